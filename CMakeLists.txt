@@ -1,0 +1,20 @@
+cmake_minimum_required(VERSION 3.22)
+project(lanekeep VERSION 0.1.0 LANGUAGES CXX)
+
+option(LANEKEEP_SANITIZE "Build with ASan and UBSan; the guest tools are then not static" OFF)
+option(LANEKEEP_TESTS "Build the tests and benchmarks" ON)
+
+include(cmake/compiler.cmake)
+include(cmake/dependencies.cmake)
+include(cmake/parts.cmake)
+
+foreach(part IN ITEMS common shim envscrub guard guest evidence image vmctl)
+  if(EXISTS "${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt")
+    add_subdirectory(${part})
+  endif()
+endforeach()
+
+if(LANEKEEP_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

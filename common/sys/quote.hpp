@@ -1,0 +1,27 @@
+// Keeps untrusted bytes as text, wherever they are shown.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "common/sys/text.hpp"
+
+namespace lanekeep {
+
+// The length of the valid UTF-8 character that `text` starts with, or 0.
+std::size_t utf8_length(std::string_view text);
+
+// One line that is safe for a terminal: control characters, direction overrides and invalid UTF-8
+// become \n, \t or \xNN.
+std::string printable(std::string_view text);
+
+// A JSON string, quotes included. Invalid UTF-8 becomes U+FFFD.
+std::string json_quote(std::string_view text);
+
+// A word, or a command, as it would be typed in a POSIX shell.
+std::string shell_quote(std::string_view word);
+std::string shell_join(const Strings& words);
+
+std::string to_hex(std::string_view bytes);
+
+}  // namespace lanekeep

@@ -1,0 +1,103 @@
+# shellcheck shell=bash
+# What ./dev's commands share: packages, Lima, the test account and the build.
+
+readonly LIMA_VERSION=2.0.3
+
+note() { echo "dev: $*" >&2; }
+die() {
+  note "$@"
+  exit 1
+}
+
+as_root() {
+  if [ "$EUID" = 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+# Programs fetched for development. Root's go where the unprivileged accounts that run them can read.
+tools_folder() {
+  if [ "$EUID" = 0 ]; then
+    echo /var/cache/lanekeep-dev
+  else
+    echo "${XDG_CACHE_HOME:-$HOME/.cache}/lanekeep-dev"
+  fi
+}
+
+packages_in() { # GROUP...
+  local qemu=qemu-system-x86 group
+  [ "$(uname -m)" != aarch64 ] || qemu='qemu-system-arm qemu-efi-aarch64'
+  for group; do sed -n "s/@QEMU@/$qemu/; s/^$group  *//p" scripts/packages.txt; done | xargs -n 1 | sort -u
+}
+
+install_packages() { # GROUP...
+  local wanted missing
+  mapfile -t wanted < <(packages_in "$@")
+  if ! command -v apt-get >/dev/null || ! command -v dpkg-query >/dev/null; then
+    note "this is not Debian or Ubuntu, so nothing is installed for you. If a step fails, install" \
+      "this system's equivalents of: ${wanted[*]}"
+    return
+  fi
+  # shellcheck disable=SC2016 # dpkg-query expands these.
+  mapfile -t missing < <(printf '%s\n' "${wanted[@]}" | grep -vxFf <(
+    dpkg-query -W -f '${Status} ${Package}\n' "${wanted[@]}" 2>/dev/null | sed -n 's/.* ok installed //p'))
+  [ ${#missing[@]} != 0 ] || return 0
+  [ "$EUID" = 0 ] || command -v sudo >/dev/null ||
+    die "packages are missing and there is no sudo. As root, run: apt-get install ${missing[*]}"
+  note "installing ${missing[*]}"
+  if ! as_root apt-get update -qq || ! as_root env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null; then
+    die "could not install the packages. As root, run: apt-get install ${missing[*]}"
+  fi
+}
+
+# Prints the folder that holds a conda-forge package's programs. Fails where there is no micromamba.
+conda_tool() { # NAME PACKAGE PROGRAM
+  local prefix
+  prefix=$(tools_folder)/$1
+  if [ ! -x "$prefix/bin/$3" ]; then
+    command -v micromamba >/dev/null || return 1
+    note "installing $2 from conda-forge into $prefix"
+    (umask 022 && micromamba create --quiet --yes --prefix "$prefix" --override-channels -c conda-forge "$2") >&2 ||
+      return 1
+  fi
+  echo "$prefix/bin"
+}
+
+# Puts limactl on PATH. A copy of our own is also linked into the build, where `lane` finds it later.
+find_lima() {
+  command -v limactl >/dev/null && return
+  local folder
+  folder=$(conda_tool lima "lima-vm=$LIMA_VERSION" limactl) || return 1
+  mkdir -p build/libexec/lanekeep
+  ln -sfn "$folder/limactl" build/libexec/lanekeep/limactl
+  export PATH=$PATH:$folder
+}
+
+lima_advice() {
+  note "Lima is not installed, and only VMs need it. Put limactl $LIMA_VERSION or later on PATH" \
+    "(https://lima-vm.io/docs/installation/), or install micromamba and run this again."
+}
+
+require_lima() {
+  find_lima && return
+  lima_advice
+  exit 1
+}
+
+prepare_tests() {
+  if [ "${CI-}" = true ]; then require_lima; else find_lima || lima_advice; fi
+  # Run as root, the tests repeat their checks as this ordinary user.
+  if [ "$EUID" = 0 ] && ! id lanekeep-test >/dev/null 2>&1; then
+    note "adding the account lanekeep-test, which cannot log in"
+    useradd --no-create-home --home-dir /nonexistent --shell /bin/sh lanekeep-test
+  fi
+  if folder=$(conda_tool git git git); then export LANEKEEP_TEST_NEW_GIT=$folder/git; fi
+}
+
+configure() {
+  [ -f build/build.ninja ] || cmake --preset release --log-level=WARNING >/dev/null
+}
+
+build() { # TARGET
+  configure
+  cmake --build --preset release --parallel "$(nproc)" --target "$1" >&2
+}

@@ -1,0 +1,75 @@
+// ratio LABEL TARGET ROUNDS OURS... ::: PEER...
+// Times two commands in turns, so that both meet the same load, and prints one table row: the median of
+// the rounds' ratios, their quartiles, both median times and our peak memory.
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cstdio>
+#include <cstdlib>
+
+#include "common/sys/environment.hpp"
+
+namespace {
+
+struct Side {
+  lanekeep::Strings command;
+  std::vector<double> milliseconds;
+  long peak_kib = 0;
+
+  void run() {
+    const auto argv = lanekeep::to_pointers(command);
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    for (int fd = 0; fd < 3; ++fd) posix_spawn_file_actions_addopen(&actions, fd, "/dev/null", O_RDWR, 0);
+    const auto start = std::chrono::steady_clock::now();
+    pid_t pid = 0;
+    int status = -1;
+    rusage usage{};
+    if (posix_spawnp(&pid, argv[0], &actions, nullptr, argv.data(), environ) == 0)
+      wait4(pid, &status, 0, &usage);
+    milliseconds.push_back(
+        std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count());
+    posix_spawn_file_actions_destroy(&actions);
+    peak_kib = std::max(peak_kib, usage.ru_maxrss);
+    if (status != 0) {
+      std::fprintf(stderr, "ratio: failed: %s\n", lanekeep::join(command, " ").c_str());
+      std::exit(1);
+    }
+  }
+};
+
+double quartile(std::vector<double> values, std::size_t which) {
+  std::sort(values.begin(), values.end());
+  return values[((values.size() - 1) * which + 2) / 4];
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const lanekeep::Strings words(argv + 1, argv + argc);
+  const auto divide = std::find(words.begin(), words.end(), ":::");
+  const auto rounds = words.size() > 2 ? lanekeep::parse_number(words[2]).value_or(0) : 0;
+  if (rounds == 0 || divide - words.begin() < 4 || words.end() - divide < 2) {
+    std::fputs("usage: ratio LABEL TARGET ROUNDS OURS... ::: PEER...\n", stderr);
+    return 2;
+  }
+  Side ours{{words.begin() + 3, divide}};
+  Side peer{{divide + 1, words.end()}};
+  std::vector<double> ratios;
+  const auto warm_up = rounds / 10;
+  for (std::uint64_t round = 0; round < warm_up + rounds; ++round) {
+    (round % 2 == 0 ? ours : peer).run();
+    (round % 2 == 0 ? peer : ours).run();
+    if (round >= warm_up) ratios.push_back(ours.milliseconds.back() / peer.milliseconds.back());
+  }
+  const double median = quartile(ratios, 2);
+  std::printf("| %s | %.2f× | %.2f–%.2f | ≤ %s× %s | %.2f ms | %.2f ms | %.1f MiB |\n", words[0].c_str(),
+              median, quartile(ratios, 1), quartile(ratios, 3), words[1].c_str(),
+              median <= std::strtod(words[1].c_str(), nullptr) ? "met" : "missed",
+              quartile(ours.milliseconds, 2), quartile(peer.milliseconds, 2),
+              static_cast<double>(ours.peak_kib) / 1024);
+}
