@@ -1,0 +1,45 @@
+// Everything that a lane's supervisor needs to start one command. It holds no key.
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "common/sys/result.hpp"
+#include "common/wire/boundary.hpp"
+
+namespace lanekeep::wire {
+
+struct TerminalSize {
+  std::uint16_t rows = 24;
+  std::uint16_t columns = 80;
+};
+
+struct Terminal {
+  TerminalSize size;
+  bool input = true;  // Which of the command's streams are the terminal; the others are pipes.
+  bool output = true;
+  bool errors = true;
+};
+
+// Paths are as the supervisor sees them: the host's in place, the guest's in a VM.
+struct Plan {
+  std::string lane;
+  Strings command;
+  std::string worktree;
+  std::string folder;        // Where the command starts.
+  std::string private_root;  // The supervisor's own folder; the lane's HOME is its `home`.
+  Strings unseen;            // Never shown to the lane, whatever else is: lanekeep's state, the run's folder.
+  Environment environment;   // Scrubbed again by the supervisor.
+  EnvironmentRules environment_rules;
+  Boundary boundary;
+  std::string brief;
+  std::map<std::string, std::string> home_files;  // Relative path to content; written only where absent.
+  std::vector<std::uint16_t> broker_ports;        // On the lane's 127.0.0.1. The first is the proxy's.
+  std::optional<Terminal> terminal;
+};
+
+// MessagePack, since arguments, paths and variables need not be UTF-8.
+std::string encode(const Plan& plan);
+Result<Plan> decode_plan(std::string_view bytes);
+
+}  // namespace lanekeep::wire

@@ -1,0 +1,22 @@
+// What an agent may know of the environment.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "common/wire/boundary.hpp"
+
+namespace lanekeep::envscrub {
+
+struct Ruling {
+  bool kept = true;
+  bool secret = false;  // Dropped as a credential, so its value is also worth redacting.
+  std::string reason;   // Names the rule, and never the value.
+};
+
+Ruling rule_on(std::string_view name, std::string_view value, const wire::EnvironmentRules& rules);
+
+// What `rule_on` keeps, then the fixed git and gh variables, then `rules.set`.
+Environment scrub(const Environment& environment, const wire::EnvironmentRules& rules);
+
+}  // namespace lanekeep::envscrub

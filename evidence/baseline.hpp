@@ -1,0 +1,55 @@
+// A work tree as it was before a lane: the snapshot, plus the content that git could not give back.
+#pragma once
+
+#include <memory>
+
+#include "common/git/repository.hpp"
+#include "evidence/findings.hpp"
+
+namespace lanekeep::evidence {
+
+// A lane's result that lies apart from the work tree, as it comes back from a VM. It is the baseline,
+// less `deleted`, with the files and symlinks under `root` put on top.
+struct Overlay {
+  std::string root;
+  Strings deleted;
+};
+
+class Baseline {
+ public:
+  // Stores it in `folder`, which is made if need be. Writes nothing to the repository.
+  static Result<Baseline> take(const git::Repository& repository, const std::string& folder);
+  static Result<Baseline> load(const std::string& folder);
+  Baseline(Baseline&&) noexcept;
+  Baseline& operator=(Baseline&&) noexcept;
+  ~Baseline();
+
+  [[nodiscard]] const git::Repository& repository() const;
+  [[nodiscard]] std::string head() const;  // Empty when unborn.
+
+  // Every tracked or unignored file and symlink that was in the work tree, submodules' too, sorted.
+  [[nodiscard]] Strings paths() const;
+  // Whether `path` is untracked and ignored by the rules from before the lane.
+  [[nodiscard]] bool ignores(const std::string& path) const;
+  // Whether the work tree still has at `path` what it had then: the same mode and bytes, or nothing.
+  [[nodiscard]] Result<bool> is_unchanged(const std::string& path) const;
+  // Writes the bytes that were at `path` (a symlink's target) to `fd`.
+  [[nodiscard]] Result<> write_content(const std::string& path, int fd) const;
+
+  // The work tree and its git folder now, against then.
+  [[nodiscard]] Result<Findings> compare() const;
+  // The overlay against then. The work tree's and git's present state play no part.
+  [[nodiscard]] Result<Findings> compare(const Overlay& overlay) const;
+
+  // A patch for `git apply`, from the baseline to the new content of `changes` under `root`: the work
+  // tree, or an overlay's root.
+  [[nodiscard]] Result<> write_patch(const std::vector<Change>& changes, const std::string& root,
+                                     int fd) const;
+
+ private:
+  struct State;
+  explicit Baseline(std::unique_ptr<State> state);
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace lanekeep::evidence

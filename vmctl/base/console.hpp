@@ -1,0 +1,17 @@
+// What `lane` itself says: always on stderr, and in colour only on a terminal without NO_COLOR.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace lanekeep::console {
+
+enum class Tone { kPlain, kQuiet, kGood, kWarning, kBad };
+
+// "lane: TEXT", on a line of its own. Control characters in the text are shown, not obeyed.
+void say(std::string_view text, Tone tone = Tone::kPlain);
+
+// As `say`, but indented under the line before.
+void detail(std::string_view text, Tone tone = Tone::kPlain);
+
+}  // namespace lanekeep::console

@@ -1,0 +1,54 @@
+// Where a lane runs. A provider gets a lane-guest running and hands back what changed; it judges
+// nothing. It has, by design, no way to be asked for a mount.
+#pragma once
+
+#include <memory>
+#include <nlohmann/json_fwd.hpp>
+
+#include "common/sys/spawn.hpp"
+#include "common/wire/contract.hpp"
+#include "common/wire/plan.hpp"
+#include "evidence/baseline.hpp"
+
+namespace lanekeep::provider {
+
+// A running `lane-guest supervise`, whose stdin and stdout are the other end of `channel`.
+struct Supervisor {
+  UniqueFd channel;  // A stream socket.
+  Child process;     // lane-guest itself, or the ssh that leads to it.
+};
+
+struct Collected {
+  evidence::Findings findings;
+  std::string root;  // The folder that holds the changed files' new content.
+};
+
+// One lane's place. Destroying it closes it.
+class Site {
+ public:
+  virtual ~Site() = default;
+
+  // The plan as this site's supervisor needs it: its paths, and its base environment.
+  [[nodiscard]] virtual wire::Plan adapt(wire::Plan plan) const = 0;
+  virtual Result<Supervisor> start_supervisor() = 0;
+  virtual Result<Collected> collect() = 0;
+  // Safe to repeat.
+  virtual Result<> close() = 0;
+
+  // The protections that the site itself adds to the guard's.
+  [[nodiscard]] virtual wire::Contract contract() const = 0;
+  // Adds the site's own fields, such as `image`, to the run's manifest.
+  virtual void describe(nlohmann::ordered_json& manifest) const = 0;
+};
+
+class Provider {
+ public:
+  virtual ~Provider() = default;
+
+  [[nodiscard]] virtual std::string_view name() const = 0;
+  // `baseline` outlives the site. `lane_folder` is the lane's own folder in lanekeep's state.
+  virtual Result<std::unique_ptr<Site>> open(const wire::Plan& plan, const evidence::Baseline& baseline,
+                                             const std::string& lane_folder) = 0;
+};
+
+}  // namespace lanekeep::provider

@@ -1,0 +1,38 @@
+// The only way in which repository data crosses to a VM and back: two archives, each a stream.
+//
+//   write_bundle  ->  lane-guest unpack WORKTREE STATE
+//   read_result   <-  lane-guest pack WORKTREE STATE
+//
+// WORKTREE is an empty folder in the guest; STATE is a folder there that the lane cannot see.
+#pragma once
+
+#include "common/sys/result.hpp"
+#include "evidence/baseline.hpp"
+
+namespace lanekeep::transfer {
+
+// `hidden` is the boundary's `hide`. `scratch` is a private folder for temporary files.
+Result<> write_bundle(const evidence::Baseline& baseline, const Strings& hidden, const std::string& scratch,
+                      int fd);
+
+struct ResultLimits {
+  std::uint64_t bytes = std::uint64_t{256} << 20;
+  std::uint64_t entries = 200'000;
+};
+
+// Reads the untrusted archive into the new folder `folder`. On failure nothing of it is left.
+Result<evidence::Overlay> read_result(int fd, const std::string& folder, const evidence::Baseline& baseline,
+                                      const Strings& hidden, const ResultLimits& limits);
+
+// What `read_result` stored in `folder`.
+Result<evidence::Overlay> load_result(const std::string& folder);
+
+// Makes all of `changes` in the work tree, or none, even if killed halfway. Refuses where the work tree
+// has changed since the baseline. `journal` is a private folder that `recover` is later given.
+Result<> apply(const evidence::Baseline& baseline, const evidence::Overlay& overlay,
+               const std::vector<evidence::Change>& changes, const std::string& journal);
+
+// Settles an `apply` that was cut short, one way or the other. True if there was one.
+Result<bool> recover(const std::string& journal);
+
+}  // namespace lanekeep::transfer
