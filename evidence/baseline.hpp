@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "common/git/ignore.hpp"
 #include "common/git/repository.hpp"
 #include "evidence/findings.hpp"
 
@@ -13,6 +14,13 @@ namespace lanekeep::evidence {
 struct Overlay {
   std::string root;
   Strings deleted;
+};
+
+// The ignore rules of one repository in the work tree. They stop at the next one below it.
+struct IgnoreScope {
+  std::string root;  // "" for the work tree's own; else a submodule's or nested repository's folder.
+  git::LetterCase letter_case = git::LetterCase::kMatters;
+  std::vector<git::IgnoreFile> files;  // In the order that IgnoreRules::with takes them.
 };
 
 class Baseline {
@@ -31,6 +39,8 @@ class Baseline {
   [[nodiscard]] Strings paths() const;
   // Whether `path` is untracked and ignored by the rules from before the lane.
   [[nodiscard]] bool ignores(const std::string& path) const;
+  // Those rules, outermost repository first.
+  [[nodiscard]] std::vector<IgnoreScope> ignore_scopes() const;
   // Whether the work tree still has at `path` what it had then: the same mode and bytes, or nothing.
   [[nodiscard]] Result<bool> is_unchanged(const std::string& path) const;
   // Writes the bytes that were at `path` (a symlink's target) to `fd`.
