@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <grp.h>
 #include <poll.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #ifdef __linux__
@@ -27,6 +28,7 @@ void become(const Program& program, const char* path, char* const* argv, char* c
     if (::dup2(copies[i], i) < 0) return;
   }
   if (program.new_session && ::setsid() < 0) return;
+  if (program.terminal >= 0 && ::ioctl(program.terminal, TIOCSCTTY, 0) != 0) return;
   if (const auto& account = program.account) {
     if (::setgroups(0, nullptr) != 0 || ::setgid(account->gid) != 0 || ::setuid(account->uid) != 0) return;
   }

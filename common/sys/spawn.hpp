@@ -25,6 +25,7 @@ struct Program {
   std::array<int, 3> streams{0, 1, 2};     // What become stdin, stdout and stderr; -1 is /dev/null.
   std::optional<Account> account;          // Needs root. Supplementary groups are dropped.
   bool new_session = false;                // Out of reach of the terminal's signals.
+  int terminal = -1;                       // Becomes the new session's controlling terminal.
   bool dies_with_parent = false;           // Linux only: SIGKILL when the spawning thread ends.
 };
 

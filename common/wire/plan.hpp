@@ -19,6 +19,7 @@ struct Terminal {
   bool input = true;  // Which of the command's streams are the terminal; the others are pipes.
   bool output = true;
   bool errors = true;
+  bool cooked_by_host = false;  // The user's own terminal echoes and edits lines, so the lane's must not.
 };
 
 // Paths are as the supervisor sees them: the host's in place, the guest's in a VM.
@@ -35,7 +36,11 @@ struct Plan {
   std::string brief;
   std::map<std::string, std::string> home_files;  // Relative path to content; written only where absent.
   std::vector<std::uint16_t> broker_ports;        // On the lane's 127.0.0.1. The first is the proxy's.
+  bool hand_over_listeners = false;  // The channel is a local socket, so the host can accept by itself.
   std::optional<Terminal> terminal;
+  bool errors_join_output = false;  // Both end in one place, so one pipe keeps their order.
+  // False only for the operator's own commands in a VM, which run as given: no scrub, shim or guard.
+  bool guarded = true;
 };
 
 // MessagePack, since arguments, paths and variables need not be UTF-8.

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <sys/resource.h>
+
+namespace lanekeep {
+
+// Lifts this process's limit on open descriptors as far as it may go. The usual 1,024 is too few for
+// a process that carries a lane's connections.
+inline void raise_descriptor_limit() {
+  rlimit limit{};
+  if (::getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  ::setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+}  // namespace lanekeep

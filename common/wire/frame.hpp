@@ -1,0 +1,61 @@
+// The protocol between `lane` and a lane's supervisor: frames of a type, a number and a payload.
+//
+//   host                         supervisor
+//   kPlan                   ->
+//                           <-   kReady, or kFailure
+//   kStart                  ->
+//   streams, kSignal, ...  <->   streams, kRefusal, kConnection, kSuspended
+//                           <-   kOutcome
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "common/sys/result.hpp"
+
+namespace lanekeep::wire {
+
+enum class FrameType : std::uint8_t {
+  // For the stream that the number names.
+  kData = 1,
+  kEnd,     // The sender has no more data.
+  kRefuse,  // The sender can take no more: its reader has left.
+  kCredit,  // The sender has passed on this many bytes (payload), and can take as many more.
+  // From the host.
+  kPlan,
+  kStart,
+  kSignal,       // number: the signal, for the command alone.
+  kSignalGroup,  // number: the signal, for its process group.
+  kResize,       // number: rows << 16 | columns.
+  // From the supervisor.
+  kReady,       // payload: the contract, as JSON.
+  kFailure,     // payload: the message.
+  kRefusal,     // payload: what the shim sent.
+  kConnection,  // number: a new stream; payload: the port.
+  kSuspended,   // The command was stopped, as by Ctrl-Z.
+  kOutcome,     // number: ending << 8 | status; payload: the reason.
+};
+
+struct Frame {
+  FrameType type = FrameType::kData;
+  std::uint32_t number = 0;
+  std::string_view payload;
+};
+
+inline constexpr std::size_t kFrameHeader = 9;
+inline constexpr std::size_t kLongestPayload = std::size_t{16} << 20;
+
+inline constexpr std::uint32_t kInputStream = 0;
+inline constexpr std::uint32_t kOutputStream = 1;
+inline constexpr std::uint32_t kErrorStream = 2;
+inline constexpr std::uint32_t kTerminalStream = 3;
+inline constexpr std::uint32_t kFirstConnection = 16;
+
+void append_frame(std::string& to, const Frame& frame);
+
+// Takes one frame off the front of `bytes`; its payload points into them. Empty if more must come first.
+Result<std::optional<Frame>> take_frame(std::string_view& bytes);
+
+}  // namespace lanekeep::wire
