@@ -1,8 +1,13 @@
 find_package(CLI11 REQUIRED)
+find_package(SQLite3 REQUIRED)
+# Only SHA-256 is taken from libcrypto. Loading the shared library would add a millisecond to each start.
+find_library(LANEKEEP_CRYPTO NAMES libcrypto.a crypto REQUIRED)
 
-lanekeep_library(lanekeep_base FOLDERS base LINKS lanekeep_common)
+lanekeep_library(lanekeep_base FOLDERS base LINKS lanekeep_common ${LANEKEEP_CRYPTO})
+lanekeep_library(lanekeep_registry FOLDERS registry LINKS lanekeep_base SQLite::SQLite3)
+lanekeep_library(lanekeep_relay FOLDERS relay LINKS lanekeep_base)
 
-lanekeep_library(lanekeep_cli FOLDERS cli LINKS lanekeep_base CLI11::CLI11)
+lanekeep_library(lanekeep_cli FOLDERS cli LINKS lanekeep_registry lanekeep_relay CLI11::CLI11)
 
 foreach(folder IN ITEMS transfer provider/lima broker agents)
   if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt")

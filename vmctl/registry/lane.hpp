@@ -1,0 +1,36 @@
+// What the registry knows of one lane.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "common/sys/text.hpp"
+
+namespace lanekeep::registry {
+
+enum class State { kRunning, kReady, kCompleted, kFailed };
+
+// Where the lane's changes are until they land.
+enum class Place { kInPlace, kWorktree, kVm };
+
+std::string_view to_text(State state);
+std::string_view to_text(Place place);
+
+struct Lane {
+  std::string name;
+  std::string repository;  // Its common git folder.
+  std::string worktree;    // The work tree that the baseline was taken of.
+  Place place = Place::kInPlace;
+  State state = State::kRunning;
+  Strings owned;           // Empty for a read-only lane.
+  std::string run_folder;  // Holds the run's record. By default, the lane's own folder.
+  std::string started;
+  std::string ended;
+  std::optional<int> verdict;  // An evidence::VerdictCode; empty if none was reached.
+  std::string note;            // The verdict's summary, or what became of the lane since.
+  std::string audit_head;
+  std::uint64_t audit_length = 0;
+};
+
+}  // namespace lanekeep::registry
