@@ -14,7 +14,12 @@ struct Ruling {
   std::string reason;   // Names the rule, and never the value.
 };
 
+// Names in `rules.keep` and `rules.drop` may hold `*`. A drop ignores letter case, and wins over a keep.
 Ruling rule_on(std::string_view name, std::string_view value, const wire::EnvironmentRules& rules);
+
+// The git and gh variables that keep those programs from the user's own files and from prompting.
+// GH_CONFIG_DIR names a folder that need not exist; a caller that has an empty one passes it in `rules.set`.
+Environment fixed_variables();
 
 // What `rule_on` keeps, then the fixed git and gh variables, then `rules.set`.
 Environment scrub(const Environment& environment, const wire::EnvironmentRules& rules);

@@ -1,13 +1,46 @@
 // Git's config files, read without running git.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "common/sys/environment.hpp"
 #include "common/sys/result.hpp"
 
 namespace lanekeep::git {
+
+struct Setting {
+  std::string key;                   // As `git config --list` spells it: only a subsection has capitals.
+  std::optional<std::string> value;  // A key that stands alone means true.
+
+  bool operator==(const Setting&) const = default;
+};
+using Settings = std::vector<Setting>;
+
+// Lowers the section and the name, and leaves the subsection between them.
+std::string canonical_key(std::string_view key);
+
+// One file's text. An error names the line, and never quotes it.
+Result<Settings> parse_config(std::string_view text);
+std::string format_config(const Settings& settings);
+
+// The last value given for `key`.
+std::optional<std::string> value_of(const Settings& settings, std::string_view key);
+bool is_true(const std::optional<std::string>& value);
+
+// What conditional includes and `~/` are decided by.
+struct IncludeContext {
+  std::string git_folder;
+  std::string home;
+};
+
+// The files' settings in order, with includes followed in place. A missing file has none.
+Result<Settings> read_config(const Strings& files, const IncludeContext& context);
+
+// Leaves out settings that hold a credential, and takes credentials out of the rest.
+Settings without_credentials(const Settings& settings);
 
 // A repository's config file as a lane may see it: its includes written out in place, and no credential
 // left in a value, a subsection's name or a comment. A missing file gives empty text.

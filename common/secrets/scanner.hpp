@@ -1,0 +1,52 @@
+// Finds credentials by their shape, in one pass over a text or a stream, with nothing to compile first.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "common/secrets/shapes.hpp"
+
+namespace lanekeep::secrets {
+
+// Offsets count from the start of the stream.
+struct Span {
+  std::uint64_t begin = 0;
+  std::uint64_t end = 0;
+  std::string_view name;
+};
+
+// The part of a stream that is still in memory.
+struct Window {
+  std::string_view bytes;
+  std::uint64_t base = 0;  // The offset of bytes[0].
+  bool last = true;        // Nothing more will come.
+
+  [[nodiscard]] std::uint64_t end() const { return base + bytes.size(); }
+};
+
+// A window must start this far before the first byte that is undecided, unless the stream starts later.
+inline constexpr std::size_t kLookBehind = 128;
+
+// Where a table of three-byte beginnings holds the three bytes at `at`. Letter case is ignored.
+inline constexpr std::size_t kTrigramSlots = 4096;
+constexpr std::size_t trigram_slot(const char* at) {
+  const auto byte = [&](int i) { return std::uint32_t{static_cast<unsigned char>(at[i])} << (8 * i); };
+  return (((byte(0) | byte(1) | byte(2)) | 0x202020U) * 0x9E3779B1U) >> 20;
+}
+
+class ShapeScanner {
+ public:
+  // Adds what it finds past the previous call, and returns the first offset that more bytes could still
+  // turn into a credential. One that runs on is continued by a later span, which starts where it ended.
+  std::uint64_t scan(const Window& window, std::vector<Span>& spans);
+
+ private:
+  bool continue_open(const Window& window, std::vector<Span>& spans);
+
+  std::uint64_t position_ = 0;
+  const Shape* open_ = nullptr;  // The credential that `position_` is inside of.
+};
+
+}  // namespace lanekeep::secrets

@@ -1,0 +1,156 @@
+// Parsed by hand: CLI11 alone would use up most of this program's allowance for starting.
+#include "envscrub/command_line.hpp"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <span>
+
+#include "common/sys/file.hpp"
+#include "common/sys/folder.hpp"
+#include "common/sys/install.hpp"
+#include "common/sys/quote.hpp"
+#include "envscrub/redactor.hpp"
+#include "envscrub/scrub.hpp"
+
+namespace lanekeep::envscrub {
+namespace {
+
+constexpr int kOwnFailure = 125;
+constexpr int kCannotRun = 126;
+constexpr int kNotFound = 127;
+
+constexpr std::string_view kUsage =
+    R"(Usage: lane-envscrub [--keep NAME]... [--drop NAME]... [--explain] -- COMMAND...
+       lane-envscrub redact [--pattern RE2]... [--value-from NAME]...
+
+Runs COMMAND with no credential in its environment, or copies stdin to stdout with secrets masked.
+
+  --keep NAME        keep a variable that a rule would drop; NAME may hold *
+  --drop NAME        drop one more; NAME may hold *
+  --explain          list what is dropped and why, never a value: on stderr, or on stdout with no COMMAND
+  --pattern RE2      also mask what this matches
+  --value-from NAME  also mask this variable's value, and its base64, URL and JSON encodings
+
+Example: lane-envscrub --keep NPM_TOKEN -- npm ci
+)";
+
+struct ListOption {
+  std::string_view name;
+  Strings* values;
+};
+
+// Reads the options that `words` starts with, and returns the operands after them.
+Result<Strings> read_options(std::span<const std::string> words, std::initializer_list<ListOption> options,
+                             bool* explain) {
+  for (; !words.empty() && words[0].starts_with('-'); words = words.subspan(1)) {
+    const auto& word = words[0];
+    if (word == "--") return Strings(words.begin() + 1, words.end());
+    if (word == "--explain" && explain != nullptr) {
+      *explain = true;
+      continue;
+    }
+    const auto name = word.substr(0, word.find('='));
+    const auto* option = std::ranges::find(options, name, &ListOption::name);
+    if (option == options.end()) return fail("unknown option ", name, "; see `lane-envscrub --help`");
+    const bool attached = name.size() < word.size();
+    if (!attached) words = words.subspan(1);
+    const auto value = attached ? word.substr(name.size() + 1) : words.empty() ? "" : words[0];
+    if (value.empty() || value == "--") return fail(name, " needs a value; see `lane-envscrub --help`");
+    if (name != "--pattern" && contains(value, "="))
+      return fail(name, " takes a variable's name; leave out the value");
+    option->values->push_back(value);
+  }
+  return Strings(words.begin(), words.end());
+}
+
+// One folder serves all of a user's runs, for as long as it is theirs and empty: nothing stays behind to
+// remove a new one.
+std::string empty_folder() {
+  const auto temp = variable("TMPDIR");
+  auto path = concat(temp.starts_with('/') ? temp : "/tmp", "/lanekeep-empty-", ::geteuid());
+  struct stat status {};
+  if (::lstat(path.c_str(), &status) != 0) {
+    if (::mkdir(path.c_str(), 0500) == 0) return path;
+  } else if (S_ISDIR(status.st_mode) && status.st_uid == ::geteuid() && (status.st_mode & 077) == 0) {
+    if (const auto names = list_folder(path); names && names->empty()) return path;
+  }
+  path += "-XXXXXX";
+  return ::mkdtemp(path.data()) != nullptr ? path : fixed_variables().at("GH_CONFIG_DIR");
+}
+
+std::string explanation(const Environment& environment, const wire::EnvironmentRules& rules) {
+  std::string text;
+  for (const auto& [name, value] : environment) {
+    const auto ruling = rule_on(name, value, rules);
+    if (!ruling.kept || !rule_on(name, value, {}).kept) {
+      text += printable(concat(ruling.kept ? "keep " : "drop ", name, ": ", ruling.reason)) + '\n';
+    }
+  }
+  for (const auto& fixed : fixed_variables()) {
+    text += concat("set  ", fixed.first, ": keeps git and gh from the user's files and from prompting\n");
+  }
+  return text;
+}
+
+Result<int> run_scrubbed(const Strings& words) {
+  wire::EnvironmentRules rules;
+  bool explain = false;
+  const auto command = TRY(read_options(words, {{"--keep", &rules.keep}, {"--drop", &rules.drop}}, &explain));
+  const auto environment = current_environment();
+  if (explain) (command.empty() ? print : print_error)(explanation(environment, rules));
+  if (command.empty() && explain) return 0;
+  if (command.empty()) return fail("no command was given; try `lane-envscrub -- COMMAND...`");
+
+  rules.set["GH_CONFIG_DIR"] = empty_folder();
+  const auto assignments = to_assignments(scrub(environment, rules));
+  auto pointers = to_pointers(assignments);
+  environ = pointers.data();
+  ::execvp(command[0].c_str(), to_pointers(command).data());
+  const auto error = fail_errno("cannot run ", command[0]).value();
+  environ = nullptr;
+  print_error(concat("lane-envscrub: ", printable(error.message), '\n'));
+  return error.code == ENOENT ? kNotFound : kCannotRun;
+}
+
+Result<int> run_redactor(std::span<const std::string> words) {
+  RedactionRules rules;
+  Strings names;
+  const auto operands =
+      TRY(read_options(words, {{"--pattern", &rules.patterns}, {"--value-from", &names}}, nullptr));
+  if (!operands.empty()) return fail("redact reads only stdin; try `lane-envscrub redact < FILE`");
+  for (const auto& name : names) {
+    rules.values.push_back(variable(name.c_str()));
+    if (trim(rules.values.back()).empty())
+      return fail("--value-from ", name, ": it is unset or empty; export it first");
+  }
+  auto redactor = TRY(Redactor::make(rules));
+  std::string in(std::size_t{64} << 10, '\0');
+  std::string out;
+  for (;; out.clear()) {
+    const auto count = ::read(STDIN_FILENO, in.data(), in.size());
+    if (count < 0 && errno != EINTR) return fail_errno("cannot read stdin");
+    if (count > 0) redactor.feed({in.data(), static_cast<std::size_t>(count)}, out);
+    if (count == 0) redactor.finish(out);
+    TRY(write_all(STDOUT_FILENO, out));
+    if (count == 0) return 0;
+  }
+}
+
+}  // namespace
+
+int run(const Strings& words) {
+  const bool redacting = !words.empty() && words[0] == "redact";
+  const auto rest = std::span(words).subspan(redacting ? 1 : 0);
+  if (!rest.empty() && (rest[0] == "--help" || rest[0] == "-h" || rest[0] == "--version")) {
+    print(rest[0] == "--version" ? concat("lane-envscrub ", version(), '\n') : std::string(kUsage));
+    return 0;
+  }
+  const auto status = redacting ? run_redactor(rest) : run_scrubbed(words);
+  if (!status) print_error(concat("lane-envscrub: ", printable(status.error().message), '\n'));
+  return status.value_or(kOwnFailure);
+}
+
+}  // namespace lanekeep::envscrub

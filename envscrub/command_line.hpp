@@ -1,0 +1,10 @@
+#pragma once
+
+#include "common/sys/text.hpp"
+
+namespace lanekeep::envscrub {
+
+// All of `lane-envscrub`. It returns only when it has not become the command.
+int run(const Strings& words);
+
+}  // namespace lanekeep::envscrub

@@ -1,0 +1,107 @@
+#include "envscrub/git_settings.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
+#include "common/git/config.hpp"
+#include "common/git/wildcard.hpp"
+#include "common/sys/file.hpp"
+#include "common/sys/path.hpp"
+#include "common/sys/spawn.hpp"
+
+namespace lanekeep::envscrub {
+namespace {
+
+constexpr auto kCarriedKeys = std::to_array<std::string_view>({
+    // Who the user is, and whose repositories git may open.
+    "user.name user.email author.name author.email committer.name committer.email safe.directory",
+    // What counts as a change.
+    "core.autocrlf core.eol core.safecrlf core.filemode core.symlinks core.ignorecase core.precomposeunicode "
+    "core.trustctime core.checkstat core.whitespace core.checkroundtripencoding core.longpaths",
+    // Without `process` and `required`, so that a filter that the lane lacks is a warning and not the end.
+    "filter.*.clean filter.*.smudge",
+    // How it is shown.
+    "core.quotepath core.abbrev core.commentchar status.* color.* column.* advice.* i18n.* pretty.* "
+    "format.pretty "
+    "log.date log.decorate log.abbrevcommit log.follow log.mailmap grep.* blame.date blame.showemail "
+    "branch.sort "
+    "tag.sort versionsort.suffix diff.renames diff.renamelimit diff.algorithm diff.context diff.noprefix "
+    "diff.mnemonicprefix diff.indentheuristic diff.colormoved diff.submodule diff.ignoresubmodules "
+    "diff.*.xfuncname",
+    // What scratch repositories start from.
+    "init.defaultbranch pull.rebase pull.ff merge.conflictstyle",
+});
+
+// A file that git reads from its own place under XDG_CONFIG_HOME unless a setting names another.
+struct CarriedFile {
+  std::string_view key;
+  std::string_view name;
+};
+constexpr std::array kCarriedFiles{CarriedFile{"core.excludesfile", "git/ignore"},
+                                   CarriedFile{"core.attributesfile", "git/attributes"}};
+
+bool is_carried(const git::Setting& setting) {
+  if (setting.key.starts_with("alias.")) return setting.value && !setting.value->starts_with('!');
+  return std::ranges::any_of(kCarriedKeys, [&](auto keys) { return git::fits_any(keys, setting.key); });
+}
+
+// Git looks under its own prefix, except that /usr's is /etc.
+std::string system_config(const Environment& environment) {
+  if (environment.contains("GIT_CONFIG_SYSTEM")) return variable(environment, "GIT_CONFIG_SYSTEM");
+  if (const auto git = find_program("git", variable(environment, "PATH"))) {
+    auto own = parent_of(parent_of(*git)) + "/etc/gitconfig";
+    if (path_exists(own)) return own;
+  }
+  return "/etc/gitconfig";
+}
+
+Strings user_config_files(const Environment& environment, const std::string& home, const std::string& xdg) {
+  Strings files;
+  if (!git::is_true(variable(environment, "GIT_CONFIG_NOSYSTEM")))
+    files.push_back(system_config(environment));
+  if (environment.contains("GIT_CONFIG_GLOBAL")) {
+    files.push_back(variable(environment, "GIT_CONFIG_GLOBAL"));
+  } else {
+    files.insert(files.end(), {xdg + "/git/config", home + "/.gitconfig"});
+  }
+  // Git passes over one that it may not read.
+  std::erase_if(files, [](const auto& file) { return ::access(file.c_str(), R_OK) != 0; });
+  return files;
+}
+
+}  // namespace
+
+Result<std::map<std::string, std::string>> carried_git_settings(const Environment& environment,
+                                                                const git::Repository& repository) {
+  const auto home = variable(environment, "HOME");
+  auto xdg = variable(environment, "XDG_CONFIG_HOME");
+  if (xdg.empty()) xdg = home + "/.config";
+  auto settings =
+      TRY(git::read_config(user_config_files(environment, home, xdg), {repository.git_folder, home}));
+  for (int i = 0; environment.contains(concat("GIT_CONFIG_KEY_", i)); ++i) {
+    if (parse_number(variable(environment, "GIT_CONFIG_COUNT")).value_or(0) <= static_cast<unsigned>(i))
+      break;
+    settings.push_back({git::canonical_key(variable(environment, concat("GIT_CONFIG_KEY_", i))),
+                        variable(environment, concat("GIT_CONFIG_VALUE_", i))});
+  }
+
+  git::Settings carried;
+  std::ranges::copy_if(settings, std::back_inserter(carried), is_carried);
+  std::map<std::string, std::string> files;
+  for (const auto& [key, name] : kCarriedFiles) {
+    auto path = git::value_of(settings, key).value_or(path_join(xdg, name));
+    if (path.starts_with("~/")) path.replace(0, 1, home);
+    if (!path.starts_with('/')) {  // In the work tree, where the lane finds it too.
+      carried.push_back({std::string(key), path});
+    } else if (auto content = read_file(path)) {
+      files[concat(".config/", name)] = std::move(*content);
+      carried.push_back({std::string(key), concat("~/.config/", name)});
+    }
+  }
+  files[".gitconfig"] = git::format_config(git::without_credentials(carried));
+  return files;
+}
+
+}  // namespace lanekeep::envscrub
