@@ -36,6 +36,8 @@ Json encode(const Contract& contract) {
   return json;
 }
 
+std::string to_json_line(const Contract& contract) { return to_json_text(encode(contract)) + '\n'; }
+
 Result<Contract> decode_contract(const Json& json) {
   return decoding("contract", [&] {
     Contract contract;

@@ -27,6 +27,7 @@ std::string describe(const Contract& contract);
 
 // {"files": {"status": "enforced", "by": "...", "detail": "..."}, ...}
 nlohmann::ordered_json encode(const Contract& contract);
+std::string to_json_line(const Contract& contract);
 Result<Contract> decode_contract(const nlohmann::ordered_json& json);
 
 }  // namespace lanekeep::wire

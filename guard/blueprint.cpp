@@ -1,0 +1,108 @@
+#include "guard/blueprint.hpp"
+
+#include "common/sys/file.hpp"
+#include "common/sys/path.hpp"
+#include "common/wire/lane_card.hpp"
+
+namespace lanekeep::guard {
+namespace {
+
+// The mounts decide what can be read. Landlock refuses a second time what they make read-only.
+void add_rules_over_mounts(Ruleset& ruleset, const View& view) {
+  ruleset.handled = kWriting | kReachHostSocket;
+  ruleset.grants.push_back({"/dev", kOverwriting});
+  ruleset.grants.push_back({"/proc", kOverwriting});
+  for (const auto& [path, entry] : view.entries()) {
+    if (entry.kind == Kind::kWritable || entry.kind == Kind::kScratch)
+      ruleset.grants.push_back({path, kWriting});
+    if (entry.sockets) ruleset.grants.push_back({path, kReachHostSocket});
+  }
+}
+
+void add_rules_without_mounts(Ruleset& ruleset, const View& view, const PrivateFolders& folders) {
+  ruleset.handled = kReading | kWriting | kReachHostSocket;
+  Strings hidden;
+  for (const auto& [path, entry] : view.entries()) {
+    if (entry.kind == Kind::kHidden) hidden.push_back(path);
+  }
+  for (const auto& [path, entry] : view.entries()) {
+    if (is_within(path, "/lane")) continue;
+    const Rights reading = kReading | (entry.sockets ? kReachHostSocket : 0);
+    if (entry.kind == Kind::kWritable) ruleset.grants.push_back({path, reading | kWriting});
+    if (entry.kind == Kind::kDevice) ruleset.grants.push_back({path, reading | kOverwriting});
+    if (entry.kind == Kind::kReadOnly || entry.kind == Kind::kGitFolder)
+      ruleset.grant_except(entry.source, reading, hidden);
+  }
+  ruleset.grants.insert(ruleset.grants.end(), {{"/proc", kReading},
+                                               {"/etc", kListFolder},
+                                               {"/dev/ptmx", kReading | kOverwriting},
+                                               {"/dev/pts", kReading | kOverwriting},
+                                               {"/dev/shm", kReading | kWriting},
+                                               {folders.home, kReading | kWriting},
+                                               {folders.temp, kReading | kWriting}});
+}
+
+void plan_kernel_rules(Blueprint& blueprint, const Request& request) {
+  const auto& features = blueprint.features;
+  auto& ruleset = blueprint.ruleset;
+  ruleset = {.abi = features.landlock, .scope_signals = true, .scope_abstract_sockets = true};
+  // Any file rule forbids mounting, which is all that compat is for.
+  const bool nesting = features.mounts && blueprint.profile == wire::Profile::kCompat;
+  if (!features.mounts) {
+    add_rules_without_mounts(ruleset, blueprint.layout.view, blueprint.private_folders);
+  } else if (!nesting) {
+    add_rules_over_mounts(ruleset, blueprint.layout.view);
+  }
+  if (!features.network) ruleset.only_ports = request.ports;
+  if (!features.seccomp) return;
+  blueprint.filters.push_back(nesting ? Filter::kCompat : Filter::kStandard);
+  if (!features.network)
+    blueprint.filters.push_back(request.ports.empty() ? Filter::kNoInternet : Filter::kTcpOnly);
+}
+
+void plan_probes(Blueprint& blueprint) {
+  for (const auto& [path, entry] : blueprint.layout.view.entries()) {
+    if (entry.kind == Kind::kWritable && entry.source == path) blueprint.must_write.push_back(path);
+    if (entry.kind == Kind::kGitFolder && blueprint.features.mounts) blueprint.must_not_write.push_back(path);
+  }
+  if (blueprint.features.mounts)
+    blueprint.must_not_write.insert(blueprint.must_not_write.end(), {"/", "/lane"});
+}
+
+LimitPlan plan_limits(const Blueprint& blueprint, const Request& request, const Controllers& by_cgroup) {
+  const auto& limits = request.boundary.limits;
+  const bool mounts = blueprint.features.mounts;
+  LimitPlan plan{.limits = limits, .by_cgroup = by_cgroup, .sized_scratch = mounts && limits.disk != 0};
+  plan.process_rlimit =
+      limits.processes != 0 && !by_cgroup.processes && mounts && !blueprint.layout.identity.root_outside;
+  if (!mounts || !request.home.empty()) plan.measured_folders.push_back(blueprint.private_folders.home);
+  if (!mounts) plan.measured_folders.push_back(blueprint.private_folders.temp);
+  return plan;
+}
+
+}  // namespace
+
+Result<Blueprint> plan_lane(const Request& request, const Features& features, const PrivateFolders& folders,
+                            const Controllers& by_cgroup) {
+  Blueprint blueprint{
+      .features = features, .profile = request.boundary.profile, .layout = TRY(plan_layout(request))};
+  auto& layout = blueprint.layout;
+  blueprint.folder = request.folder.empty() ? layout.worktree : TRY(real_path(request.folder));
+  blueprint.private_folders = features.mounts ? PrivateFolders{wire::kPrivateHome, "/tmp"} : folders;
+  if (!features.mounts && layout.identity.root_outside) hide_private_files_in_etc(layout.view);
+  if (features.mounts &&
+      (features.landlock < kLandlockSockets || blueprint.profile == wire::Profile::kCompat)) {
+    hide_host_sockets(layout.view);
+  }
+
+  auto& environment = blueprint.environment = lane_environment(request, layout, blueprint.private_folders);
+  environment["PWD"] = blueprint.folder;
+  if (features.mounts) environment["USER"] = environment["LOGNAME"] = layout.identity.name;
+
+  plan_kernel_rules(blueprint, request);
+  plan_probes(blueprint);
+  blueprint.limits = plan_limits(blueprint, request, by_cgroup);
+  return blueprint;
+}
+
+}  // namespace lanekeep::guard

@@ -1,0 +1,41 @@
+// Everything that is decided about a lane before any of it is built.
+#pragma once
+
+#include "guard/guard.hpp"
+#include "guard/kernel/features.hpp"
+#include "guard/kernel/landlock.hpp"
+#include "guard/limits/limits.hpp"
+#include "guard/outer_lane.hpp"
+#include "guard/seccomp/policy.hpp"
+#include "guard/view/layout.hpp"
+#include "guard/view/variables.hpp"
+
+namespace lanekeep::guard {
+
+struct Blueprint {
+  Features features;
+  wire::Profile profile = wire::Profile::kStandard;
+  std::optional<OuterLane> outer;  // Set inside a lane, where the layout has only its work tree.
+  Layout layout;
+  std::string folder;
+  PrivateFolders private_folders;
+  Environment environment;
+  Ruleset ruleset;
+  std::vector<Filter> filters;
+  LimitPlan limits;
+  Strings must_write;  // The command's process tries these before it reports that the boundary stands.
+  Strings must_not_write;
+};
+
+// `folders` are the host's, and are used only where `features` has no mounts.
+Result<Blueprint> plan_lane(const Request& request, const Features& features, const PrivateFolders& folders,
+                            const Controllers& by_cgroup);
+
+// Narrows the lane that this process is in. `temp` is a new folder in that lane's TMPDIR.
+Result<Blueprint> plan_narrowing(const Request& request, const Features& features, OuterLane outer,
+                                 const std::string& temp);
+
+// What holds once every step of the blueprint has been applied and probed. If one fails, no lane starts.
+wire::Contract contract_of(const Blueprint& blueprint);
+
+}  // namespace lanekeep::guard

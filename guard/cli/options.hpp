@@ -1,0 +1,24 @@
+// lane-guard's command line. CLI11 would add a third to the start of a static program.
+#pragma once
+
+#include <optional>
+
+#include "common/sys/result.hpp"
+#include "common/wire/boundary.hpp"
+
+namespace lanekeep::guard {
+
+struct Options {
+  wire::Boundary boundary;  // Its paths are as they were typed.
+  bool profile_given = false;
+  bool contract = false;
+  bool json = false;
+  bool help = false;
+  bool version = false;
+  Strings command;
+};
+
+Result<Options> parse_options(const Strings& words);
+std::string usage();
+
+}  // namespace lanekeep::guard

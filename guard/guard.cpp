@@ -1,0 +1,185 @@
+#include "guard/guard.hpp"
+
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include <csignal>
+
+#include "common/sys/descriptor_passing.hpp"
+#include "common/sys/folder.hpp"
+#include "common/sys/path.hpp"
+#include "guard/blueprint.hpp"
+#include "guard/kernel/mount_calls.hpp"
+#include "guard/process/control.hpp"
+#include "guard/process/init.hpp"
+
+namespace lanekeep::guard {
+namespace {
+
+tl::unexpected<Error> refuse(const Shortfall& shortfall) {
+  return fail(shortfall.what, "; ", shortfall.fix, ", or pass --best-effort to run with less protection");
+}
+
+Result<Features> choose_features(const wire::Boundary& boundary, bool nested) {
+  const bool best_effort = boundary.effort == wire::Effort::kBestEffort;
+  auto features = best_effort && !nested ? probed_features() : assumed_features();
+  if (nested) features = {.seccomp = features.seccomp, .landlock = features.landlock};
+  if (best_effort) return features;
+  // With no read-only mount beneath it, Landlock must itself refuse truncation.
+  const int needed = nested                                       ? kLandlockTruncate
+                     : boundary.profile == wire::Profile::kCompat ? 0
+                                                                  : kLandlockRenames;
+  if (features.landlock < needed) return refuse(landlock_shortfall(features.landlock, needed));
+  if (!features.seccomp) return refuse(seccomp_shortfall());
+  return features;
+}
+
+class Lane final : public Guarded {
+ public:
+  explicit Lane(const wire::Limits& limits) : limits_(limits) {}
+
+  ~Lane() override {
+    if (init_ <= 0) return;
+    ::shutdown(control_.get(), SHUT_RDWR);
+    if (own_processes_) ::kill(init_, SIGKILL);
+    while (::waitpid(init_, nullptr, 0) < 0 && errno == EINTR) {
+    }
+  }
+
+  Result<> open(const Request& request) {
+    auto outer = TRY(find_outer_lane());
+    const auto features = TRY(choose_features(request.boundary, outer.has_value()));
+    TRY(make_writable_folders(request));
+    auto blueprint = TRY(outer ? plan_within(request, features, std::move(*outer)) : plan(request, features));
+    contract_ = contract_of(blueprint);
+    if (features.mounts) leave_word_for_nested_guards(blueprint);
+    auto built = build(blueprint, request);
+    if (built || !features.has_all_namespaces() || built.error().code == 0) return built;
+    // Namespaces were taken for granted, since trying them first would double the cost of every start.
+    const auto probed = probed_features();
+    return probed.has_all_namespaces() ? built : refuse(namespace_shortfall(probed));
+  }
+
+  [[nodiscard]] const wire::Contract& contract() const override { return contract_; }
+  UniqueFd take_terminal() override { return std::move(terminal_); }
+  std::vector<UniqueFd> take_listeners() override { return std::move(listeners_); }
+  [[nodiscard]] int event_fd() const override { return control_.get(); }
+
+  Result<> start() override {
+    TRY(send_note(control_.get(), {.word = Word::kStart}));
+    started_ = true;
+    for (const auto& [number, reach] : std::exchange(early_signals_, {})) signal(number, reach);
+    return {};
+  }
+
+  void signal(int number, Reach reach) override {
+    if (started_) {
+      (void)send_note(control_.get(), {Word::kSignal, number, static_cast<int>(reach)});
+    } else {
+      early_signals_.emplace_back(number, reach);
+    }
+  }
+
+  Result<std::optional<wire::Outcome>> next() override {
+    auto note = receive_note(control_.get());
+    if (!note) return fail("the lane's first process was killed");
+    if (note->word == Word::kStopped) return std::nullopt;
+    if (note->word != Word::kEnded) return fail(note->text);
+    const wire::Outcome outcome{static_cast<wire::Ending>(note->detail), note->number, std::move(note->text)};
+    if (!cgroup_ || outcome.ending == wire::Ending::kTimeLimit) return outcome;
+    if (cgroup_->ran_out_of_memory()) return blame(outcome, wire::Ending::kMemoryLimit, limits_);
+    if (cgroup_->ran_out_of_processes()) return blame(outcome, wire::Ending::kProcessLimit, limits_);
+    return outcome;
+  }
+
+ private:
+  Result<std::string> folder_or_own(const std::string& given, const std::string& within) {
+    if (!given.empty()) return real_path(given);
+    return real_path(own_folders_.emplace_back(TRY(TempFolder::make(path_join(within, "lane-")))).path());
+  }
+
+  Result<Blueprint> plan(const Request& request, const Features& features) {
+    PrivateFolders folders;
+    if (!features.mounts)
+      folders = {TRY(folder_or_own(request.home, "/tmp")), TRY(folder_or_own(request.temp, "/tmp"))};
+    if (auto made = Cgroup::make(limits_)) cgroup_.emplace(std::move(*made));
+    return plan_lane(request, features, folders, cgroup_ ? cgroup_->controllers() : Controllers{});
+  }
+
+  Result<Blueprint> plan_within(const Request& request, const Features& features, OuterLane outer) {
+    const auto temp = variable(request.environment, "TMPDIR");
+    return plan_narrowing(request, features, std::move(outer),
+                          TRY(folder_or_own(request.temp, temp.empty() ? "/tmp" : temp)));
+  }
+
+  void leave_word_for_nested_guards(Blueprint& blueprint) const {
+    OuterLane lane{.profile = blueprint.profile, .contract = contract_};
+    for (const auto& [path, entry] : blueprint.layout.view.entries()) {
+      if (entry.kind == Kind::kWritable && entry.source == path) lane.writable.push_back(path);
+    }
+    blueprint.layout.view.put(kOuterLaneFile,
+                              {.kind = Kind::kGenerated, .source = encode(lane), .folder = false});
+  }
+
+  Result<> build(Blueprint& blueprint, const Request& request) {
+    auto [ours, theirs] = TRY(make_control_pair());
+    control_ = std::move(ours);
+    own_processes_ = blueprint.features.processes;
+    const InitSetup setup{
+        .blueprint = blueprint,
+        .request = request,
+        .outside = {::geteuid(), ::getegid()},
+        .control = theirs.get(),
+        .cgroup = cgroup_ ? cgroup_->entrance() : -1,
+        .forbid_cgroup_namespaces = blueprint.profile == wire::Profile::kCompat && owns_current_cgroup()};
+    init_ = fork_into(blueprint.features.clone_flags());
+    if (init_ == 0) run_init(setup);
+    if (init_ < 0) return fail_errno("cannot start the lane");
+    theirs.reset();
+
+    auto note = receive_note(control_.get());
+    if (note && note->word == Word::kWantPublicEtc) {
+      const auto etc = clone_without_owners("/etc", note->descriptors.at(0).get());
+      (void)send_note(control_.get(), {.word = Word::kPublicEtc},
+                      etc ? std::vector{etc->get()} : std::vector<int>{});
+      note = receive_note(control_.get());
+    }
+    if (!note) return fail("the lane's first process was killed");
+    if (note->word != Word::kReady) return tl::unexpected(Error{note->text, note->number});
+    listeners_ = std::move(note->descriptors);
+    if (listeners_.size() != request.ports.size() + (request.terminal ? 1 : 0))
+      return fail("too many files are open; raise `ulimit -n`");
+    if (request.terminal) {
+      terminal_ = std::move(listeners_.back());
+      listeners_.pop_back();
+    }
+    return {};
+  }
+
+  wire::Limits limits_;
+  wire::Contract contract_;
+  std::vector<TempFolder> own_folders_;
+  std::optional<Cgroup> cgroup_;
+  pid_t init_ = 0;
+  bool own_processes_ = false;
+  bool started_ = false;
+  UniqueFd control_;
+  UniqueFd terminal_;
+  std::vector<UniqueFd> listeners_;
+  std::vector<std::pair<int, Reach>> early_signals_;
+};
+
+}  // namespace
+
+bool can_mount() { return !find_outer_lane().value_or(std::nullopt) && probed_features().mounts; }
+
+Result<std::unique_ptr<Guarded>> launch(const Request& request) {
+  if (request.command.empty()) return fail("there is no command to run");
+  if (request.ports.size() >= kMostPassedDescriptors)
+    return fail("a lane can have at most ", kMostPassedDescriptors - 1, " broker ports");
+  auto lane = std::make_unique<Lane>(request.boundary.limits);
+  TRY(lane->open(request));
+  return lane;
+}
+
+}  // namespace lanekeep::guard

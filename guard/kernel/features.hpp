@@ -1,0 +1,52 @@
+// What this machine's kernel lets this process use, found by trying, and how to get what it does not.
+#pragma once
+
+#include <sys/types.h>
+
+#include "common/sys/result.hpp"
+
+namespace lanekeep::guard {
+
+// What each Landlock ABI adds. With ABI 1 no file can be moved between folders, which breaks builds.
+inline constexpr int kLandlockRenames = 2;
+inline constexpr int kLandlockTruncate = 3;
+inline constexpr int kLandlockTcp = 4;
+inline constexpr int kLandlockScopes = 6;
+inline constexpr int kLandlockSockets = 9;
+
+struct Features {
+  bool mounts = false;  // A user namespace, and a mount namespace in it. The next three need them.
+  bool processes = false;
+  bool network = false;
+  bool ipc = false;
+  bool seccomp = false;
+  int landlock = 0;  // The ABI; 0 is none.
+
+  [[nodiscard]] unsigned clone_flags() const;
+  [[nodiscard]] bool has_all_namespaces() const { return mounts && processes && network && ipc; }
+};
+
+// Cheap: asks about Landlock and seccomp, and takes every namespace for granted.
+Features assumed_features();
+// Makes each namespace once.
+Features probed_features();
+
+struct Shortfall {
+  std::string what;  // "user namespaces are forbidden: ..."
+  std::string fix;
+};
+Shortfall namespace_shortfall(const Features& features);
+Shortfall landlock_shortfall(int abi, int needed);
+Shortfall seccomp_shortfall();
+
+// As fork, into new namespaces.
+pid_t fork_into(unsigned clone_flags);
+
+// Makes the user that this process was outside, `outer`, appear as `inner` in its new user namespace.
+struct Ids {
+  uid_t uid = 0;
+  gid_t gid = 0;
+};
+Result<> map_user(Ids outer, Ids inner);
+
+}  // namespace lanekeep::guard

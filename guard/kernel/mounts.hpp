@@ -1,0 +1,19 @@
+// Builds a view out of mounts, and makes it this process's root.
+#pragma once
+
+#include "guard/view/git_copy.hpp"
+#include "guard/view/layout.hpp"
+
+namespace lanekeep::guard {
+
+struct MountOptions {
+  std::uint64_t scratch_size = 0;  // Bytes; 0 is the kernel's default.
+  bool own_processes = true;       // Whether there is a PID namespace.
+  bool nesting = false;            // Whether the lane may make mount namespaces of its own.
+  int public_etc = -1;             // Shown in place of the host's /etc.
+};
+
+// For a process with new user and mount namespaces.
+Result<std::vector<GitCopy>> enter_view(const Layout& layout, const MountOptions& options);
+
+}  // namespace lanekeep::guard

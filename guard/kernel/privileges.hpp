@@ -1,0 +1,16 @@
+// Capabilities and system calls.
+#pragma once
+
+#include "common/sys/result.hpp"
+#include "guard/seccomp/policy.hpp"
+
+namespace lanekeep::guard {
+
+// Leaves this process no capability, and no way to gain one by running a program.
+Result<> drop_privileges();
+bool has_privileges();
+
+// Loads a filter that the build compiled.
+Result<> load_filter(Filter filter);
+
+}  // namespace lanekeep::guard

@@ -1,0 +1,52 @@
+// Keeps the limits that no cgroup keeps, and says which one a lane has hit.
+#pragma once
+
+#include <chrono>
+#include <optional>
+
+#include "guard/limits/cgroup.hpp"
+
+namespace lanekeep::guard {
+
+struct LimitPlan {
+  wire::Limits limits;
+  Controllers by_cgroup;
+  // RLIMIT_NPROC is ignored for root, and without a user namespace it counts all of the user's processes.
+  bool process_rlimit = false;
+  bool sized_scratch = false;  // /tmp and its like are a tmpfs of the limit's size.
+  Strings measured_folders;    // Private folders on the host's disk.
+};
+
+// For the command's process, just before it runs.
+Result<> apply_rlimits(const LimitPlan& plan);
+
+// `outcome`, with the limit named as its cause. A command that succeeded all the same keeps its ending.
+wire::Outcome blame(wire::Outcome outcome, wire::Ending limit, const wire::Limits& limits);
+
+// Runs in the lane's first process. An rlimit binds each process alone, so this adds them up.
+class Watcher {
+ public:
+  using Clock = std::chrono::steady_clock;
+  explicit Watcher(const LimitPlan& plan) : plan_(plan) {}
+
+  [[nodiscard]] bool is_needed() const;
+  // The limit that the lane is beyond, so that it must end.
+  std::optional<wire::Ending> look();
+  // For a command that has just ended: the limit that refused it something, if one did.
+  wire::Outcome explain(wire::Outcome outcome);
+
+ private:
+  [[nodiscard]] bool watches_memory() const { return plan_.limits.memory != 0 && !plan_.by_cgroup.memory; }
+  [[nodiscard]] bool watches_processes() const {
+    return plan_.limits.processes != 0 && !plan_.by_cgroup.processes;
+  }
+  std::optional<wire::Ending> look_at_processes(std::uint64_t just_ended);
+  std::optional<wire::Ending> look_at_disk();
+
+  const LimitPlan& plan_;
+  std::optional<wire::Ending> reached_;
+  std::uint64_t on_disk_ = 0;
+  Clock::time_point next_measurement_;
+};
+
+}  // namespace lanekeep::guard

@@ -1,0 +1,27 @@
+// What a lane is using, as its first process can measure it.
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace lanekeep::guard {
+
+struct Member {
+  pid_t pid = 0;
+  std::uint64_t threads = 0;
+  std::uint64_t resident = 0;  // Bytes, shared pages included.
+};
+
+// Every process below this one.
+std::vector<Member> descendants();
+
+// The members' own memory, each shared page counted once. Slower than adding up `resident`.
+std::uint64_t memory_of(const std::vector<Member>& members);
+
+// The space that a tree takes up. It follows no symlink.
+std::uint64_t disk_used_by(const std::string& folder);
+
+}  // namespace lanekeep::guard

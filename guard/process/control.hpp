@@ -1,0 +1,38 @@
+// The messages between the guard's caller and the lane's first process. No command can reach this socket.
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "common/sys/result.hpp"
+#include "common/sys/unique_fd.hpp"
+
+namespace lanekeep::guard {
+
+enum class Word {
+  // To the caller.
+  kWantPublicEtc,  // With the lane's user namespace.
+  kFailed,         // `number` is errno.
+  kReady,          // With the listeners, then the terminal.
+  kStopped,
+  kEnded,  // `number` is the status, and `detail` the ending.
+  // To the lane.
+  kPublicEtc,  // With a mount, if one could be made.
+  kStart,
+  kSignal,  // `detail` is the reach.
+};
+
+struct Note {
+  Word word = Word::kFailed;
+  int number = 0;
+  int detail = 0;
+  std::string text;
+  std::vector<UniqueFd> descriptors;  // As received.
+};
+
+Result<std::pair<UniqueFd, UniqueFd>> make_control_pair();
+Result<> send_note(int socket, const Note& note, std::span<const int> descriptors = {});
+// Nothing once the other side has gone.
+std::optional<Note> receive_note(int socket);
+
+}  // namespace lanekeep::guard

@@ -1,0 +1,132 @@
+#include "guard/process/init.hpp"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+
+#include <csignal>
+
+#include "common/sys/file.hpp"
+#include "common/sys/path.hpp"
+#include "guard/kernel/loopback.hpp"
+#include "guard/kernel/mounts.hpp"
+#include "guard/kernel/privileges.hpp"
+#include "guard/process/command.hpp"
+#include "guard/process/control.hpp"
+#include "guard/process/keeper.hpp"
+#include "guard/process/streams.hpp"
+
+namespace lanekeep::guard {
+namespace {
+
+class Init {
+ public:
+  explicit Init(InitSetup& setup) : setup_(setup), plan_(setup.blueprint), has_(plan_.features) {}
+
+  Result<wire::Outcome> run() {
+    TRY(leave_caller());
+    if (has_.mounts) TRY(enter_user_namespace());
+    seal();
+    if (has_.network) TRY(raise_loopback());
+    TRY(streams_.confine(plan_));
+    if (has_.mounts) TRY(enter_mounts());
+    link_home_files();
+
+    std::vector<UniqueFd> for_caller;
+    for (const auto port : setup_.request.ports) for_caller.push_back(TRY(listen_on_loopback(port)));
+    if (const auto& terminal = setup_.request.terminal)
+      for_caller.push_back(TRY(streams_.open_terminal(*terminal)));
+    TRY(drop_privileges());
+
+    CommandSetup command{plan_, setup_.request.command, setup_.control, streams_.terminal(), setup_.cgroup};
+    for (const auto& fd : for_caller) command.for_caller.push_back(fd.get());
+    std::optional<wire::Outcome> not_started;
+    const pid_t pid = TRY(start_command(command, not_started));
+    for_caller.clear();
+    streams_.release();
+
+    auto outcome = keep_lane({pid, setup_.control, has_.processes, plan_.limits, git_copies_});
+    streams_.return_positions();
+    return not_started.value_or(std::move(outcome));
+  }
+
+ private:
+  Result<> leave_caller() {
+    sigset_t all;
+    ::sigfillset(&all);
+    ::sigprocmask(SIG_SETMASK, &all, nullptr);
+    ::signal(SIGCHLD, SIG_DFL);
+    // Without a PID namespace this process must live to end the others, when the control socket closes.
+    if (has_.processes) {
+      ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+    } else {
+      ::prctl(PR_SET_CHILD_SUBREAPER, 1);
+    }
+    ::setsid();
+    auto streams = setup_.request.streams;
+    if (const auto& terminal = setup_.request.terminal) {
+      streams = {terminal->input ? -1 : streams[0], terminal->output ? -1 : streams[1],
+                 terminal->errors ? -1 : streams[2]};
+    }
+    return keep_only(streams, {&setup_.control, &setup_.cgroup});
+  }
+
+  Result<> enter_user_namespace() {
+    const auto& identity = plan_.layout.identity;
+    TRY(map_user(setup_.outside, {identity.uid, identity.gid}));
+    if (setup_.forbid_cgroup_namespaces) TRY(write_file("/proc/sys/user/max_cgroup_namespaces", "0"));
+    if (!identity.root_outside) return {};
+    const auto own = TRY(open_file("/proc/self/ns/user", O_RDONLY));
+    return send_note(setup_.control, {.word = Word::kWantPublicEtc}, std::array{own.get()});
+  }
+
+  // This process is a copy of the caller, with its variables, and holds ways to the real git folder.
+  static void seal() {
+    ::prctl(PR_SET_DUMPABLE, 0);
+    ::prctl(PR_SET_NAME, "lane-init");
+    for (char** entry = environ; *entry != nullptr; ++entry) std::memset(*entry, 0, std::strlen(*entry));
+  }
+
+  Result<> enter_mounts() {
+    MountOptions options{.scratch_size = plan_.limits.limits.disk,
+                         .own_processes = has_.processes,
+                         .nesting = plan_.profile == wire::Profile::kCompat};
+    std::optional<Note> answer;
+    if (plan_.layout.identity.root_outside) {
+      answer = receive_note(setup_.control);
+      if (answer && !answer->descriptors.empty()) {
+        options.public_etc = answer->descriptors.front().get();
+      } else {
+        hide_private_files_in_etc(plan_.layout.view);
+      }
+    }
+    git_copies_ = TRY(enter_view(plan_.layout, options));
+    return {};
+  }
+
+  // HOME may hold anything that an earlier run left, but symlink(2) follows nothing in its last name.
+  void link_home_files() const {
+    for (const auto& file : plan_.layout.toolchains.home_files) {
+      std::ignore = ::symlink(file.c_str(), path_join(plan_.private_folders.home, name_of(file)).c_str());
+    }
+  }
+
+  InitSetup& setup_;
+  Blueprint& plan_;
+  const Features& has_;
+  Streams streams_;
+  std::vector<GitCopy> git_copies_;
+};
+
+}  // namespace
+
+void run_init(InitSetup setup) {
+  Init init(setup);
+  const auto outcome = init.run();
+  (void)send_note(
+      setup.control,
+      outcome ? Note{Word::kEnded, outcome->status, static_cast<int>(outcome->ending), outcome->reason}
+              : Note{.word = Word::kFailed, .number = outcome.error().code, .text = outcome.error().message});
+  ::_exit(0);
+}
+
+}  // namespace lanekeep::guard

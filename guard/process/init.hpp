@@ -1,0 +1,20 @@
+// The lane's first process. It builds the boundary, starts the command, and outlasts all else in the lane.
+#pragma once
+
+#include "guard/blueprint.hpp"
+
+namespace lanekeep::guard {
+
+struct InitSetup {
+  Blueprint& blueprint;
+  const Request& request;
+  Ids outside;
+  int control = -1;
+  int cgroup = -1;
+  bool forbid_cgroup_namespaces = false;
+};
+
+// For a fork of the caller, in the blueprint's namespaces.
+[[noreturn]] void run_init(InitSetup setup);
+
+}  // namespace lanekeep::guard

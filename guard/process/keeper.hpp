@@ -1,0 +1,21 @@
+// What the lane's first process does while the command runs.
+#pragma once
+
+#include "guard/limits/limits.hpp"
+#include "guard/view/git_copy.hpp"
+
+namespace lanekeep::guard {
+
+struct Charge {
+  pid_t command;
+  int control;
+  bool own_processes;  // Whether this is the first process of a PID namespace.
+  const LimitPlan& limits;
+  std::vector<GitCopy>& git_copies;
+};
+
+// Collects orphans, passes signals on and keeps the limits. When it returns, no other process is left.
+// Every signal must be blocked.
+wire::Outcome keep_lane(const Charge& charge);
+
+}  // namespace lanekeep::guard

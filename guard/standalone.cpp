@@ -1,0 +1,23 @@
+#include "guard/standalone.hpp"
+
+#include "common/git/repository.hpp"
+#include "common/sys/install.hpp"
+#include "common/sys/path.hpp"
+
+namespace lanekeep::guard {
+
+Result<Request> request_from_here(wire::Boundary boundary, Strings command) {
+  Request request{
+      .command = std::move(command), .environment = current_environment(), .folder = TRY(current_folder())};
+  const auto repository = git::find_repository(request.folder);
+  if (!repository && repository.error().code != ENOENT) return tl::unexpected(repository.error());
+  request.worktree = repository ? repository->worktree : request.folder;
+  for (auto* paths : {&boundary.read, &boundary.write, &boundary.hide}) {
+    for (auto& path : *paths) path = path_join(request.folder, path);
+  }
+  request.boundary = std::move(boundary);
+  if (auto state = state_folder(request.environment)) request.unseen.push_back(std::move(*state));
+  return request;
+}
+
+}  // namespace lanekeep::guard

@@ -1,0 +1,187 @@
+#include "guard/view/git_view.hpp"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <array>
+
+#include "common/sys/file.hpp"
+#include "common/sys/path.hpp"
+#include "guard/view/listing.hpp"
+
+namespace lanekeep::guard {
+namespace {
+
+constexpr std::string_view kGitWhy = "git's own data, which only the operator changes";
+constexpr int kDeepestNesting = 16;
+
+// Whatever these tables do not name is left out: hooks, other tools' files, editors' copies of the config.
+constexpr std::array<std::string_view, 4> kBoundFolders{"objects", "refs", "reftable", "lfs/objects"};
+
+// The host's git replaces these as it works, and may make them later. A stale packed-refs would lose refs.
+constexpr std::array<std::string_view, 4> kExactFiles{"HEAD", "index", "packed-refs", "shallow"};
+
+constexpr std::array<std::string_view, 8> kScrubbedFiles{
+    "commondir", "gitdir", "description", "MERGE_MSG", "MERGE_MODE", "SQUASH_MSG", "AUTO_MERGE", "locked"};
+constexpr std::array<std::string_view, 5> kScrubbedFolders{"info", "logs", "rebase-merge", "rebase-apply",
+                                                           "sequencer"};
+
+bool is_among(const auto& names, std::string_view name) { return std::ranges::count(names, name) != 0; }
+
+bool is_plain_file(const std::string& path) {
+  struct stat status {};
+  return ::lstat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode);
+}
+
+// The values of `key` in any section of a config file. A wrong value can only make more read-only.
+Strings values_of(const std::string& file, std::string_view key) {
+  Strings values;
+  if (!is_plain_file(file)) return values;
+  for (const auto& line : split(read_file(file).value_or(""), '\n')) {
+    const auto equals = line.find('=');
+    if (equals == std::string::npos || to_lower(trim(line.substr(0, equals))) != key) continue;
+    auto value = std::string(trim(line.substr(equals + 1)));
+    std::erase(value, '"');
+    values.push_back(std::move(value));
+  }
+  return values;
+}
+
+class GitPlanner {
+ public:
+  GitPlanner(View& view, GitFiles& files) : view_(view), files_(files) {}
+
+  void add(const git::Repository& repository) {
+    if (repository.git_folder != repository.common_folder) foreign_modules_ = repository.common_folder;
+    add_git_folder(repository.common_folder, 0);
+    add_git_folder(repository.git_folder, 0);
+    add_work_tree(repository.worktree, 0);
+  }
+
+ private:
+  void add_git_folder(const std::string& folder, int depth) {
+    if (depth > kDeepestNesting || is_among(done_, folder)) return;
+    done_.push_back(folder);
+    if (!view_.is(folder, Kind::kGitFolder)) {
+      view_.put(folder, {.kind = Kind::kGitFolder, .source = folder, .why = kGitWhy});
+    }
+    files_.push_back({folder, Treatment::kFolder});
+    for (const auto name : kExactFiles) files_.push_back({path_join(folder, name), Treatment::kExact});
+    for (const auto& [name, type] : list_with_types(folder)) {
+      const auto path = path_join(folder, name);
+      if (name == "config" || name == "config.worktree") {
+        files_.push_back({path, in_embedded_ ? Treatment::kLoneConfig : Treatment::kConfig});
+      } else if (type == DT_REG && name.starts_with("sharedindex.")) {
+        files_.push_back({path, Treatment::kExact});
+      } else if (type == DT_REG) {
+        if (is_among(kScrubbedFiles, name) || name.ends_with("_HEAD") || name.starts_with("BISECT_")) {
+          files_.push_back({path, Treatment::kScrubbed});
+        }
+      } else if (type == DT_DIR && is_among(kScrubbedFolders, name)) {
+        add_scrubbed_folder(path);
+      } else if (type == DT_DIR && name == "modules" && folder != foreign_modules_) {
+        add_modules(path, depth + 1);
+      }
+      for (const auto bound : kBoundFolders) {
+        if (bound.substr(0, bound.find('/')) == name) bind(path_join(folder, bound));
+      }
+    }
+    add_alternates(folder + "/objects", depth);
+  }
+
+  void bind(const std::string& path) {
+    const auto real = real_path(path);
+    if (real && (!in_embedded_ || *real == path)) view_.put(path, {.source = *real, .why = kGitWhy});
+  }
+
+  void add_scrubbed_folder(const std::string& folder) {
+    // A large repository has thousands of these, and only `merge-base --fork-point` reads them.
+    if (folder.ends_with("/logs/refs/remotes")) return;
+    files_.push_back({folder, Treatment::kFolder});
+    for (const auto& [name, type] : list_with_types(folder)) {
+      if (type == DT_DIR) add_scrubbed_folder(path_join(folder, name));
+      if (type == DT_REG) files_.push_back({path_join(folder, name), Treatment::kScrubbed});
+    }
+  }
+
+  // A submodule's name may hold slashes, so its git folder lies at any depth.
+  void add_modules(const std::string& folder, int depth) {
+    for (const auto& [name, type] : list_with_types(folder)) {
+      if (type != DT_DIR) continue;
+      const auto path = path_join(folder, name);
+      if (!is_plain_file(path + "/HEAD")) {
+        add_modules(path, depth);
+        continue;
+      }
+      add_git_folder(path, depth);
+      // This, unlike .gitmodules, no earlier lane can have changed.
+      for (const char* config : {"/config", "/config.worktree"}) {
+        for (const auto& tree : values_of(path + config, "worktree")) {
+          if (const auto real = real_path(path_join(path, tree))) module_trees_.push_back(*real);
+        }
+      }
+    }
+  }
+
+  void add_alternates(const std::string& objects, int depth) {
+    if (depth > kDeepestNesting || in_embedded_) return;
+    for (const auto& line : split(read_file(objects + "/info/alternates").value_or(""), '\n')) {
+      const auto route = trace(path_join(objects, line));
+      if (!route || !is_folder(route->end + "/pack") || view_.entries().contains(route->end)) continue;
+      show_links(view_, *route, kGitWhy);
+      view_.put(route->end, {.source = route->end, .why = "objects that the repository borrows"});
+      add_alternates(route->end, depth + 1);
+    }
+  }
+
+  void add_work_tree(const std::string& tree, int depth) {
+    if (depth > kDeepestNesting || is_among(done_, tree + '/')) return;
+    done_.push_back(tree + '/');
+    const auto dot_git = tree + "/.git";
+    struct stat status {};
+    if (::lstat(dot_git.c_str(), &status) != 0) return;
+    if (!S_ISDIR(status.st_mode)) {
+      view_.put(dot_git, {.source = dot_git, .why = "names the git folder", .folder = false});
+    } else if (depth > 0) {
+      in_embedded_ = true;
+      add_git_folder(dot_git, depth);
+    }
+    auto inner = std::exchange(module_trees_, {});
+    for (const auto& path : values_of(tree + "/.gitmodules", "path")) {
+      if (const auto real = real_path(path_join(tree, path))) inner.push_back(*real);
+    }
+    for (const auto& path : inner) {
+      if (is_within(path, tree) && view_.shows(path)) add_work_tree(path, depth + 1);
+    }
+  }
+
+  View& view_;
+  GitFiles& files_;
+  std::string foreign_modules_;  // The main work tree's submodules are not a linked work tree's.
+  Strings done_;
+  Strings module_trees_;
+  // A git folder inside a submodule may be an earlier lane's work, so nothing in it may lead out of it.
+  bool in_embedded_ = false;
+};
+
+}  // namespace
+
+void show_repository(View& view, GitFiles& files, const git::Repository& repository) {
+  GitPlanner(view, files).add(repository);
+}
+
+std::string without_url_credentials(std::string_view text) {
+  std::string clean;
+  for (auto at = text.find("://"); at != std::string_view::npos; at = text.find("://")) {
+    clean += text.substr(0, at + 3);
+    text.remove_prefix(at + 3);
+    auto url = text.substr(0, text.find_first_of(" \t\r\n"));
+    text.remove_prefix(url.size());
+    // A password may hold a slash or an at sign that nobody escaped.
+    if (const auto last = url.rfind('@'); last != std::string_view::npos) url.remove_prefix(last + 1);
+    clean += url.substr(0, url.find('?'));
+  }
+  return clean += text;
+}
+
+}  // namespace lanekeep::guard

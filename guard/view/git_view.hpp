@@ -1,0 +1,30 @@
+// Puts a repository's git folders in a view: read-only, with its submodules', and with no credential.
+#pragma once
+
+#include "common/git/repository.hpp"
+#include "guard/view/view.hpp"
+
+namespace lanekeep::guard {
+
+// A mask over `config` alone would vanish when the host's git renames a new file over it. So a lane gets
+// a copy of the folder's small files, with the large and harmless folders bound in.
+enum class Treatment {
+  kFolder,
+  kExact,     // Follows the host's file while the lane runs.
+  kScrubbed,  // Text in which git may have written a URL.
+  kConfig,
+  kLoneConfig,  // A config that is not trusted to name other files.
+};
+
+struct GitFile {
+  std::string path;
+  Treatment treatment;
+};
+using GitFiles = std::vector<GitFile>;  // A folder comes before what is in it.
+
+void show_repository(View& view, GitFiles& files, const git::Repository& repository);
+
+// `text` with the user, password and query of every URL in it left out.
+std::string without_url_credentials(std::string_view text);
+
+}  // namespace lanekeep::guard

@@ -1,0 +1,33 @@
+// From a request to the view that a lane gets. It reads the host's folders and changes nothing.
+#pragma once
+
+#include "guard/guard.hpp"
+#include "guard/view/git_view.hpp"
+#include "guard/view/system.hpp"
+#include "guard/view/toolchains.hpp"
+
+namespace lanekeep::guard {
+
+struct Layout {
+  View view;
+  Identity identity;
+  Strings homes;  // The user's real ones.
+  std::string worktree;
+  std::optional<git::Repository> repository;
+  GitFiles git_files;
+  Toolchains toolchains;
+  Strings hidden;  // What the request hides and the lane would otherwise see.
+};
+
+Result<Layout> plan_layout(const Request& request);
+
+// Makes the folders in the work tree that the request names as writable and that are not there yet.
+Result<> make_writable_folders(const Request& request);
+
+// Whether `path` is, or lies in, a git folder or a `.git` file.
+bool is_git_path(const View& view, const std::string& path);
+
+// The folders that a lane could rename to carry a protected path away from its name.
+Strings folders_to_pin(const View& view);
+
+}  // namespace lanekeep::guard

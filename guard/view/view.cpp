@@ -1,0 +1,109 @@
+#include "guard/view/view.hpp"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+
+#include "common/sys/file.hpp"
+#include "common/sys/path.hpp"
+
+namespace lanekeep::guard {
+namespace {
+
+constexpr std::size_t kMostLinks = 40;  // As the kernel allows.
+
+std::string_view above(std::string_view path) { return path.substr(0, path.rfind('/')); }
+
+// Whether `path` lies in a folder that starts empty, so that something can be put there.
+bool is_vacant(const View& view, const std::string& path) {
+  const auto* item = view.governing(path);
+  if (item == nullptr) return true;
+  return item->first != path && (item->second.kind == Kind::kScratch || item->second.kind == Kind::kHidden);
+}
+
+}  // namespace
+
+bool is_from_host(const Entry& entry) {
+  return entry.kind == Kind::kReadOnly || entry.kind == Kind::kWritable || entry.kind == Kind::kDevice;
+}
+
+const View::Item* View::governing(std::string_view path) const {
+  for (; path.starts_with('/'); path = above(path)) {
+    if (const auto found = entries_.find(path); found != entries_.end()) return &*found;
+  }
+  return nullptr;
+}
+
+const View::Item* View::enclosing(std::string_view path) const { return governing(above(path)); }
+
+bool View::is(std::string_view path, Kind kind) const {
+  const auto* item = governing(path);
+  return item != nullptr && item->second.kind == kind;
+}
+
+bool View::shows(std::string_view path) const {
+  const auto* item = governing(path);
+  return item != nullptr && is_from_host(item->second) && item->second.source == item->first;
+}
+
+bool View::shows_something_within(const std::string& folder) const {
+  const auto next = entries_.lower_bound(folder + '/');
+  return next != entries_.end() && is_within(next->first, folder);
+}
+
+Result<Route> trace(const std::string& path) {
+  Route route{.end = "/", .mode = S_IFDIR};
+  Strings left = split(path, '/');
+  std::reverse(left.begin(), left.end());
+  while (!left.empty()) {
+    const auto name = std::move(left.back());
+    left.pop_back();
+    if (name == ".") continue;
+    const auto next = name == ".." ? parent_of(route.end) : path_join(route.end, name);
+    struct stat status {};
+    if (::lstat(next.c_str(), &status) != 0) return fail_errno("cannot find ", path);
+    if (!S_ISLNK(status.st_mode)) {
+      route.end = next;
+      route.mode = status.st_mode;
+      continue;
+    }
+    if (route.links.size() == kMostLinks) {
+      errno = ELOOP;
+      return fail_errno("cannot find ", path);
+    }
+    const auto content = TRY(read_link(next));
+    if (content.starts_with('/')) route.end = "/";
+    const auto names = split(content, '/');
+    left.insert(left.end(), names.rbegin(), names.rend());
+    route.links.emplace_back(next, content);
+  }
+  return route;
+}
+
+void show_links(View& view, const Route& route, std::string_view why) {
+  for (const auto& [path, content] : route.links) {
+    if (is_vacant(view, path)) {
+      view.put(path, {.kind = Kind::kLink, .source = content, .why = why, .folder = false});
+    }
+  }
+}
+
+const std::string* planted_link(const View& view, const Route& route) {
+  for (const auto& link : route.links) {
+    if (view.is(link.first, Kind::kWritable)) return &link.first;
+  }
+  return nullptr;
+}
+
+void show_if_present(View& view, const std::string& path, std::string_view why) {
+  if (!path_exists(path)) return;
+  const auto route = trace(path);
+  if (!route || planted_link(view, *route) != nullptr || route->end == "/") return;
+  if (!S_ISDIR(route->mode) && !S_ISREG(route->mode)) return;
+  show_links(view, *route, why);
+  if (is_vacant(view, route->end)) {
+    view.put(route->end, {.source = route->end, .why = why, .folder = S_ISDIR(route->mode)});
+  }
+}
+
+}  // namespace lanekeep::guard
