@@ -7,3 +7,5 @@ lanekeep_library(lanekeep_wire FOLDERS wire LINKS lanekeep_sys nlohmann_json::nl
 
 add_library(lanekeep_common INTERFACE)
 target_link_libraries(lanekeep_common INTERFACE lanekeep_sys lanekeep_git lanekeep_wire)
+
+add_subdirectory(tar)

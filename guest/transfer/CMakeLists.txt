@@ -1,0 +1,1 @@
+lanekeep_library(lanekeep_guest_transfer LINKS lanekeep_tar lanekeep_git)
