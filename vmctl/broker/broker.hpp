@@ -7,19 +7,9 @@
 
 #include "common/sys/environment.hpp"
 #include "common/sys/unique_fd.hpp"
-#include "vmctl/broker/rules.hpp"
+#include "vmctl/broker/setting.hpp"
 
 namespace lanekeep::broker {
-
-struct Setting {
-  Rules rules;
-  std::string worktree;  // On the host. No on-demand command is run from inside it.
-  Strings unseen;        // As in the plan, for on-demand commands.
-  Strings redact;        // RE2 patterns, for those commands' output.
-  std::string scratch;   // A private folder that the lane cannot see.
-};
-
-enum class Decision { kNo, kOnce, kForLane };
 
 // The broker ends when this object or this process does.
 class Broker {
@@ -35,6 +25,10 @@ class Broker {
   [[nodiscard]] virtual Environment variables() const = 0;
   // Host variables that hold a key or the operator's proxy, and must not reach the lane.
   [[nodiscard]] virtual Strings withheld_variables() const = 0;
+  // Host files that hold a key, and must be unseen by the lane.
+  [[nodiscard]] virtual Strings withheld_files() const = 0;
+  // The operator's CA files, by the variable that names each. The lane's own TLS clients need them too.
+  [[nodiscard]] virtual Environment authority_files() const = 0;
   // The brokered keys, only so that stored records can be redacted.
   [[nodiscard]] virtual Strings known_keys() const = 0;
 
@@ -46,9 +40,11 @@ class Broker {
   // Readable when `take_events` has something; -1 while no process runs.
   [[nodiscard]] virtual int event_fd() const = 0;
   // Never blocks. Each event is an object for the audit log, holds no key, and has a "type":
-  //   connection        to ("host:port"), allowed, and purpose or reason
+  //   connection        to ("host:port"), allowed, and purpose or reason; a denial that an exception would
+  //                     lift has needs (its destination); secret, when it is not the lane's own traffic
   //   key_use           secret, and to or command
-  //   approval_request  id, secret, command (an array); to be answered by `decide`
+  //   approval_request  id, secret, binding, command (an array); to be answered by `decide`
+  //   command_refused   command, reason
   //   approval_expired  id
   //   dropped           count: events left out of a flood
   //   broker_stopped    reason

@@ -20,7 +20,7 @@ struct Secret {
   std::string upstream;  // https, or http on the host's loopback.
   std::string url_env;   // The variable that gives the lane the local base URL.
   Strings commands;      // Bindings for lane-exec, such as "gh pr view *".
-  Strings network;       // The destinations that those commands may reach.
+  Strings network;       // What those commands may reach; for an upstream, its private addresses.
   bool as_file = false;  // The variable names a short-lived file that holds the key.
 };
 
@@ -32,5 +32,9 @@ struct Rules {
 // Whether each is well formed. They read no key and resolve no name.
 Result<> validate(const Exception& exception);
 Result<> validate(const Secret& secret);
+Result<> validate(const Rules& rules);  // Also that no two secrets claim one variable.
+
+// The exceptions that hold for a secret's own traffic, and not for the lane's.
+std::vector<Exception> exceptions_of(const Secret& secret);
 
 }  // namespace lanekeep::broker

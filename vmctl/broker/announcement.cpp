@@ -1,0 +1,48 @@
+#include "vmctl/broker/announcement.hpp"
+
+#include "vmctl/broker/destination.hpp"
+
+namespace lanekeep::broker {
+namespace {
+
+std::string local_url(std::uint16_t port) { return concat("http://127.0.0.1:", port); }
+
+}  // namespace
+
+std::string placeholder_of(const Secret& secret) { return "lanekeep-placeholder-" + secret.name; }
+
+Environment proxy_variables() {
+  // Node's own fetch and http ignore the others without this one.
+  Environment variables{{"NODE_USE_ENV_PROXY", "1"}};
+  const auto set = [&](std::string_view name, const std::string& value) {
+    // curl and git read http_proxy in lower case alone; some programs read only the upper.
+    variables[to_lower(name)] = variables[to_upper(name)] = value;
+  };
+  set("http_proxy", local_url(kProxyPort));
+  set("https_proxy", local_url(kProxyPort));
+  set("no_proxy", "localhost,127.0.0.1,::1,0.0.0.0");  // The lane's own servers, and the base URLs.
+  return variables;
+}
+
+Environment lane_variables(const Rules& rules) {
+  auto variables = proxy_variables();
+  for (std::size_t index = 0; index < rules.secrets.size(); ++index) {
+    const auto& secret = rules.secrets[index];
+    auto upstream = parse_url(secret.upstream);
+    if (!upstream) continue;
+    while (upstream->target.ends_with('/')) upstream->target.pop_back();
+    variables[secret.name] = placeholder_of(secret);
+    variables[secret.url_env] = local_url(port_of_secret(index)) + upstream->target;
+  }
+  return variables;
+}
+
+std::vector<std::uint16_t> lane_ports(const Rules& rules) {
+  std::vector<std::uint16_t> ports{kProxyPort};
+  for (std::size_t index = 0; index < rules.secrets.size(); ++index) {
+    if (!rules.secrets[index].upstream.empty()) ports.push_back(port_of_secret(index));
+  }
+  return ports;
+}
+
+}  // namespace lanekeep::broker

@@ -1,0 +1,29 @@
+// The places on the host that a lane can write. Nothing that meets a key may come from them.
+#pragma once
+
+#include "vmctl/broker/setting.hpp"
+
+namespace lanekeep::broker {
+
+class LaneReach {
+ public:
+  explicit LaneReach(const Setting& setting);
+
+  [[nodiscard]] const Strings& places() const { return places_; }
+
+  // Whether the lane could choose what the absolute `path` leads to. Every step of every symlink counts:
+  // a link that passes through the work tree can be pointed anywhere.
+  [[nodiscard]] bool touches(const std::string& path) const;
+
+  // The operator's PATH, without the folders that are relative or in reach.
+  [[nodiscard]] const std::string& search_path() const { return search_path_; }
+
+  // `name` is an absolute path, or is looked for on `search_path`.
+  [[nodiscard]] Result<std::string> program(const std::string& name) const;
+
+ private:
+  Strings places_;
+  std::string search_path_;
+};
+
+}  // namespace lanekeep::broker
