@@ -72,8 +72,8 @@ Result<> remove_tree(const std::string& path) {
     if (errno != EISDIR && errno != EPERM) return fail_errno("cannot remove ", path);
     struct stat status {};
     if (::fstatat(here.get(), name, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISDIR(status.st_mode) &&
-        (status.st_mode & S_IRWXU) != S_IRWXU) {
-      ::fchmodat(here.get(), name, S_IRWXU, 0);
+        (status.st_mode & S_IRWXU) != S_IRWXU && ::fchmodat(here.get(), name, S_IRWXU, 0) != 0) {
+      return fail_errno("cannot remove ", path);
     }
     here.reset(::openat(here.get(), name, kOpenFolder | O_NOFOLLOW));
     if (!here) return fail_errno("cannot remove ", path);
