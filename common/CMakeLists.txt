@@ -9,3 +9,5 @@ add_library(lanekeep_common INTERFACE)
 target_link_libraries(lanekeep_common INTERFACE lanekeep_sys lanekeep_git lanekeep_wire)
 
 add_subdirectory(tar)
+# The shim links these two, and must not get the JSON library with them from a unity build.
+set_source_files_properties(wire/lane_card.cpp wire/refusal.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
