@@ -31,6 +31,8 @@ class Site {
   // The plan as this site's supervisor needs it: its paths, and its base environment.
   [[nodiscard]] virtual wire::Plan adapt(wire::Plan plan) const = 0;
   virtual Result<Supervisor> start_supervisor() = 0;
+  // The error of a lost supervisor, with what the site knows of its cause.
+  [[nodiscard]] virtual Error explain(Error error) const { return error; }
   virtual Result<Collected> collect() = 0;
   // Safe to repeat.
   virtual Result<> close() = 0;
