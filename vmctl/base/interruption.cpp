@@ -61,6 +61,8 @@ Result<> check() {
   return tl::unexpected(Error{"interrupted", EINTR});
 }
 
+void forget() { first_ending = 0; }
+
 int ending_signal() { return first_ending; }
 
 }  // namespace lanekeep::interruption

@@ -21,6 +21,9 @@ std::optional<int> take();
 // Fails once one of the four ending signals has come. Long waits call this between their steps.
 Result<> check();
 
+// The signals so far were for the command, which has ended; `check` passes again until the next.
+void forget();
+
 // The first ending signal that came, or 0.
 int ending_signal();
 

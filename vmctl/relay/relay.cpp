@@ -44,7 +44,10 @@ class Relay {
   Result<wire::Outcome> run() {
     streams_.describe(plan_);
     channel_.send(FrameType::kPlan, 0, encode(plan_));
-    while (!outcome_ || has_unwritten_output()) TRY(step());
+    Result<> going;
+    while (going && (!outcome_ || has_unwritten_output())) going = step();
+    if (started_) interruption::forget();
+    TRY(std::move(going));
     if (timed_out_) {
       return wire::Outcome{
           wire::Ending::kTimeLimit, 124,

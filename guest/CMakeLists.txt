@@ -1,0 +1,5 @@
+add_subdirectory(transfer)
+
+lanekeep_library(lanekeep_guest LINKS lanekeep_guard lanekeep_envscrub lanekeep_common)
+lanekeep_program(lane-guest MAIN main.cpp INTO libexec/lanekeep STATIC
+  LINKS lanekeep_guest lanekeep_guest_transfer)

@@ -1,0 +1,158 @@
+#include "guest/kit.hpp"
+
+#include <fcntl.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+
+#include "common/git/real_git.hpp"
+#include "common/git/repository.hpp"
+#include "common/sys/file.hpp"
+#include "common/sys/install.hpp"
+#include "common/sys/path.hpp"
+#include "common/wire/lane_card.hpp"
+#include "envscrub/scrub.hpp"
+#include "guest/home_files.hpp"
+
+namespace lanekeep::guest {
+namespace {
+
+constexpr const char* kToolsFolder = "/lane/bin";
+constexpr const char* kMovedGit = "/lane/real/git";
+constexpr const char* kSocketName = "refusals";
+// Where programs that ignore PATH look for git.
+constexpr std::array kUsualGits{"/usr/bin/git", "/usr/local/bin/git", "/bin/git"};
+// Where an image keeps the real one, with the shim in its usual place.
+constexpr const char* kImageGitFolder = "/usr/lib/lanekeep";
+
+// A script could be a wrapper that calls /usr/bin/git, which in the lane is the shim again.
+bool is_real_git(const std::string& path) {
+  if (git::is_shim(path) || ::access(path.c_str(), X_OK) != 0) return false;
+  const auto file = open_file(path, O_RDONLY);
+  std::array<char, 4> magic{};
+  return file && ::read(file->get(), magic.data(), magic.size()) == 4 &&
+         std::string_view(magic.data(), magic.size()) == "\177ELF";
+}
+
+Result<std::string> find_real_git(const wire::Plan& plan) {
+  for (const auto& folder :
+       split(concat(variable(plan.environment, "PATH"), ":/usr/bin:", kImageGitFolder), ':')) {
+    if (!folder.starts_with('/') || !path_exists(folder + "/git")) continue;
+    auto path = real_path(folder + "/git");
+    if (path && !is_within(*path, plan.worktree) && is_real_git(*path)) return path;
+  }
+  return fail("git is not installed; install it, as with `apt-get install git`");
+}
+
+Result<UniqueFd> bind_refusal_socket(const std::string& folder) {
+  UniqueFd socket(::socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+  // By a relative name, because the folder's own may be too long for a socket address.
+  sockaddr_un address{.sun_family = AF_UNIX};
+  std::strncpy(address.sun_path, kSocketName, sizeof address.sun_path - 1);
+  if (::chdir(folder.c_str()) != 0 ||
+      ::bind(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
+      ::chdir("/") != 0) {
+    return fail_errno("cannot make the refusal socket in ", folder);
+  }
+  return socket;
+}
+
+// Our programs, by the name that each has on the lane's PATH.
+Result<std::map<std::string, std::string>> guest_tools() {
+  const auto install = TRY(this_install());
+  return std::map<std::string, std::string>{{"git", install.libexec("git")},
+                                            {"lane-envscrub", install.bin("lane-envscrub")},
+                                            {"lane-exec", install.bin("lane-exec")},
+                                            {"lane-guard", install.bin("lane-guard")}};
+}
+
+// With a mount namespace, everything gets a fixed place, and the shim covers the usual gits.
+Result<> furnish_by_mounts(const std::string& kit, guard::Request& request, wire::LaneCard& card) {
+  const auto tools = TRY(guest_tools());
+  request.binds.push_back({kit, wire::kKitFolder});
+  for (const auto& [name, path] : tools) request.binds.push_back({path, path_join(kToolsFolder, name)});
+  for (const std::string usual : kUsualGits) {
+    if (real_path(usual).value_or("") != usual) continue;
+    if (usual == card.real_git) request.binds.push_back({std::exchange(card.real_git, kMovedGit), kMovedGit});
+    request.binds.push_back({tools.at("git"), usual});
+  }
+  request.path_first = {kToolsFolder};
+  card.home = wire::kPrivateHome;
+  card.temp = "/tmp";
+  return {};
+}
+
+// Without one, everything stays where it is, and only PATH leads to the shim.
+Result<> furnish_by_links(const std::string& kit, guard::Request& request, wire::LaneCard& card) {
+  const auto tools = TRY(guest_tools());
+  const auto bin = kit + "/bin";
+  request.temp = parent_of(kit) + "/tmp";
+  TRY(make_folders(bin));
+  TRY(make_folders(request.temp));
+  for (const auto& [name, path] : tools) {
+    if (::symlink(path.c_str(), path_join(bin, name).c_str()) != 0) return fail_errno("cannot link ", path);
+    request.readable.push_back(path);
+  }
+  request.readable.push_back(kit);
+  request.path_first = {bin};
+  request.environment[wire::kKitVariable] = kit;
+  card.home = request.home;
+  card.temp = request.temp;
+  return {};
+}
+
+}  // namespace
+
+Result<Kit> assemble_kit(const wire::Plan& plan) {
+  const auto repository = TRY(git::repository_at(plan.worktree));
+  guard::Request request{.command = plan.command,
+                         .environment = envscrub::scrub(plan.environment, plan.environment_rules),
+                         .worktree = plan.worktree,
+                         .folder = plan.folder,
+                         .boundary = plan.boundary,
+                         .home = plan.private_root + "/home",
+                         .unseen = plan.unseen,
+                         .ports = plan.broker_ports,
+                         .terminal = plan.terminal};
+  TRY(make_folders(request.home));
+  auto home_files = plan.home_files;
+  home_files.emplace(".config/gh/", "");
+  TRY(write_home_files(request.home, home_files));
+
+  auto folder = TRY(TempFolder::make(plan.private_root + "/live-"));
+  const bool mounts = plan.boundary.effort == wire::Effort::kAllOrNothing || guard::can_mount();
+  const auto kit = mounts ? folder.path() : folder.path() + "/kit";
+  const std::string kit_inside = mounts ? wire::kKitFolder : kit;
+  wire::LaneCard card{.real_git = TRY(find_real_git(plan)),
+                      .worktree = repository.worktree,
+                      .git_folder = repository.git_folder,
+                      .common_folder = repository.common_folder,
+                      .refusal_socket = path_join(kit_inside, kSocketName),
+                      .broker_port = plan.broker_ports.empty() ? "" : concat(plan.broker_ports.front())};
+  TRY(mounts ? furnish_by_mounts(kit, request, card) : furnish_by_links(kit, request, card));
+  TRY(write_file(path_join(kit, wire::kCardName), encode(card), 0400));
+  TRY(write_file(kit + "/brief.md", plan.brief, 0400));
+  for (const auto& [name, content] : plan.named_files) {
+    TRY(write_file(path_join(kit, name), content, 0400));
+    request.environment[name] = path_join(kit_inside, name);
+  }
+  auto refusals = TRY(bind_refusal_socket(kit));
+
+  request.environment["LANE_NAME"] = plan.lane;
+  request.environment["LANE_BRIEF"] = kit_inside + "/brief.md";
+  for (const auto& [name, path] :
+       {std::pair{"GIT_CONFIG_GLOBAL", "/.gitconfig"}, {"GH_CONFIG_DIR", "/.config/gh"}}) {
+    if (!plan.environment_rules.set.contains(name)) request.environment[name] = card.home + path;
+  }
+  wire::Contract contract{
+      {"secrets", wire::Status::kEnforced, "scrubber", "no variable that names or looks like a credential"},
+      mounts ? wire::Protection{"shim", wire::Status::kEnforced, "PATH, mounts",
+                                "git reads pass, the rest is refused"}
+             : wire::Protection{"shim", wire::Status::kPartial, "PATH", "/usr/bin/git is the real git"}};
+  if (!plan.environment_rules.keep.empty()) {
+    contract[0].detail += ", except as asked: " + join(plan.environment_rules.keep, ", ");
+  }
+  return Kit{std::move(folder), std::move(refusals), std::move(request), std::move(contract)};
+}
+
+}  // namespace lanekeep::guest

@@ -1,0 +1,19 @@
+// What a lane is given besides its work tree: its HOME, the brief, the card, the shim and the guest tools.
+#pragma once
+
+#include "common/sys/folder.hpp"
+#include "common/wire/plan.hpp"
+#include "guard/guard.hpp"
+
+namespace lanekeep::guest {
+
+struct Kit {
+  TempFolder folder;        // All that does not outlast the command.
+  UniqueFd refusals;        // The datagram socket that the shim reports to.
+  guard::Request request;   // Complete but for its streams.
+  wire::Contract contract;  // What the kit adds to the guard's.
+};
+
+Result<Kit> assemble_kit(const wire::Plan& plan);
+
+}  // namespace lanekeep::guest

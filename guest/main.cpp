@@ -1,0 +1,29 @@
+// lane-guest supervise               runs one plan, speaking to `lane` on stdin and stdout
+// lane-guest unpack WORKTREE STATE   in a VM: makes the work tree from the archive on stdin
+// lane-guest pack WORKTREE STATE     in a VM: writes what changed since, as an archive, to stdout
+#include <csignal>
+
+#include "common/sys/file.hpp"
+#include "common/sys/quote.hpp"
+#include "guest/supervisor.hpp"
+#include "guest/transfer/transfer.hpp"
+
+namespace {
+
+lanekeep::Result<> run(const lanekeep::Strings& words) {
+  using namespace lanekeep;
+  if (words == Strings{"supervise"}) return guest::supervise(UniqueFd(STDIN_FILENO), UniqueFd(STDOUT_FILENO));
+  if (words.size() == 3 && words[0] == "unpack") return guest::unpack(words[1], words[2], STDIN_FILENO);
+  if (words.size() == 3 && words[0] == "pack") return guest::pack(words[1], words[2], STDOUT_FILENO);
+  return fail("this program is started by `lane`; see `lane --help`");
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  std::signal(SIGPIPE, SIG_IGN);
+  const auto done = run({argv + 1, argv + argc});
+  if (done) return 0;
+  lanekeep::print_error("lane-guest: " + lanekeep::printable(done.error().message) + '\n');
+  return 125;
+}
