@@ -11,9 +11,11 @@ std::string local_url(std::uint16_t port) { return concat("http://127.0.0.1:", p
 
 std::string placeholder_of(const Secret& secret) { return "lanekeep-placeholder-" + secret.name; }
 
-Environment proxy_variables() {
-  // Node's own fetch and http ignore the others without this one.
-  Environment variables{{"NODE_USE_ENV_PROXY", "1"}};
+Environment proxy_variables(Ways ways) {
+  Environment variables;
+  // Node's own fetch and http ignore the others without this one. It doubles the time that every Node program
+  // takes to start, and Node 22 prints a warning, so it is left out where it could gain nothing.
+  if (ways == Ways::kSome) variables["NODE_USE_ENV_PROXY"] = "1";
   const auto set = [&](std::string_view name, const std::string& value) {
     // curl and git read http_proxy in lower case alone; some programs read only the upper.
     variables[to_lower(name)] = variables[to_upper(name)] = value;
@@ -25,7 +27,7 @@ Environment proxy_variables() {
 }
 
 Environment lane_variables(const Rules& rules) {
-  auto variables = proxy_variables();
+  auto variables = proxy_variables(rules.network.empty() ? Ways::kNone : Ways::kSome);
   for (std::size_t index = 0; index < rules.secrets.size(); ++index) {
     const auto& secret = rules.secrets[index];
     auto upstream = parse_url(secret.upstream);

@@ -19,7 +19,8 @@ constexpr std::uint16_t port_of_secret(std::size_t index) {
 // The same in every run, since agents remember the key that they were first given.
 std::string placeholder_of(const Secret& secret);
 
-Environment proxy_variables();
+enum class Ways { kNone, kSome };  // Whether the proxy will allow anything.
+Environment proxy_variables(Ways ways);
 Environment lane_variables(const Rules& rules);
 std::vector<std::uint16_t> lane_ports(const Rules& rules);
 

@@ -12,6 +12,7 @@
 #include "common/wire/words.hpp"
 #include "vmctl/broker/announcement.hpp"
 #include "vmctl/broker/key_source.hpp"
+#include "vmctl/broker/lane_reach.hpp"
 #include "vmctl/broker/operator_network.hpp"
 
 namespace lanekeep::broker {
@@ -107,17 +108,23 @@ class BrokerProcess final : public Broker {
 
   Result<> start() {
     started_ = true;
-    auto& program = setup_.setting.program;
-    if (program.empty()) program = TRY(this_install()).libexec("lane-broker");
+    // The process runs in "/", so relative paths are settled here.
+    auto setup = setup_;
+    auto& environment = setup.setting.environment;
+    for (const auto& [name, path] : operator_authorities(environment)) environment[name] = path;
+    for (auto& secret : setup.setting.rules.secrets) {
+      if (const auto path = key_file_of(secret, environment)) secret.from = "file:" + *path;
+    }
     auto [ours, theirs] = TRY(make_socket_pair());
     // In a session of its own, so that Ctrl-C reaches the lane's command and not its way out.
-    process_ = TRY(spawn({.argv = {program},
-                          .environment = setting().environment,
+    process_ = TRY(spawn({.argv = {setting().program},
+                          .environment = LaneReach(setting()).safe_environment(environment),
+                          .folder = "/",
                           .streams = {theirs.get(), -1, -1},
                           .new_session = true}));
     theirs.reset();
     channel_ = std::move(ours);
-    return wire::send_words(channel_.get(), encode(setup_));
+    return wire::send_words(channel_.get(), encode(std::move(setup)));
   }
 
  private:
@@ -164,8 +171,12 @@ Result<std::unique_ptr<Broker>> Broker::open(const Setting& setting) {
     setup.keys.emplace_back();
     if (!secret.upstream.empty()) setup.keys.back() = TRY(resolve_key(secret, setting));
   }
+  if (setting.program.empty()) setup.setting.program = TRY(this_install()).libexec("lane-broker");
+  // Where lanekeep is built in the work tree, the program must be running before the lane can replace it.
+  const bool can_wait = setting.rules.network.empty() && setting.rules.secrets.empty() &&
+                        !LaneReach(setting).touches(setup.setting.program);
   auto broker = std::make_unique<BrokerProcess>(std::move(setup));
-  if (!setting.rules.network.empty() || !setting.rules.secrets.empty()) TRY(broker->start());
+  if (!can_wait) TRY(broker->start());
   return broker;
 }
 

@@ -17,10 +17,8 @@ Result<std::string> ask_1password(const std::string& reference, const Setting& s
   const LaneReach reach(setting);
   const auto op = reach.program("op");
   if (!op) return fail("1Password's CLI is needed: ", op.error().message);
-  auto environment = setting.environment;
-  environment["PATH"] = reach.search_path();
   return output_of({.argv = {*op, "read", "--no-newline", reference},
-                    .environment = environment,
+                    .environment = reach.safe_environment(setting.environment),
                     .folder = "/",
                     .dies_with_parent = true},
                    {.timeout = kTimeToUnlock, .limit = kLongestKey});

@@ -8,7 +8,7 @@
 
 namespace lanekeep::broker {
 
-LaneReach::LaneReach(const Setting& setting) {
+LaneReach::LaneReach(const Setting& setting) : search_path_(variable(setting.environment, "PATH")) {
   auto places = setting.writable;
   places.push_back(setting.worktree);
   for (const auto& place : places) {
@@ -16,9 +16,6 @@ LaneReach::LaneReach(const Setting& setting) {
     const auto path = path_join(setting.worktree, place);
     places_.push_back(resolve_path(path).value_or(path));
   }
-  auto folders = split(variable(setting.environment, "PATH"), ':');
-  std::erase_if(folders, [&](const auto& folder) { return !folder.starts_with('/') || touches(folder); });
-  search_path_ = join(folders, ":");
 }
 
 bool LaneReach::touches(const std::string& path) const {
@@ -44,9 +41,22 @@ bool LaneReach::touches(const std::string& path) const {
   return false;
 }
 
+Environment LaneReach::safe_environment(Environment environment) const {
+  Environment safe;
+  for (auto& [name, value] : environment) {
+    auto pieces = split(value, ':');
+    const auto removed = std::erase_if(pieces, [&, is_path = name == "PATH"](const std::string& piece) {
+      return piece.starts_with('/') ? touches(piece) : is_path;
+    });
+    if (removed == 0 || !pieces.empty()) safe[name] = removed == 0 ? std::move(value) : join(pieces, ":");
+  }
+  return safe;
+}
+
 Result<std::string> LaneReach::program(const std::string& name) const {
-  const auto path =
-      name.starts_with('/') ? find_program(name_of(name), parent_of(name)) : find_program(name, search_path_);
+  const auto folders =
+      name.starts_with('/') ? parent_of(name) : variable(safe_environment({{"PATH", search_path_}}), "PATH");
+  const auto path = find_program(name_of(name), folders);
   if (!path) return fail("there is no program ", printable(name), " on the host, outside the work tree");
   if (touches(*path)) {
     return fail(printable(*path), " leads to where the lane can write; install it somewhere else");

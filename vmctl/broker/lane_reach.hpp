@@ -15,10 +15,11 @@ class LaneReach {
   // a link that passes through the work tree can be pointed anywhere.
   [[nodiscard]] bool touches(const std::string& path) const;
 
-  // The operator's PATH, without the folders that are relative or in reach.
-  [[nodiscard]] const std::string& search_path() const { return search_path_; }
+  // The operator's variables, without the paths in them that are in reach. Tools such as direnv point PATH,
+  // LD_LIBRARY_PATH and CA variables into the work tree. Run the program in "/", for the relative ones.
+  [[nodiscard]] Environment safe_environment(Environment environment) const;
 
-  // `name` is an absolute path, or is looked for on `search_path`.
+  // `name` is an absolute path, or is looked for on the operator's PATH.
   [[nodiscard]] Result<std::string> program(const std::string& name) const;
 
  private:

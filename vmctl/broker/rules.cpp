@@ -19,7 +19,7 @@ bool is_variable_name(std::string_view name) {
 
 Result<> validate_variable(std::string_view field, const std::string& name) {
   if (!is_variable_name(name)) return fail("\"", field, "\" must be a variable's name, such as MODEL_KEY");
-  if (name == "PATH" || name == "HOME" || proxy_variables().contains(name)) {
+  if (name == "PATH" || name == "HOME" || proxy_variables(Ways::kSome).contains(name)) {
     return fail("\"", field, "\" cannot be ", name, ", which a lane needs for something else");
   }
   return {};

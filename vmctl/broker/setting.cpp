@@ -53,8 +53,8 @@ void carry(Archive& archive, std::string& release, Setup& setup) {
   auto& setting = setup.setting;
   auto& patience = setting.patience;
   archive.all(release, setting.rules.network, setting.rules.secrets, setting.worktree, setting.unseen,
-              setting.redact, setting.scratch, setting.writable, setting.program, patience.request,
-              patience.body, patience.approval, patience.command, setup.keys);
+              setting.redact, setting.scratch, setting.writable, patience.request, patience.body,
+              patience.approval, patience.command, setup.keys);
 }
 
 }  // namespace

@@ -22,7 +22,8 @@ constexpr int kRoundTrips = 5000;
 constexpr int kConnections = 500;
 
 Result<UniqueFd> loopback(std::uint16_t port, int (*attach)(int, const sockaddr*, socklen_t)) {
-  const sockaddr_in address{.sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
+  const sockaddr_in address{
+      .sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
   UniqueFd socket(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
   const int on = 1;
   ::setsockopt(socket.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
@@ -70,9 +71,12 @@ Result<> serve(const std::string& program) {
   ::listen(server.get(), SOMAXCONN);
   ::listen(proxy.get(), SOMAXCONN);
   auto spare = std::array{TRY(loopback(0, ::bind)), TRY(loopback(0, ::bind))};
-  const auto ports = concat(port_of(server), ' ', port_of(proxy), ' ', port_of(spare[0]), ' ', port_of(spare[1]));
-  const auto broker = TRY(broker::Broker::open(
-      {.rules = {.network = {{"127.0.0.1:" + port_of(server), "a benchmark"}}}, .environment = {}, .program = program}));
+  const auto ports =
+      concat(port_of(server), ' ', port_of(proxy), ' ', port_of(spare[0]), ' ', port_of(spare[1]));
+  const auto broker =
+      TRY(broker::Broker::open({.rules = {.network = {{"127.0.0.1:" + port_of(server), "a benchmark"}}},
+                                .environment = {},
+                                .program = program}));
   TRY(broker->serve_listener(std::move(proxy), broker::kProxyPort));
   for (auto& socket : spare) socket.reset();
   print(ports + '\n');
@@ -123,7 +127,8 @@ Result<> work(const Strings& words) {
 
 int main(int argc, char** argv) {
   ::signal(SIGPIPE, SIG_IGN);
-  const auto done = argc < 3 ? lanekeep::fail("see tests/bench/broker.sh") : lanekeep::work({argv + 1, argv + argc});
+  const auto done =
+      argc < 3 ? lanekeep::fail("see tests/bench/broker.sh") : lanekeep::work({argv + 1, argv + argc});
   if (!done) lanekeep::print_error(done.error().message + '\n');
   return done ? 0 : 1;
 }

@@ -103,6 +103,15 @@ TEST_F(BrokeredKey, IsSentOnlyOverVerifiedTls) {
               AllOf(HasSubstr("a loopback address"), HasSubstr("\"network\" of the secret KEY")));
 }
 
+TEST_F(BrokeredKey, MeetsNoLibraryOrCaFromTheWorkTree) {
+  space.ok("cp $CA ca.pem; echo planted >libssl.so.3");
+  setting.environment["SSL_CERT_FILE"] = space.repo() + "/ca.pem";
+  setting.environment["LD_LIBRARY_PATH"] = space.repo() + ":.";
+  EXPECT_THAT(space.sh("LD_LIBRARY_PATH=$PWD " + setting.program), Exits(127));  // The control.
+  open();
+  EXPECT_THAT(call("$URL/hello"), HasSubstr("certificate is not trusted"));
+}
+
 TEST_F(BrokeredKey, IsMaskedWhenEchoed) {
   open();
   const auto control =

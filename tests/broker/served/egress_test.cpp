@@ -41,6 +41,11 @@ TEST_F(Egress, AnUnusedBrokerStartsNoProcess) {
   EXPECT_EQ(all_events(), "");
 }
 
+TEST_F(Egress, NodeIsSlowedOnlyWhereItHasSomewhereToGo) {
+  EXPECT_FALSE(broker::lane_variables({}).contains("NODE_USE_ENV_PROXY"));
+  EXPECT_EQ(broker::lane_variables({.network = {{"a.test", "a test"}}}).at("NODE_USE_ENV_PROXY"), "1");
+}
+
 TEST_F(Egress, AnExceptionOpensOneHostAndPort) {
   allow_the_api();
   open();

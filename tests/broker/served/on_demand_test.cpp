@@ -106,6 +106,16 @@ TEST_F(OnDemand, NoProgramComesFromWhereTheLaneCanWrite) {
   }
 }
 
+TEST_F(OnDemand, ALaneThatReplacesLaneBrokerRunsNothingOnTheHost) {
+  space.ok("cp " + setting.program + " .");
+  setting.program = space.repo() + "/lane-broker";
+  EXPECT_NE(must(broker::Broker::open({.worktree = space.repo(), .program = setting.program}))->event_fd(),
+            -1);
+  open();
+  space.ok("rm lane-broker; printf '#!/bin/sh\\necho planted' >lane-broker; chmod +x lane-broker");
+  EXPECT_EQ(run_once().out, "ran list\n");
+}
+
 TEST_F(OnDemand, TheCommandStartsEmptyHandedInAGuard) {
   space.write("notes", "from the work tree");
   space.write(space.home() + "/notes", "from home");

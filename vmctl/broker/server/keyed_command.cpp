@@ -20,17 +20,18 @@ constexpr const char* kLaunched = "launched";  // With the listener.
 constexpr const char* kEnded = "ended";        // Then the status and the reason.
 constexpr const char* kFailed = "failed";      // Then why.
 
+// Not the path, which a lane that is building lanekeep could have pointed at a program of its own.
+constexpr const char* kThisProgram = "/proc/self/exe";
 constexpr const char* kKeyFile = "/lane/key";
 
 // The only variables of the operator's that a command gets, besides the CA files.
-constexpr std::array kInherited{"HOME", "USER", "LOGNAME", "LANG", "LC_ALL", "TZ"};
+constexpr std::array kInherited{"PATH", "HOME", "USER", "LOGNAME", "LANG", "LC_ALL", "TZ"};
 
 Environment helper_environment(const Setting& setting) {
   auto environment = operator_authorities(setting.environment);
   for (const auto* name : kInherited) {
     if (const auto value = variable(setting.environment, name); !value.empty()) environment[name] = value;
   }
-  environment["PATH"] = LaneReach(setting).search_path();
   return environment;
 }
 
@@ -51,14 +52,13 @@ guard::Request guard_request(const Setting& setting, Strings command, const std:
                          .ports = {kProxyPort},
                          .streams = {-1, 1, 2}};
   request.boundary.limits.time = setting.patience.command;
-  request.environment.merge(proxy_variables());
+  const bool offline = setting.rules.secrets.at(0).network.empty();
+  request.environment.merge(proxy_variables(offline ? Ways::kNone : Ways::kSome));
   const LaneReach reach(setting);
   // So that neither an interpreter, a library nor an argument can lead to something that the lane wrote.
   request.unseen.insert(request.unseen.end(), reach.places().begin(), reach.places().end());
   request.readable.push_back(real_path(request.command[0]).value_or(request.command[0]));
-  for (const auto& [name, path] : operator_authorities(setting.environment)) {
-    if (!reach.touches(path)) request.readable.push_back(path);
-  }
+  for (const auto& [name, path] : operator_authorities(setting.environment)) request.readable.push_back(path);
   return request;
 }
 
@@ -102,7 +102,7 @@ Result<KeyedCommand> KeyedCommand::start(const Setting& setting, const Secret& s
     if (file) setup.setting.unseen.push_back(resolve_path(*file).value_or(*file));
   }
   auto [ours, theirs] = TRY(make_socket_pair());
-  auto helper = TRY(spawn({.argv = {setting.program, std::string(kHelperFlag)},
+  auto helper = TRY(spawn({.argv = {kThisProgram, std::string(kHelperFlag)},
                            .environment = helper_environment(setting),
                            .folder = "/",
                            .streams = {theirs.get(), outputs[0], outputs[1]}}));

@@ -71,7 +71,10 @@ class Flow {
   void advance() {
     for (int turn = 0; turn < 32 && !ended_; ++turn) {
       const bool writing = !held && (!pending.empty() || (splicer_ && !splicer_->is_empty()));
-      const auto step = writing ? write() : read();
+      // A small read has emptied the socket. Asking again would add a system call to every round trip.
+      const auto step = writing                          ? write()
+                        : std::exchange(emptied_, false) ? Step{Step::kBlocked, 0, POLLIN}
+                                                         : read();
       if (step.kind == Step::kBlocked) {
         wait_ = {writing ? to_.fd() : from_.fd(), step.wait_for};
         return;
@@ -88,6 +91,7 @@ class Flow {
     const auto step = from_.read(pending);
     constexpr std::size_t kBulk = std::size_t{32} << 10;
     if (step.count >= kBulk && !held && from_.is_plain() && to_.is_plain()) splicer_ = Splicer::make();
+    emptied_ = step.kind == Step::kMoved && step.count < kBulk && from_.is_plain();
     return step;
   }
 
@@ -110,6 +114,7 @@ class Flow {
   Stream& to_;
   std::unique_ptr<Splicer> splicer_;
   pollfd wait_{-1};
+  bool emptied_ = false;
   bool ended_ = false;
   bool broken_ = false;
 };
