@@ -8,6 +8,7 @@ lanekeep_library(lanekeep_registry FOLDERS registry LINKS lanekeep_base SQLite::
 lanekeep_library(lanekeep_relay FOLDERS relay LINKS lanekeep_base)
 
 lanekeep_library(lanekeep_cli FOLDERS cli LINKS lanekeep_registry lanekeep_relay CLI11::CLI11)
+target_link_libraries(lanekeep_cli PUBLIC lanekeep_guard)
 
 foreach(folder IN ITEMS transfer provider/lima broker agents)
   if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt")

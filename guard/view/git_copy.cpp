@@ -6,6 +6,7 @@
 #include <array>
 
 #include "common/git/config.hpp"
+#include "common/secrets/mask.hpp"
 #include "common/sys/file.hpp"
 #include "common/sys/folder.hpp"
 #include "common/sys/path.hpp"
@@ -23,6 +24,18 @@ bool is_same_version(const struct stat& one, const struct stat& other) {
 
 Result<std::string> read_plain_file(const std::string& path) {
   return read_all(TRY(open_file(path, kReadPlainly)).get(), kLargestLog);
+}
+
+// Git records a URL as it was typed, in FETCH_HEAD, a merge's message and the reflog. All else stays exact.
+std::string without_url_credentials(std::string_view text) {
+  std::string clean;
+  for (auto url = text.find("://"); url != std::string_view::npos; url = text.find("://")) {
+    const auto start = text.find_last_of(" \t\n", url) + 1;
+    const auto end = std::min(text.find_first_of(" \t\n", url), text.size());
+    clean += concat(text.substr(0, start), secrets::without_credentials(text.substr(start, end - start)));
+    text.remove_prefix(end);
+  }
+  return clean += text;
 }
 
 Result<std::string> shown_text(const GitFile& file) {

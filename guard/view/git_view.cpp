@@ -170,18 +170,4 @@ void show_repository(View& view, GitFiles& files, const git::Repository& reposit
   GitPlanner(view, files).add(repository);
 }
 
-std::string without_url_credentials(std::string_view text) {
-  std::string clean;
-  for (auto at = text.find("://"); at != std::string_view::npos; at = text.find("://")) {
-    clean += text.substr(0, at + 3);
-    text.remove_prefix(at + 3);
-    auto url = text.substr(0, text.find_first_of(" \t\r\n"));
-    text.remove_prefix(url.size());
-    // A password may hold a slash or an at sign that nobody escaped.
-    if (const auto last = url.rfind('@'); last != std::string_view::npos) url.remove_prefix(last + 1);
-    clean += url.substr(0, url.find('?'));
-  }
-  return clean += text;
-}
-
 }  // namespace lanekeep::guard

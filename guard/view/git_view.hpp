@@ -24,7 +24,4 @@ using GitFiles = std::vector<GitFile>;  // A folder comes before what is in it.
 
 void show_repository(View& view, GitFiles& files, const git::Repository& repository);
 
-// `text` with the user, password and query of every URL in it left out.
-std::string without_url_credentials(std::string_view text);
-
 }  // namespace lanekeep::guard

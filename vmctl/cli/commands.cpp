@@ -1,4 +1,5 @@
 #include "vmctl/cli/explain_net.hpp"
+#include "vmctl/cli/guard_commands.hpp"
 #include "vmctl/cli/parser.hpp"
 
 namespace lanekeep::cli {
@@ -6,6 +7,8 @@ namespace lanekeep::cli {
 std::vector<Command> all_commands() {
   std::vector<Command> commands;
   commands.push_back(explain_net_command());
+  commands.push_back(explain_path_command());
+  commands.push_back(doctor_command());
   return commands;
 }
 

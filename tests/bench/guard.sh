@@ -1,0 +1,54 @@
+#!/bin/bash
+# guard.sh BUILD_DIR: the guard's start against bubblewrap's, and a compile under it against a bare one.
+#
+# Start: `lane-guard -- true` in a fresh repository, with every protection on. bubblewrap gets the same
+# namespaces (user, mount, PID, network, IPC) and the same mounts, read from the lane's own mountinfo. It keeps
+# its own --dev and --proc, which for root is about fifty mounts fewer than the guard's, and it applies neither
+# Landlock nor seccomp. As root, the ordinary test user is measured too, where that account can reach the build.
+# Compile: `c++ -O2 -c` of a file that includes some of the standard library, the guard's start included.
+set -euo pipefail
+
+build=$(realpath "$1")
+script=$(realpath "$0")
+guard=$build/bin/lane-guard
+scratch=$(mktemp -d /var/tmp/lanekeep-bench-XXXXXX)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+git init -q .
+cat >sample.cpp <<'END'
+#include <map>
+#include <regex>
+#include <string>
+int main(int, char** argv) { return std::regex_match(argv[0], std::regex("a+")) + std::map<int, std::string>{{1, ""}}.size(); }
+END
+git add . && git -c user.name=Bench -c user.email=bench@example.invalid commit -qm first
+
+peer=(bwrap --unshare-user --unshare-pid --unshare-net --unshare-ipc --die-with-parent --new-session --dev /dev --proc /proc)
+while read -r _ _ _ _ target options _; do
+  case $target in
+    / | /dev/* | /proc | /proc/* | /sys/fs/cgroup/*) ;;
+    /tmp | /var/tmp | /lane/home) peer+=(--tmpfs "$target") ;;
+    *) if [[ $options == rw* ]]; then peer+=(--bind); else peer+=(--ro-bind); fi; peer+=("$target" "$target") ;;
+  esac
+done < <("$guard" -- cat /proc/self/mountinfo | sort -k5,5)
+for link in /bin /sbin /lib /lib64; do
+  if [[ -L $link ]]; then peer+=(--symlink "$(readlink "$link")" "$link"); fi
+done
+
+if [[ ${2-} == --start-only ]]; then
+  label="guard start, ordinary user / bubblewrap"
+elif ((EUID == 0)); then
+  label="guard start, root / bubblewrap"
+else
+  label="guard start / bubblewrap"
+fi
+"$build/bench/ratio" "$label" 0.6 "${ROUNDS:-300}" "$guard" -- true ::: "${peer[@]}" -- true
+[[ ${2-} != --start-only ]] || exit 0
+
+if ((EUID == 0)) && id lanekeep-test >/dev/null 2>&1; then
+  as_user=(setpriv --reuid lanekeep-test --regid lanekeep-test --clear-groups env HOME=/nonexistent PATH=/usr/local/bin:/usr/bin:/bin)
+  if "${as_user[@]}" test -x "$guard"; then "${as_user[@]}" "$script" "$build" --start-only; fi
+fi
+
+compile=(c++ -O2 -c sample.cpp -o sample.o)
+"$build/bench/ratio" "compile under the guard / bare" 1.03 "${COMPILE_ROUNDS:-9}" "$guard" -- "${compile[@]}" ::: "${compile[@]}"

@@ -1,0 +1,64 @@
+#include "tests/guard/guarded.hpp"
+
+namespace lanekeep::test {
+namespace {
+
+using ExplainPath = InRepository;
+FOR_EACH_USER(ExplainPath);
+
+TEST_P(ExplainPath, AgreesWithWhatALaneCanDo) {
+  space.write(space.home() + "/.ssh/key", "x");
+  space.write("../shown/file", "x");
+  space.write(".env", "x");
+  space.write(".git/hooks/pre-push", "x");
+  space.ok("ln -s ~/.ssh/key link");
+  const std::string flags = " --read ../shown --hide .env";
+  const Environment expected{{"README.md", "write"},   {".git/config", "read"},
+                             {".git/HEAD", "read"},    {".git/hooks/pre-push", "unseen"},
+                             {"/usr/bin/env", "read"}, {"../shown/file", "read"},
+                             {".env", "hidden"},       {"link", "unseen"}};
+  for (const auto& [path, access] : expected) {
+    EXPECT_EQ(trim(space.ok(concat("lane explain path --json ", path, flags, " | jq -r .access"))), access)
+        << path;
+    const auto tried = concat("f=", path,
+                              "; if [ -w $f ]; then echo write; elif [ -s $f ]; then echo read; elif [ -e $f "
+                              "]; then echo hidden; else echo unseen; fi");
+    EXPECT_EQ(trim(in_lane(tried, flags)), access) << path;
+  }
+}
+
+TEST_P(ExplainPath, SaysWhy) {
+  EXPECT_THAT(space.ok("lane explain path ~/.aws/credentials"), HasSubstr("in the real home"));
+  EXPECT_THAT(space.ok("lane explain path ~/.local/state/lanekeep/x"), HasSubstr("lanekeep's own state"));
+  EXPECT_THAT(space.ok("lane explain path .git/config"), HasSubstr("without credentials"));
+  EXPECT_THAT(space.ok("lane explain path /tmp/x"), StartsWith("private: /tmp/x"));
+  EXPECT_THAT(space.ok("cd src; lane explain path new --profile locked"),
+              StartsWith("read: " + space.repo() + "/src/new"));
+  space.ok("lane explain path --write absent absent; test ! -e absent");
+}
+
+using Doctor = InRepository;
+FOR_EACH_USER(Doctor);
+
+TEST_P(Doctor, PassesAMachineThatRunsLanes) {
+  EXPECT_THAT(space.sh("lane doctor"), Exits(0));
+  space.ok(R"(lane doctor --json | jq -e '.ready and all(.checks[]; (.status == "ok") == (.fix == ""))')");
+}
+
+TEST_P(Doctor, GivesAFixForEachProblem) {
+  install_call_refuser(space);
+  const std::vector<std::pair<std::string, std::string>> faults{
+      {refusing_calls("clone=EPERM:0x10000000"), "fix: start the container with"},
+      {refusing_calls("landlock_create_ruleset=EOPNOTSUPP"), "lsm= boot option"},
+      {"LANEKEEP_HOME=README.md ", "fix: set LANEKEEP_HOME"},
+      {concat("PATH=", space.install().root, "/bin "), "fix: install git"},
+  };
+  for (const auto& [wrapper, fix] : faults) {
+    const auto result = space.sh(wrapper + "lane doctor");
+    EXPECT_THAT(result, Exits(1));
+    EXPECT_THAT(result.out, HasSubstr(fix));
+  }
+}
+
+}  // namespace
+}  // namespace lanekeep::test

@@ -1,0 +1,184 @@
+#include "tests/guard/guarded.hpp"
+
+namespace lanekeep::test {
+namespace {
+
+class Git : public InRepository {
+ protected:
+  // libs/sub, which has inner/ as a submodule of its own.
+  void add_submodules() {
+    space.ok(R"(add() { git -c protocol.file.allow=always submodule -q "$@"; }
+      git clone -q . ../inner; git clone -q . ../sub; (cd ../sub; add add ../inner inner; git commit -qm inner)
+      add add ../sub libs/sub; add update --init --recursive; git commit -qm sub)");
+  }
+
+  void expect_read_only(const std::string& folder, std::string_view flags = "") {
+    for (const char* script :
+         {"echo >>$g/config", "touch $g/HEAD", "touch $g/new", "mkdir $g/objects/zz",
+          "touch $g/refs/heads/new.lock", "chmod 700 $g/objects", "mv $g $g.moved && mv $g.moved $g",
+          "ln -f $g/HEAD link", "ln -f $(find $g/objects -type f | head -n 1) link"}) {
+      expect_blocked(concat("g=", folder, "; ", script), flags);
+    }
+  }
+};
+FOR_EACH_USER(Git);
+
+TEST_P(Git, FolderIsReadOnlyInEveryProfile) {
+  expect_read_only(".git");
+  space.ok("rm -r .git/new .git/objects/zz .git/refs/heads/new.lock");
+  expect_read_only(".git", "--profile compat");
+  expect_blocked("git commit -q --allow-empty -m second");
+  expect_refused("--write .git/refs", "in a git folder");
+  expect_refused("--write .git/hooks/new", ".git/hooks/new");
+  EXPECT_FALSE(space.exists(".git/hooks/new"));
+}
+
+TEST_P(Git, ALinkedWorkTreeCannotChangeEitherFolderOrItsPointer) {
+  space.ok("git worktree add -q ../linked");
+  const std::string enter = "cd ../linked; ";
+  for (const char* script :
+       {"touch ../repo/.git/worktrees/linked/HEAD", "touch ../repo/.git/refs/new", "touch .git",
+        "mv .git x && mv x .git", "cat ../repo/README.md", "git commit -q --allow-empty -m x"}) {
+    expect_blocked(enter + script, "", enter);
+  }
+  EXPECT_EQ(space.ok(enter + guarded("git status -sb")), "## linked\n");
+}
+
+TEST_P(Git, ASymlinkedGitFolderAndItsLinkAreBothHeld) {
+  space.ok("mv .git ../elsewhere; ln -s ../elsewhere .git");
+  EXPECT_EQ(in_lane("git log --format=%s"), "first\n");
+  expect_blocked("touch .git/HEAD");
+  expect_blocked("rm .git");
+}
+
+TEST_P(Git, SubmodulesAndTheFoldersAboveThemAreHeld) {
+  add_submodules();
+  EXPECT_EQ(in_lane("git status -s; git submodule status --recursive"),
+            space.ok("git submodule status --recursive"));
+  expect_read_only(".git/modules/libs/sub/modules/inner");
+  // An earlier lane may have emptied .gitmodules.
+  space.ok(": >.gitmodules; : >libs/sub/.gitmodules");
+  for (const char* flags : {"", "--profile compat"}) {
+    for (const char* script :
+         {"touch libs/sub/.git", "touch libs/sub/inner/.git", "mv libs/sub libs/x && mv libs/x libs/sub",
+          "mv libs x && mv x libs", "git -C libs/sub commit -q --allow-empty -m x"}) {
+      expect_blocked(script, flags);
+    }
+  }
+}
+
+TEST_P(Git, FilesStillMoveInAndOutOfTheFoldersAboveASubmodule) {
+  add_submodules();
+  in_lane(
+      python("import os; os.rename('README.md', 'libs/sub/a'); os.rename('libs/sub/a', 'libs/a'); "
+             "os.link('libs/a', 'b')"));
+  EXPECT_EQ(space.read("b"), "sample\n");
+}
+
+TEST_P(Git, ASubmoduleWithItsOwnGitFolderIsHeld) {
+  space.ok(
+      "git clone -q . vendor/old; git submodule -q add ./vendor/old vendor/old; test -d vendor/old/.git");
+  EXPECT_EQ(in_lane("git -C vendor/old log --format=%s"), "first\n");
+  expect_read_only("vendor/old/.git");
+}
+
+TEST_P(Git, AGitFolderThatALanePlantedLeadsNowhere) {
+  space.write(space.home() + "/settings", "[any]\nvalue = canary\n");
+  space.ok("git clone -q . ../other");
+  in_lane(
+      concat("mkdir -p x/.git/objects/info; cd x/.git; touch HEAD; printf '[submodule \"x\"]\\npath = x\\n' "
+             ">../../.gitmodules; ln -s ",
+             space.home(), " refs; ln -s ", space.home(), " logs; printf '[include]\\npath = ", space.home(),
+             "/settings\\n' >config; echo ", space.root(), "/other/.git/objects >objects/info/alternates"));
+  EXPECT_EQ(in_lane("grep -Rs canary x || true; test ! -e ../other"), "");
+  EXPECT_THAT(space.ok("grep -Rs canary x/.git/refs/"), HasSubstr("canary"));
+}
+
+TEST_P(Git, AWritableFolderAboveCannotBeRenamed) {
+  space.ok("mkdir -p ../top/middle; git clone -q . ../top/middle/tree");
+  const std::string enter = "cd ../top/middle/tree; ";
+  const auto top = space.root() + "/top";
+  for (const char* folder : {"/middle", "/middle/tree"}) {
+    expect_blocked(concat("mv ", top, folder, ' ', top, "/x && mv ", top, "/x ", top, folder),
+                   "--write " + top, enter);
+  }
+}
+
+TEST_P(Git, ANestedNamespaceCannotRemountOrUncoverIt) {
+  EXPECT_THAT(space.sh(guarded("unshare -rm mount -t tmpfs none src", "--profile compat")), Exits(0));
+  for (const char* flags : {"", "--profile compat"}) {
+    for (const char* step :
+         {"mount -o remount,bind,rw .git/refs", "umount -l .git", "mount --bind . src && cd src"}) {
+      const auto result = space.sh(
+          guarded(concat("echo started; unshare -rm sh -c '", step, " && touch .git/refs/new'"), flags));
+      EXPECT_EQ(result.out, "started\n");
+      EXPECT_FALSE(space.exists(".git/refs/new")) << step;
+    }
+  }
+  // The control: a read-only mount that the same namespace made is not locked.
+  space.ok("unshare -rm sh -ec 'mount --bind -o ro .git .git; umount -l .git; touch .git/refs/new'");
+}
+
+TEST_P(Git, AnInheritedDescriptorIsNoWayIn) {
+  const std::string open = "exec 7>>.git/description 8<.git; ";
+  for (const char* script : {"echo >&7", "touch /proc/self/fd/8/new"}) {
+    EXPECT_NE(space.sh(open + guarded(script)).status, 0) << script;
+    EXPECT_THAT(space.sh(concat(open, "sh -c '", script, "'")), Exits(0));
+  }
+  EXPECT_EQ(space.ok(open + guarded("ls /proc/$$/fd; true")), "0\n1\n2\n");
+  // The lane's first process holds the real folder open, to follow the host's changes.
+  for (const char* flags : {"", "--profile compat"})
+    in_lane("! readlink /proc/1/fd/* /proc/1/cwd && ! strace -p 1", flags);
+}
+
+TEST_P(Git, AStreamIsNoWayIn) {
+  for (const char* script : {"echo '#' >>/proc/self/fd/0", "chmod 600 /dev/stdin"}) {
+    for (const char* flags : {"", "--profile compat"}) {
+      EXPECT_THAT(space.sh(guarded(script, flags) + " <.git/description").err,
+                  HasSubstr("Read-only file system"));
+    }
+    EXPECT_THAT(space.sh(concat("sh -c \"", script, "\" <.git/description")), Exits(0));
+  }
+  expect_refused("", "stdin is a folder", "exec <.git; ");
+  expect_refused("", "in the git folder", "exec 0<>.git/HEAD; ");
+}
+
+TEST_P(Git, NoTokenIsReadableAnywhereInIt) {
+  add_submodules();
+  space.ok(R"sh(url=https://user:canary@example.invalid/r.git
+    for tree in . libs/sub libs/sub/inner; do
+      git -C $tree remote add private $url; git -C $tree config http.extraheader 'Authorization: Bearer canary'
+    done
+    git config extensions.worktreeConfig true; git config --worktree remote.own.url $url
+    printf '%s\t\tbranch of %s\n' "$(git rev-parse HEAD)" $url >.git/FETCH_HEAD
+    git update-ref -m "pull $url: Fast-forward" HEAD HEAD~1
+    mkdir -p .git/remotes .git/hooks
+    echo "URL: $url" | tee .git/remotes/old .git/hooks/pre-push .git/config~ >.git/config.lock)sh");
+  expect_blocked("grep -rq canary .git");
+  expect_blocked("git submodule foreach --recursive git config --list | grep -q canary");
+  EXPECT_THAT(in_lane("git remote -v"), HasSubstr("private\thttps://example.invalid/r.git"));
+  EXPECT_EQ(in_lane("git rev-parse FETCH_HEAD 'HEAD@{1}'"), space.ok("git rev-parse FETCH_HEAD 'HEAD@{1}'"));
+}
+
+TEST_P(Git, ItFollowsTheHostsCommitsAndNotItsConfig) {
+  auto lane = must(spawn(space.shell("exec " + guarded(R"sh(touch ready
+    until [ "$(git log -1 --format=%s 2>&1)" = second ] && [ -z "$(git status -s -uno)" ]; do sleep 0.05; done
+    ! grep -r canary .git)sh",
+                                                       "--timeout 100s"))));
+  ASSERT_TRUE(eventually([&] { return space.exists("ready"); }));
+  space.ok(R"(git remote add private https://user:canary@example.invalid/r.git
+              git checkout -qb topic; echo more >>README.md; git commit -qam second; git pack-refs --all)");
+  EXPECT_EQ(must(lane.wait()), 0);
+}
+
+TEST_P(Git, ReadsSayTheSameInsideAndOut) {
+  space.ok(R"(git clone -q --shared . ../borrower; cd ../borrower; git update-index --split-index
+              echo /local >>.git/info/exclude; touch local; echo a >>README.md; git stash -q; git checkout -qb topic; echo b >>README.md)");
+  const auto* reads =
+      "git status -s; git stash list; git reflog; git diff; git rev-parse '@{-1}'; git log --all --oneline; "
+      "git fsck";
+  EXPECT_EQ(space.ok("cd ../borrower; " + guarded(reads)), space.ok(concat("cd ../borrower; ", reads)));
+}
+
+}  // namespace
+}  // namespace lanekeep::test

@@ -1,0 +1,55 @@
+#include <array>
+
+#include "common/sys/file.hpp"
+#include "common/sys/path.hpp"
+#include "common/sys/quote.hpp"
+#include "guard/explain.hpp"
+#include "guard/profile.hpp"
+#include "guard/standalone.hpp"
+#include "vmctl/cli/guard_commands.hpp"
+
+namespace lanekeep::cli {
+namespace {
+
+// In the order of guard::Use.
+constexpr std::array<std::string_view, 5> kUseMeanings{
+    "a lane can read and change it", "a lane can read it, but not change it",
+    "a lane has its own, and never sees the host's", "a lane finds it empty or closed, and cannot change it",
+    "a lane cannot see it"};
+
+Result<int> run_explain_path(const Arguments& arguments) {
+  const wire::Boundary boundary{.profile = TRY(guard::parse_profile(arguments.get("--profile", "standard"))),
+                                .read = arguments.all("--read"),
+                                .write = arguments.all("--write"),
+                                .hide = arguments.all("--hide")};
+  const auto request = TRY(guard::request_from_here(boundary, {}));
+  const auto asked = path_join(request.folder, arguments.get("PATH"));
+  const auto [path, use, rule, why] = TRY(guard::explain_path(request, asked));
+  if (arguments.has("--json")) {
+    print(concat(R"({"version":1,"path":)", json_quote(asked), R"(,"resolved":)", json_quote(path),
+                 R"(,"access":)", json_quote(guard::to_text(use)), R"(,"rule":)", json_quote(rule),
+                 R"(,"why":)", json_quote(why), "}\n"));
+    return 0;
+  }
+  print(concat(guard::to_text(use), ": ", printable(path), "\n  ",
+               kUseMeanings.at(static_cast<std::size_t>(use)), "\n  why: ", printable(why),
+               rule.empty() || rule == path ? "" : " (" + printable(rule) + ")", '\n'));
+  return 0;
+}
+
+}  // namespace
+
+Command explain_path_command() {
+  return {.name = "explain path",
+          .summary = "Say what a lane started here could do with a path, and why",
+          .example = "lane explain path ~/.cargo/credentials.toml",
+          .options = {{"PATH", "", "A file or folder; it need not exist", Count::kRequired},
+                      {"--profile", "NAME", "locked, standard or compat"},
+                      {"--read", "PATH", "As if PATH were shown read-only", Count::kMany},
+                      {"--write", "PATH", "As if PATH were writable", Count::kMany},
+                      {"--hide", "PATH", "As if PATH were hidden", Count::kMany},
+                      {"--json", "", "Print JSON"}},
+          .run = run_explain_path};
+}
+
+}  // namespace lanekeep::cli
