@@ -151,9 +151,9 @@ class Drafter {
       return {"sockets", kEnforced, join(by, ", "), "no host socket is reached, by path or abstract name"};
     Strings gaps;
     if (!by_path) {
-      gaps.emplace_back(has_.mounts
-                            ? "a socket that the host makes in a shown folder after the start can be reached"
-                            : "host sockets can be reached by path");
+      gaps.emplace_back(has_.mounts ? "a host socket in a shown folder can be reached if it is made after "
+                                      "the start, or under a relative name"
+                                    : "host sockets can be reached by path");
     }
     if (!by_name) gaps.emplace_back("host sockets can be reached by abstract name");
     return {"sockets", by.empty() ? kOff : kPartial, join(by, ", "), join(gaps, "; ")};

@@ -79,7 +79,7 @@ Result<PathRuling> explain_path(const Request& request, const std::string& path)
     return ruling;
   }
   const auto* item = view.governing(ruling.path);
-  if (item == nullptr) {
+  if (item == nullptr || item->second.kind == Kind::kPassage) {
     ruling.why = ruling.path == "/" || view.shows_something_within(ruling.path)
                      ? "the lane finds a read-only folder here, which holds only the way to what it is shown"
                      : why_unseen(request, layout, ruling.path);
@@ -87,6 +87,11 @@ Result<PathRuling> explain_path(const Request& request, const std::string& path)
   }
   const auto& [rule, entry] = *item;
   ruling = {ruling.path, use_of(entry.kind), rule, std::string(entry.why)};
+  if (entry.kind == Kind::kScratch && std::ranges::any_of(layout.homes, [&](const auto& home) {
+        return home != rule && is_within(ruling.path, home);
+      })) {
+    return PathRuling{.path = ruling.path, .why = why_unseen(request, layout, ruling.path)};
+  }
   if (entry.kind == Kind::kGitFolder) refine_for_git(ruling, layout.git_files);
   struct stat status {};
   if (is_from_host(entry) && ::stat(ruling.path.c_str(), &status) == 0 && S_ISSOCK(status.st_mode)) {

@@ -102,7 +102,7 @@ class Lane final : public Guarded {
     PrivateFolders folders;
     if (!features.mounts)
       folders = {TRY(folder_or_own(request.home, "/tmp")), TRY(folder_or_own(request.temp, "/tmp"))};
-    if (auto made = Cgroup::make(limits_)) cgroup_.emplace(std::move(*made));
+    if (auto made = Cgroup::make(request.boundary)) cgroup_.emplace(std::move(*made));
     return plan_lane(request, features, folders, cgroup_ ? cgroup_->controllers() : Controllers{});
   }
 
@@ -125,13 +125,13 @@ class Lane final : public Guarded {
     auto [ours, theirs] = TRY(make_control_pair());
     control_ = std::move(ours);
     own_processes_ = blueprint.features.processes;
-    const InitSetup setup{
-        .blueprint = blueprint,
-        .request = request,
-        .outside = {::geteuid(), ::getegid()},
-        .control = theirs.get(),
-        .cgroup = cgroup_ ? cgroup_->entrance() : -1,
-        .forbid_cgroup_namespaces = blueprint.profile == wire::Profile::kCompat && owns_current_cgroup()};
+    const InitSetup setup{.blueprint = blueprint,
+                          .request = request,
+                          .outside = {::geteuid(), ::getegid()},
+                          .control = theirs.get(),
+                          .cgroup = cgroup_ ? cgroup_->entrance() : -1,
+                          .forbid_cgroup_namespaces = blueprint.profile == wire::Profile::kCompat &&
+                                                      !cgroup_ && owns_current_cgroup()};
     init_ = fork_into(blueprint.features.clone_flags());
     if (init_ == 0) run_init(setup);
     if (init_ < 0) return fail_errno("cannot start the lane");

@@ -11,7 +11,9 @@ Result<Request> request_from_here(wire::Boundary boundary, Strings command) {
       .command = std::move(command), .environment = current_environment(), .folder = TRY(current_folder())};
   const auto repository = git::find_repository(request.folder);
   if (!repository && repository.error().code != ENOENT) return tl::unexpected(repository.error());
-  request.worktree = repository ? repository->worktree : request.folder;
+  // A home that is kept in git does not make every folder in it part of one task.
+  const bool own = repository && repository->worktree != real_path(variable("HOME")).value_or("");
+  request.worktree = own ? repository->worktree : request.folder;
   for (auto* paths : {&boundary.read, &boundary.write, &boundary.hide}) {
     for (auto& path : *paths) path = path_join(request.folder, path);
   }

@@ -179,6 +179,7 @@ class Builder {
   static Result<> cover_machine_files(const std::string& proc) {
     TRY(make_node("proc", true));
     TRY(make_node("empty", false));
+    TRY(attach_tree(TRY(clone_tree(AT_FDCWD, "empty", Access::kReadOnly)).get(), AT_FDCWD, "empty"));
     TRY(attach_tree(TRY(clone_tree(AT_FDCWD, proc, Access::kReadOnly)).get(), AT_FDCWD, "proc"));
     for (const auto& [name, type] : list_with_types(proc)) {
       if (type == DT_LNK || parse_number(name)) continue;

@@ -16,6 +16,7 @@ namespace {
 
 constexpr std::string_view kCgroupRoot = "/sys/fs/cgroup";
 constexpr std::string_view kCgroupPrefix = "lanekeep-";
+constexpr const char* kLeaf = "/lane";
 constexpr std::uint64_t kCpuPeriod = 100'000;  // Microseconds.
 
 std::string current_cgroup() {
@@ -34,6 +35,11 @@ bool is_delegated(const std::string& folder) {
          ::getxattr(folder.c_str(), "user.delegate", nullptr, 0) > 0;
 }
 
+void remove_cgroup(const std::string& folder) {
+  ::rmdir((folder + kLeaf).c_str());
+  ::rmdir(folder.c_str());
+}
+
 // A caller that was killed leaves its lane's cgroup behind, empty.
 void remove_stale_cgroups(const std::string& folder) {
   for (const auto& name : list_folder(folder).value_or(Strings{})) {
@@ -41,7 +47,7 @@ void remove_stale_cgroups(const std::string& folder) {
     const auto owner =
         name.starts_with(kCgroupPrefix) && parts.size() == 3 ? parse_number(parts[1]) : std::nullopt;
     if (owner && ::kill(static_cast<pid_t>(*owner), 0) != 0 && errno == ESRCH)
-      ::rmdir(path_join(folder, name).c_str());
+      remove_cgroup(path_join(folder, name));
   }
 }
 
@@ -66,8 +72,10 @@ bool owns_current_cgroup() {
   return ::geteuid() == 0 || ::access((current + "/cgroup.procs").c_str(), W_OK) == 0;
 }
 
-std::optional<Cgroup> Cgroup::make(const wire::Limits& limits) {
-  if (limits.memory == 0 && limits.processes == 0 && limits.cpus == 0) return std::nullopt;
+std::optional<Cgroup> Cgroup::make(const wire::Boundary& boundary) {
+  const auto& limits = boundary.limits;
+  const bool nesting = boundary.profile == wire::Profile::kCompat;
+  if (!nesting && limits.memory == 0 && limits.processes == 0 && limits.cpus == 0) return std::nullopt;
   const auto delegation = find_delegation();
   if (!delegation) return std::nullopt;
   remove_stale_cgroups(delegation->folder);
@@ -85,7 +93,11 @@ std::optional<Cgroup> Cgroup::make(const wire::Limits& limits) {
       .processes = limits.processes != 0 && set("pids.max", concat(limits.processes)),
       .cpus = limits.cpus != 0 && set("cpu.max", concat(limits.cpus * kCpuPeriod, ' ', kCpuPeriod))};
   if (made.controllers_.memory) set("memory.swap.max", "0");  // The file is missing where there is no swap.
-  made.entrance_.reset(::open(path_join(folder, "cgroup.procs").c_str(), O_WRONLY | O_CLOEXEC));
+  // A nested cgroup namespace can change the cgroup that it starts in, so there the limits are one level up.
+  const auto leaf = nesting ? folder + kLeaf : folder;
+  if (nesting && (!set("cgroup.max.descendants", "1") || ::mkdir(leaf.c_str(), 0755) != 0))
+    return std::nullopt;
+  made.entrance_.reset(::open(path_join(leaf, "cgroup.procs").c_str(), O_WRONLY | O_CLOEXEC));
   if (!made.entrance_) return std::nullopt;
   return made;
 }
@@ -96,7 +108,7 @@ Cgroup::Cgroup(Cgroup&& other) noexcept
       entrance_(std::move(other.entrance_)) {}
 
 Cgroup::~Cgroup() {
-  if (!folder_.empty()) ::rmdir(folder_.c_str());
+  if (!folder_.empty()) remove_cgroup(folder_);
 }
 
 bool Cgroup::ran_out_of_memory() const { return counted("memory.events", "oom_kill"); }

@@ -28,8 +28,8 @@ bool owns_current_cgroup();
 
 class Cgroup {
  public:
-  // Nothing if no limit needs one, or none can be made.
-  static std::optional<Cgroup> make(const wire::Limits& limits);
+  // Nothing if the boundary needs none, or none can be made.
+  static std::optional<Cgroup> make(const wire::Boundary& boundary);
   Cgroup(Cgroup&& other) noexcept;
   Cgroup& operator=(Cgroup&&) = delete;
   ~Cgroup();

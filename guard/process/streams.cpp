@@ -116,10 +116,7 @@ Result<UniqueFd> Streams::open_terminal(const wire::Terminal& terminal) {
   return master;
 }
 
-void Streams::release() {
-  terminal_.reset();
-  close_between(0, kFirstFree - 1);
-}
+void Streams::release() { close_between(0, kFirstFree - 1); }
 
 void Streams::return_positions() const {
   for (const auto& [original, reopened] : swaps_)

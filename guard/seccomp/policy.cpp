@@ -64,7 +64,7 @@ constexpr std::array kAllowed{
         kAlways,
         "time gettimeofday clock_gettime clock_getres clock_nanosleep nanosleep alarm getitimer setitimer "
         "timer_create timer_delete timer_gettime timer_settime timer_getoverrun timerfd_create "
-        "timerfd_gettime timerfd_settime times",
+        "timerfd_gettime timerfd_settime times adjtimex clock_adjtime",
         "reading clocks and waiting on them"},
     Allowed{
         kAlways,

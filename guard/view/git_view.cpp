@@ -58,6 +58,8 @@ class GitPlanner {
     add_work_tree(repository.worktree, 0);
   }
 
+  void add_embedded(const std::string& tree) { add_work_tree(tree, 1); }
+
  private:
   void add_git_folder(const std::string& folder, int depth) {
     if (depth > kDeepestNesting || is_among(done_, folder)) return;
@@ -91,7 +93,11 @@ class GitPlanner {
 
   void bind(const std::string& path) {
     const auto real = real_path(path);
-    if (real && (!in_embedded_ || *real == path)) view_.put(path, {.source = *real, .why = kGitWhy});
+    if (!real) return;
+    // Some tools share one git folder's objects and refs with another, by symlinks.
+    const bool shared =
+        !in_embedded_ && name_of(*real) == name_of(path) && path_exists(parent_of(*real) + "/HEAD");
+    if (*real == path || shared) view_.put(path, {.source = *real, .why = kGitWhy});
   }
 
   void add_scrubbed_folder(const std::string& folder) {
@@ -168,6 +174,10 @@ class GitPlanner {
 
 void show_repository(View& view, GitFiles& files, const git::Repository& repository) {
   GitPlanner(view, files).add(repository);
+}
+
+void show_embedded_repository(View& view, GitFiles& files, const std::string& folder) {
+  GitPlanner(view, files).add_embedded(folder);
 }
 
 }  // namespace lanekeep::guard

@@ -72,8 +72,7 @@ void put_named(View& view, const Route& route, Kind kind, std::string_view why) 
 // Hides `path` if the lane would see it.
 bool hide(View& view, const std::string& path, std::string_view why) {
   const auto* item = view.governing(path);
-  if (item == nullptr || item->second.kind == Kind::kScratch || item->second.kind == Kind::kHidden)
-    return false;
+  if (item == nullptr || starts_empty(item->second)) return false;
   view.put(path, {.kind = Kind::kHidden, .why = why, .folder = is_folder(path)});
   return true;
 }
@@ -104,6 +103,7 @@ class Planner {
     TRY(add_unseen());
     TRY(add_hidden());
     TRY(add_lane_files());
+    add_passages();
     return std::move(layout_);
   }
 
@@ -131,6 +131,10 @@ class Planner {
   Result<> add_repositories() {
     if (path_exists(tree() + "/.git")) {
       layout_.repository = TRY(git::repository_at(tree()));
+      if (const auto& common = layout_.repository->common_folder;
+          !path_exists(common + "/HEAD") || !is_folder(common + "/objects")) {
+        return fail(common, " is not a git folder; repair or remove ", tree(), "/.git");
+      }
       show_repository(view_, layout_.git_files, *layout_.repository);
       if (const auto route = trace(tree() + "/.git")) show_links(view_, *route, "leads to the git folder");
     }
@@ -138,10 +142,8 @@ class Planner {
       if (is_git_path(view_, path)) {
         return fail(path, " is in a git folder, which a lane sees only as a read-only copy; leave it out");
       }
-      if (is_within(path, tree()) || !is_folder(path + "/.git") ||
-          real_path(path + "/.git") != path + "/.git")
-        continue;
-      if (const auto other = git::repository_at(path)) show_repository(view_, layout_.git_files, *other);
+      if (is_within(path, tree())) continue;
+      show_embedded_repository(view_, layout_.git_files, path);
     }
     return {};
   }
@@ -214,6 +216,18 @@ class Planner {
     return {};
   }
 
+  // Where the work tree is below /tmp, a write beside it must fail as it would elsewhere, and not vanish.
+  void add_passages() {
+    Strings passages;
+    for (const auto& item : view_.entries()) {
+      const auto* outer = view_.enclosing(item.first);
+      if (outer == nullptr || outer->second.kind != Kind::kScratch) continue;
+      const auto end = item.first.find('/', outer->first.size() + 1);
+      if (end != std::string::npos) passages.push_back(item.first.substr(0, end));
+    }
+    for (const auto& path : passages) view_.put(path, {.kind = Kind::kPassage});
+  }
+
   const Request& request_;
   Layout layout_;
   View& view_;
@@ -229,7 +243,7 @@ Result<> make_writable_folders(const Request& request) {
     const auto path = TRY(resolve_path(path_join(request.worktree, named)));
     if (path_exists(path) || !is_within(path, TRY(real_path(request.worktree))) || contains(path, "/.git/"))
       continue;
-    TRY(make_folders(path, 0777));
+    (void)make_folders(path, 0777);  // Planning reports one that is still missing.
   }
   return {};
 }

@@ -94,7 +94,7 @@ std::string_view line_with_id(std::string_view text, unsigned id) {
 template <typename Edit>
 void replace_file(View& view, const char* path, std::string_view why, const Edit& edit) {
   const auto real = real_path(path);
-  if (!real) return;
+  if (!real || view.is(*real, Kind::kHidden)) return;
   const auto text = read_file(*real);
   if (!text) return;
   view.put(*real, {.kind = Kind::kGenerated, .source = edit(*text), .why = why, .folder = false});

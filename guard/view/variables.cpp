@@ -49,13 +49,16 @@ class Adjuster {
     if (name == "XDG_RUNTIME_DIR" || name == "TMP" || name == "TEMP" || name == "TEMPDIR")
       return folders_.temp;
     if (!value.starts_with('/') || is_within(value, "/lane") || is_within(value, folders_.home)) return value;
-    if (std::ranges::count(kWritablePlaces, name) != 0) {
-      const bool writable = layout_.view.is(value, Kind::kWritable) || layout_.view.is(value, Kind::kScratch);
-      return writable ? std::optional(value) : std::nullopt;
-    }
     const auto home =
         std::ranges::find_if(layout_.homes, [&](const auto& one) { return is_within(value, one); });
-    if (home == layout_.homes.end() || contains(value, ":") || is_seen(value)) return value;
+    const bool in_home = home != layout_.homes.end();
+    if (std::ranges::count(kWritablePlaces, name) != 0) {
+      const bool writable =
+          layout_.view.is(value, Kind::kWritable) || (layout_.view.is(value, Kind::kScratch) && !in_home);
+      return writable ? std::optional(value) : std::nullopt;
+    }
+
+    if (!in_home || contains(value, ":") || is_seen(value)) return value;
     // A tool told of a settings file that is not there stops; one told of a new folder makes it.
     if (path_exists(value) && !is_folder(value)) return std::nullopt;
     return folders_.home + value.substr(home->size());
@@ -64,8 +67,7 @@ class Adjuster {
  private:
   [[nodiscard]] bool is_seen(const std::string& path) const {
     const auto* item = layout_.view.governing(path);
-    if (item != nullptr && item->second.kind != Kind::kHidden && item->second.kind != Kind::kScratch)
-      return true;
+    if (item != nullptr && !starts_empty(item->second)) return true;
     return layout_.view.shows_something_within(path) && std::ranges::count(layout_.homes, path) == 0;
   }
 

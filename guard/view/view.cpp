@@ -18,13 +18,17 @@ std::string_view above(std::string_view path) { return path.substr(0, path.rfind
 bool is_vacant(const View& view, const std::string& path) {
   const auto* item = view.governing(path);
   if (item == nullptr) return true;
-  return item->first != path && (item->second.kind == Kind::kScratch || item->second.kind == Kind::kHidden);
+  return item->first != path && starts_empty(item->second);
 }
 
 }  // namespace
 
 bool is_from_host(const Entry& entry) {
   return entry.kind == Kind::kReadOnly || entry.kind == Kind::kWritable || entry.kind == Kind::kDevice;
+}
+
+bool starts_empty(const Entry& entry) {
+  return entry.kind == Kind::kScratch || entry.kind == Kind::kHidden || entry.kind == Kind::kPassage;
 }
 
 const View::Item* View::governing(std::string_view path) const {

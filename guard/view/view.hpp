@@ -15,6 +15,7 @@ enum class Kind {
   kDevice,     // The host's `source`, whose content may be read and written but whose node may not change.
   kScratch,    // An empty folder that ends with the lane.
   kHidden,     // An empty, read-only file or folder.
+  kPassage,    // A read-only folder that holds only the way to other entries.
   kGitFolder,  // A read-only copy of the git folder at `source`, without credentials.
   kGenerated,  // A read-only file whose content is `source`.
   kLink,       // A symlink to `source`.
@@ -32,6 +33,7 @@ struct Entry {
 
 // Whether the entry shows a part of the host's file system, rather than something made for the lane.
 bool is_from_host(const Entry& entry);
+bool starts_empty(const Entry& entry);
 
 // Keys are absolute and free of symlinks. A folder sorts before all that is in it, and the deepest entry
 // above a path decides. What no entry covers does not exist.

@@ -27,6 +27,23 @@ TEST_P(Files, NothingElseIsWritable) {
             concat("/dev/pts /dev/shm /lane/home /proc /tmp /var/tmp ", space.repo(), '\n'));
 }
 
+TEST_P(Files, AWriteBesideTheWorkTreeFails) {
+  expect_blocked("touch ../beside");
+  expect_blocked("mkdir -p " + space.home() + "/new");
+}
+
+TEST_P(Files, ARepositoryNamedAsWritableKeepsItsGitFolder) {
+  space.ok("git clone -q . ../other");
+  in_lane("touch ../other/new; git -C ../other status -s", "--write ../other");
+  expect_blocked("touch ../other/.git/new", "--write ../other");
+}
+
+TEST_P(Files, AFolderInAHomeThatIsARepositoryIsItsOwnWorkTree) {
+  space.ok("cd; git init -q; mkdir project; echo canary >key");
+  expect_blocked("cd " + space.home() + "/project; touch new && cat ../key", "", "cd ~/project; ");
+  EXPECT_TRUE(space.exists(space.home() + "/project/new"));
+}
+
 TEST_P(Files, HomeOtherRepositoriesAndStateAreUnseen) {
   space.write(space.home() + "/.ssh/key", "canary");
   space.write(space.home() + "/.local/state/lanekeep/runs/log", "canary");

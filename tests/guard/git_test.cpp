@@ -7,9 +7,9 @@ class Git : public InRepository {
  protected:
   // libs/sub, which has inner/ as a submodule of its own.
   void add_submodules() {
-    space.ok(R"(add() { git -c protocol.file.allow=always submodule -q "$@"; }
-      git clone -q . ../inner; git clone -q . ../sub; (cd ../sub; add add ../inner inner; git commit -qm inner)
-      add add ../sub libs/sub; add update --init --recursive; git commit -qm sub)");
+    space.ok(R"(top=${PWD%/*}; add() { git -c protocol.file.allow=always submodule -q "$@"; }
+      git clone -q . ../inner; git clone -q . ../sub; (cd ../sub; add add $top/inner inner; git commit -qm inner)
+      add add $top/sub libs/sub; add update --init --recursive; git commit -qm sub)");
   }
 
   void expect_read_only(const std::string& folder, std::string_view flags = "") {
@@ -92,6 +92,13 @@ TEST_P(Git, AGitFolderThatALanePlantedLeadsNowhere) {
              "/settings\\n' >config; echo ", space.root(), "/other/.git/objects >objects/info/alternates"));
   EXPECT_EQ(in_lane("grep -Rs canary x || true; test ! -e ../other"), "");
   EXPECT_THAT(space.ok("grep -Rs canary x/.git/refs/"), HasSubstr("canary"));
+}
+
+TEST_P(Git, ARepositoryThatALaneMadeInAPlainFolderDoesNotShowTheHome) {
+  space.write(space.home() + "/key", "canary");
+  space.ok("rm -rf .git");
+  in_lane("git init -q; rm -r .git/refs; ln -s " + space.home() + " .git/refs");
+  expect_blocked("cat .git/refs/key");
 }
 
 TEST_P(Git, AWritableFolderAboveCannotBeRenamed) {
