@@ -23,6 +23,7 @@ struct IgnoreScope {
   std::vector<git::IgnoreFile> files;  // In the order that IgnoreRules::with takes them.
 };
 
+// Not for use by two threads at once.
 class Baseline {
  public:
   // Stores it in `folder`, which is made if need be. Writes nothing to the repository.
@@ -47,12 +48,13 @@ class Baseline {
   [[nodiscard]] Result<> write_content(const std::string& path, int fd) const;
 
   // The work tree and its git folder now, against then.
-  [[nodiscard]] Result<Findings> compare() const;
+  [[nodiscard]] Result<Findings> compare(const CompareOptions& options = {}) const;
   // The overlay against then. The work tree's and git's present state play no part.
   [[nodiscard]] Result<Findings> compare(const Overlay& overlay) const;
 
   // A patch for `git apply`, from the baseline to the new content of `changes` under `root`: the work
-  // tree, or an overlay's root.
+  // tree, or an overlay's root. A file that no patch can carry (over 1 GiB, or its old content lost) is
+  // left out, the rest is written, and the error, whose code is then EFBIG, names it.
   [[nodiscard]] Result<> write_patch(const std::vector<Change>& changes, const std::string& root,
                                      int fd) const;
 

@@ -29,6 +29,19 @@ struct Findings {
   std::vector<Change> changes;  // Sorted by path.
   std::vector<Change> ignored;  // Changed files that the rules from before the lane ignore.
   Strings unexamined;           // Ignored folders that were not entered.
+  Strings notes;                // What is not held against the lane, and why.
+};
+
+// The reasons that scripts match, in the order in which they lead a verdict.
+inline constexpr std::string_view kHeadChanged = "HEAD changed";
+inline constexpr std::string_view kRefChanged = "checked-out ref changed";
+inline constexpr std::string_view kIndexStaged = "index has staged entries";
+
+struct CompareOptions {
+  bool enter_ignored = false;  // Enter wholly ignored folders too.
+  bool rehash = false;         // Read every file, whatever its stat data says.
+  // Linked work trees that come or go meanwhile, and their branches, are not this lane's doing.
+  bool other_lanes = false;
 };
 
 }  // namespace lanekeep::evidence

@@ -5,6 +5,7 @@
 
 #include "common/wire/refusal.hpp"
 #include "evidence/findings.hpp"
+#include "evidence/glob.hpp"
 
 namespace lanekeep::evidence {
 
@@ -41,11 +42,9 @@ struct Verdict {
 
 Verdict judge(const Findings& findings, const RefusalTally& refusals, const Terms& terms);
 
-// A glob as typed (`./src/`, `src\parser`) in its plain form, or why it cannot be one.
-Result<std::string> normalise_glob(std::string_view typed);
-
 // {"verdict": {"code", "summary", "reasons", "notes", "unowned"}, "changes": [{"path", ...}], "ignored",
-// "unexamined"}: the output of `check --json`, and part of a run's manifest.
+// "unexamined"}: the output of `check --json`, and part of a run's manifest. A path that is not UTF-8 has
+// its exact bytes in "path_hex".
 nlohmann::ordered_json encode(const Verdict& verdict, const Findings& findings);
 
 }  // namespace lanekeep::evidence

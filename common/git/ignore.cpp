@@ -9,9 +9,6 @@
 #include "common/sys/text.hpp"
 
 namespace lanekeep::git {
-namespace {
-
-constexpr std::string_view kIgnoreWildcards = "*?[\\";
 
 struct IgnorePattern {
   Strings names;  // Split at slashes.
@@ -19,6 +16,10 @@ struct IgnorePattern {
   bool negated = false;
   bool folders_only = false;
 };
+
+namespace {
+
+constexpr std::string_view kIgnoreWildcards = "*?[\\";
 
 std::string_view without_unescaped_final_spaces(std::string_view line) {
   std::size_t end = 0;

@@ -1,0 +1,182 @@
+#include "evidence/git/boundary.hpp"
+
+#include <fcntl.h>
+
+#include <algorithm>
+
+#include "common/secrets/mask.hpp"
+#include "common/sys/file.hpp"
+#include "common/sys/path.hpp"
+#include "evidence/git/siblings.hpp"
+#include "evidence/git/trees.hpp"
+
+namespace lanekeep::evidence {
+namespace {
+
+struct Difference {
+  std::string key;
+  std::string value;  // Now.
+  std::string_view how;
+};
+
+std::vector<Difference> differences(const Table& before, const Table& now) {
+  std::vector<Difference> found;
+  for (const auto& [key, value] : now) {
+    const auto was = before.find(key);
+    if (was == before.end() || was->second != value)
+      found.push_back({key, value, was == before.end() ? "created" : "moved"});
+  }
+  for (const auto& [key, value] : before) {
+    if (!now.contains(key)) found.push_back({key, "", "deleted"});
+  }
+  return found;
+}
+
+class BoundaryCheck {
+ public:
+  BoundaryCheck(const Checkout& checkout, const GitState& before, const GitState& now,
+                const CompareOptions& options)
+      : checkout_(checkout),
+        before_(before),
+        now_(now),
+        options_(options),
+        siblings_(checkout, before, now, options) {}
+
+  Result<> run() {
+    if (now_.head.id != before_.head.id) reasons.emplace_back(kHeadChanged);
+    if (now_.head.ref != before_.head.ref) reasons.emplace_back(kRefChanged);
+    head_accounted_for_ = !reasons.empty();
+    TRY(check_index());
+    check_refs();
+    TRY(check_reflogs());
+    check_worktrees();
+    check_files();
+    return {};
+  }
+
+  Strings reasons;
+  Strings excused;
+
+ private:
+  Result<> check_index() {
+    const auto file = TRY(status_at(AT_FDCWD, checkout_.own("index")));
+    if (file && file->stamp == before_.index.stamp && !options_.rehash) return {};
+    const auto index = TRY(Index::read(checkout_.repository.git_folder, checkout_.hash));
+    const auto now = IndexState::of(index, 0);
+    if (now.entries != before_.index.entries) {
+      reasons.emplace_back(kIndexStaged);
+    } else if (now.cached_trees != before_.index.cached_trees &&
+               !cached_trees_are_true(index, checkout_.hash)) {
+      reasons.emplace_back("index has cached trees that differ from its entries");
+    }
+    if (now.flags != before_.index.flags) reasons.emplace_back("index flags changed");
+    return {};
+  }
+
+  void check_refs() {
+    for (const auto& [ref, value, how] : differences(before_.refs, now_.refs)) {
+      moved_.insert(ref);
+      if (siblings_.explains(ref, value)) {
+        excused.push_back(ref);
+      } else if (ref != before_.head.ref || !head_accounted_for_) {
+        reasons.push_back(concat("ref ", ref, ' ', how));
+      }
+    }
+  }
+
+  // These show what was done and then undone.
+  Result<> check_reflogs() {
+    for (const auto& [ref, mark] : before_.logs) {
+      const bool of_head = ref != "refs/stash";
+      if (moved_.contains(ref) || (of_head && head_accounted_for_)) continue;
+      const auto now = now_.logs.find(ref);
+      if (now != now_.logs.end() && now->second.size == mark.size && now->second.last_line == mark.last_line)
+        continue;
+      const auto log = TRY(read_reflog(checkout_, ref));
+      const auto gained = mark.gained_in(log);
+      if (gained && gained->empty() && of_head) continue;  // Old entries expired; a stash's never do.
+      head_accounted_for_ = head_accounted_for_ || of_head;
+      if (!gained || gained->empty()) {
+        reasons.push_back(concat("reflog of ", ref, " rewritten"));
+        continue;
+      }
+      const auto entries = reflog_entries(*gained);
+      reasons.push_back(
+          concat("reflog shows that ", ref, " was moved or reset ", count_of(entries.size(), "time"), " (",
+                 secrets::mask_credentials(entries[0].message.substr(0, 1024)).substr(0, 80), ')'));
+    }
+    return {};
+  }
+
+  void check_worktrees() {
+    const auto report = [&](const GitState& one, const GitState& other, std::string_view how) {
+      for (const auto& [folder, sibling] : one.siblings) {
+        if (other.siblings.contains(folder)) continue;
+        (options_.other_lanes ? excused : reasons)
+            .push_back(concat("linked work tree ", name_of(folder), ' ', how));
+      }
+    };
+    report(now_, before_, "added");
+    report(before_, now_, "removed");
+  }
+
+  void check_files() {
+    std::map<std::string, Strings> changed;
+    for (const auto& difference : differences(before_.files, now_.files)) {
+      std::string_view name = difference.key;
+      const auto what = take_until(name, '\t');
+      if (what == "sibling" &&
+          before_.siblings.contains(parent_of(name)) != now_.siblings.contains(parent_of(name))) {
+        continue;
+      }
+      changed[std::string(what == "sibling" ? "config" : what)].emplace_back(name);
+    }
+    const auto under_way = operations_in(now_);
+    for (auto& [what, names] : changed) {
+      if (what == "ORIG_HEAD" && head_accounted_for_) continue;
+      if (what == "shallow" && siblings_.only_they_fetched()) continue;
+      if (what.starts_with("a ")) {
+        const bool going = std::find(under_way.begin(), under_way.end(), what) != under_way.end();
+        reasons.push_back(what + (going ? " is under way" : " that was under way has been ended"));
+        continue;
+      }
+      if (names.size() > 5) names.erase(names.begin() + 5, names.end()), names.emplace_back("...");
+      reasons.push_back(
+          concat(what, " changed", names == Strings{what} ? "" : " (" + join(names, " ") + ")"));
+    }
+  }
+
+  const Checkout& checkout_;
+  const GitState& before_;
+  const GitState& now_;
+  const CompareOptions& options_;
+  SiblingWork siblings_;
+  std::set<std::string> moved_;
+  bool head_accounted_for_ = false;  // One move of HEAD shows in several places, and is one reason.
+};
+
+}  // namespace
+
+std::string reason_in(std::string_view root, std::string_view reason) {
+  return root.empty() ? std::string(reason) : concat("submodule ", root, ": ", reason);
+}
+
+Result<> check_boundary(const Checkout& checkout, const GitState& before, std::string_view root,
+                        const CompareOptions& options, Findings& findings) {
+  if (!root.empty() && !path_exists(checkout.own("HEAD"))) {
+    findings.git_reasons.push_back(reason_in(root, "its git folder is gone"));
+    return {};
+  }
+  const auto now = TRY(read_git_state(checkout));
+  BoundaryCheck check(checkout, before, now, options);
+  TRY(check.run());
+  for (const auto& reason : check.reasons) findings.git_reasons.push_back(reason_in(root, reason));
+  if (auto& excused = check.excused; !excused.empty()) {
+    if (excused.size() > 10) excused.erase(excused.begin() + 10, excused.end()), excused.emplace_back("...");
+    findings.notes.push_back("INFO: " +
+                             reason_in(root, "put down to other work trees: " + join(excused, ", ")));
+  }
+  return {};
+}
+
+}  // namespace lanekeep::evidence

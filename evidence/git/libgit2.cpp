@@ -1,0 +1,81 @@
+#include "evidence/git/libgit2.hpp"
+
+#include <dlfcn.h>
+#include <git2.h>
+
+namespace lanekeep::evidence {
+namespace {
+
+#ifdef __APPLE__
+constexpr const char* kLibgit2File = "libgit2." LIBGIT2_SOVERSION ".dylib";
+#else
+constexpr const char* kLibgit2File = "libgit2.so." LIBGIT2_SOVERSION;
+#endif
+
+// The headers give each function its type, and the version in the file's name keeps the two in step.
+#define LIBGIT2(name) reinterpret_cast<decltype(&(name))>(::dlsym(libgit2_handle(), #name))
+
+void* libgit2_handle() {
+  static void* const handle = [] {
+    void* loaded = ::dlopen(kLibgit2File, RTLD_LAZY | RTLD_LOCAL);
+    if (loaded == nullptr) return loaded;
+    const auto init = reinterpret_cast<decltype(&git_libgit2_init)>(::dlsym(loaded, "git_libgit2_init"));
+    return init != nullptr && init() > 0 ? loaded : nullptr;
+  }();
+  return handle;
+}
+
+int add_hunk_header(const git_diff_delta* /*file*/, const git_diff_hunk* hunk, void* text) {
+  static_cast<std::string*>(text)->append(hunk->header, hunk->header_len);
+  return 0;
+}
+
+int add_hunk_line(const git_diff_delta* /*file*/, const git_diff_hunk* /*hunk*/, const git_diff_line* line,
+                  void* text) {
+  auto& hunks = *static_cast<std::string*>(text);
+  // Any other line is the remark on a missing final newline.
+  if (line->origin == ' ' || line->origin == '+' || line->origin == '-') hunks += line->origin;
+  hunks.append(line->content, line->content_len);
+  return 0;
+}
+
+}  // namespace
+
+ObjectStore::ObjectStore(const std::string& objects_folder) {
+  git_odb* store = nullptr;
+  if (libgit2_handle() == nullptr || LIBGIT2(git_odb_open)(&store, objects_folder.c_str()) != 0) return;
+  store_ = std::shared_ptr<git_odb>(store, LIBGIT2(git_odb_free));
+}
+
+std::optional<std::string> ObjectStore::read(std::string_view id, std::size_t limit) const {
+  auto* store = static_cast<git_odb*>(store_.get());
+  git_oid name{};
+  if (store == nullptr || id.size() != sizeof name.id) return std::nullopt;
+  std::memcpy(name.id, id.data(), id.size());
+  std::size_t size = 0;
+  git_object_t type{};
+  git_odb_object* object = nullptr;
+  if (LIBGIT2(git_odb_read_header)(&size, &type, store, &name) != 0 || size > limit ||
+      LIBGIT2(git_odb_read)(&object, store, &name) != 0) {
+    return std::nullopt;
+  }
+  const std::shared_ptr<git_odb_object> owner(object, LIBGIT2(git_odb_object_free));
+  return std::string(static_cast<const char*>(LIBGIT2(git_odb_object_data)(object)),
+                     LIBGIT2(git_odb_object_size)(object));
+}
+
+Result<std::string> diff_hunks(std::string_view before, std::string_view after) {
+  if (libgit2_handle() == nullptr) return fail("cannot load ", kLibgit2File, "; install libgit2");
+  git_diff_options options = GIT_DIFF_OPTIONS_INIT;
+  options.flags = GIT_DIFF_FORCE_TEXT | GIT_DIFF_INDENT_HEURISTIC;
+  std::string hunks;
+  if (LIBGIT2(git_diff_buffers)(before.data(), before.size(), nullptr, after.data(), after.size(), nullptr,
+                                &options, nullptr, nullptr, add_hunk_header, add_hunk_line, &hunks) != 0) {
+    return fail("libgit2 could not compare two texts");
+  }
+  return hunks;
+}
+
+#undef LIBGIT2
+
+}  // namespace lanekeep::evidence

@@ -1,0 +1,17 @@
+// The real git, for what libgit2 cannot read, kept from running anything that the repository names.
+#pragma once
+
+#include "common/sys/spawn.hpp"
+#include "evidence/git/checkout.hpp"
+
+namespace lanekeep::evidence {
+
+// Only for commands that read refs or objects: those start no filter, textconv or hook, and write nothing.
+Result<Program> plumbing_program(const Checkout& checkout, const Strings& arguments);
+
+// With kMayFindNothing, status 1 is an answer too.
+enum class Finding { kMustFind, kMayFindNothing };
+Result<std::string> plumbing(const Checkout& checkout, const Strings& arguments,
+                             Finding finding = Finding::kMustFind, std::string_view input = {});
+
+}  // namespace lanekeep::evidence

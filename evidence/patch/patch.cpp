@@ -1,0 +1,94 @@
+#include "evidence/patch/patch.hpp"
+
+#include <array>
+#include <charconv>
+
+#include "common/sys/quote.hpp"
+#include "evidence/git/objects.hpp"
+
+namespace lanekeep::evidence {
+namespace {
+
+std::string in_octal(std::uint32_t number) {
+  std::array<char, 12> digits;
+  return {digits.data(), std::to_chars(digits.begin(), digits.end(), number, 8).ptr};
+}
+
+// As git quotes it, and for a space too: unquoted, `a/x b/y b/x b/y` can be read in more than one way.
+std::string patch_name(std::string_view prefix, std::string_view path) {
+  std::string name(prefix);
+  for (const unsigned char c : path) {
+    if (c < ' ' || c > '~') {
+      name += "\\" + in_octal(01000 + c).substr(1);
+    } else {
+      name.append(c == '"' || c == '\\' ? "\\" : "").append(1, static_cast<char>(c));
+    }
+  }
+  return name.find_first_of(" \\") == std::string::npos ? name : concat('"', name, '"');
+}
+
+struct Studied {
+  std::string id;                   // In hex.
+  std::optional<std::string> text;  // Unless it is binary, or too large to hold.
+};
+
+Result<Studied> study(const PatchSide& side, HashKind hash) {
+  if (side.mode == 0) return Studied{std::string(2 * id_length(hash), '0'), ""};
+  Hasher hasher(hash, "blob", side.size);
+  Studied studied;
+  if (side.size <= kLargestInMemory) studied.text.emplace();
+  TRY(side.read([&](std::string_view piece) -> Result<> {
+    hasher.add(piece);
+    if (contains(piece, {"\0", 1})) studied.text.reset();
+    if (studied.text) *studied.text += piece;
+    return {};
+  }));
+  studied.id = to_hex(hasher.finish());
+  return studied;
+}
+
+std::string mode_lines(std::uint32_t before, std::uint32_t after) {
+  if (before == after) return "";
+  if (before == 0) return concat("new file mode ", in_octal(after), '\n');
+  if (after == 0) return concat("deleted file mode ", in_octal(before), '\n');
+  return concat("old mode ", in_octal(before), "\nnew mode ", in_octal(after), '\n');
+}
+
+}  // namespace
+
+Result<FilePatch> FilePatch::make(PatchSide before, PatchSide after, HashKind hash) {
+  const auto old_name = patch_name("a/", before.path);
+  const auto new_name = patch_name("b/", after.path);
+  FilePatch patch;
+  patch.text_ = concat("diff --git ", old_name, ' ', new_name, '\n', mode_lines(before.mode, after.mode));
+  if (before.path != after.path) {
+    patch.text_ += concat("similarity index 100%\nrename from ", patch_name("", before.path), "\nrename to ",
+                          patch_name("", after.path), '\n');
+    return patch;
+  }
+  const auto from = TRY(study(before, hash));
+  const auto to = TRY(study(after, hash));
+  if (from.id == to.id) {
+    if (before.mode == after.mode) patch.text_.clear();
+    return patch;
+  }
+  patch.text_ += concat("index ", from.id, "..", to.id,
+                        before.mode == after.mode ? " " + in_octal(after.mode) : "", '\n');
+  if (!from.text || !to.text) {
+    patch.text_ += "GIT binary patch\n";
+    patch.literals_ = {std::move(after), std::move(before)};  // The second is for `git apply -R`.
+  } else if (*from.text != *to.text) {
+    patch.text_ +=
+        concat("--- ", before.mode == 0 ? "/dev/null" : old_name, "\n+++ ",
+               after.mode == 0 ? "/dev/null" : new_name, '\n', TRY(diff_hunks(*from.text, *to.text)));
+  }
+  return patch;
+}
+
+Result<> FilePatch::write(const Sink& sink) const {
+  TRY(sink(text_));
+  for (const auto& side : literals_) TRY(write_literal(side, sink));
+  return {};
+}
+
+}  // namespace lanekeep::evidence

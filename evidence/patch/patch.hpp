@@ -1,0 +1,32 @@
+// Writes changes in the form that `git apply` reads.
+#pragma once
+
+#include "evidence/git/hash.hpp"
+#include "evidence/tree/files.hpp"
+
+namespace lanekeep::evidence {
+
+// A file before or after a change.
+struct PatchSide {
+  std::string path;
+  std::uint32_t mode = 0;  // 0 where there is no file.
+  std::uint64_t size = 0;
+  std::function<Result<>(const Sink&)> read;  // May be called more than once.
+};
+
+// One file's part of a patch, ready to be written. Making it reads both sides, and writes nothing.
+class FilePatch {
+ public:
+  // With two paths it is a rename, and the bytes are the same.
+  static Result<FilePatch> make(PatchSide before, PatchSide after, HashKind hash);
+  [[nodiscard]] Result<> write(const Sink& sink) const;
+
+ private:
+  std::string text_;
+  std::vector<PatchSide> literals_;  // For a binary patch, these follow the text.
+};
+
+// "literal SIZE", then the bytes, deflated and in git's base85.
+Result<> write_literal(const PatchSide& side, const Sink& sink);
+
+}  // namespace lanekeep::evidence

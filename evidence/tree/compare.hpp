@@ -1,0 +1,15 @@
+// What differs from a snapshot.
+#pragma once
+
+#include "evidence/findings.hpp"
+#include "evidence/tree/snapshot.hpp"
+
+namespace lanekeep::evidence {
+
+// The work tree and its repositories as they are now.
+Result<Findings> compare_worktree(const Snapshot& before, const CompareOptions& options);
+
+// The snapshot less `deleted`, with what is under `root` on top.
+Result<Findings> compare_overlay(const Snapshot& before, const std::string& root, const Strings& deleted);
+
+}  // namespace lanekeep::evidence

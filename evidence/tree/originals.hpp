@@ -1,0 +1,33 @@
+// Finds a snapshot's files by path, and gets their bytes back.
+#pragma once
+
+#include "evidence/git/objects.hpp"
+#include "evidence/tree/snapshot.hpp"
+
+namespace lanekeep::evidence {
+
+class Originals {
+ public:
+  // `kept_in` is where the capture put its copies.
+  Originals(const Snapshot& snapshot, std::string kept_in)
+      : snapshot_(snapshot), kept_in_(std::move(kept_in)) {}
+
+  struct Found {
+    const Entry* entry = nullptr;  // Null where there was nothing.
+    const Scope* scope = nullptr;
+  };
+  Result<Found> find(std::string_view path);
+
+  // From the kept copy, the work tree if the file is untouched, or git. On failure `sink` may have had part.
+  Result<> read(const std::string& path, const Sink& sink);
+
+ private:
+  Result<> read_from_git(const Checkout& checkout, const Entry& entry, const Sink& sink);
+
+  const Snapshot& snapshot_;
+  std::string kept_in_;
+  std::map<const Folder*, std::vector<Entry>> unpacked_;
+  Blobs blobs_;
+};
+
+}  // namespace lanekeep::evidence
