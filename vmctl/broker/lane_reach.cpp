@@ -41,14 +41,14 @@ bool LaneReach::touches(const std::string& path) const {
   return false;
 }
 
-Environment LaneReach::safe_environment(Environment environment) const {
+Environment LaneReach::safe_environment(const Environment& environment) const {
   Environment safe;
-  for (auto& [name, value] : environment) {
+  for (const auto& [name, value] : environment) {
     auto pieces = split(value, ':');
     const auto removed = std::erase_if(pieces, [&, is_path = name == "PATH"](const std::string& piece) {
       return piece.starts_with('/') ? touches(piece) : is_path;
     });
-    if (removed == 0 || !pieces.empty()) safe[name] = removed == 0 ? std::move(value) : join(pieces, ":");
+    if (removed == 0 || !pieces.empty()) safe[name] = removed == 0 ? value : join(pieces, ":");
   }
   return safe;
 }

@@ -17,7 +17,7 @@ class LaneReach {
 
   // The operator's variables, without the paths in them that are in reach. Tools such as direnv point PATH,
   // LD_LIBRARY_PATH and CA variables into the work tree. Run the program in "/", for the relative ones.
-  [[nodiscard]] Environment safe_environment(Environment environment) const;
+  [[nodiscard]] Environment safe_environment(const Environment& environment) const;
 
   // `name` is an absolute path, or is looked for on the operator's PATH.
   [[nodiscard]] Result<std::string> program(const std::string& name) const;

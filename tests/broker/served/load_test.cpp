@@ -106,7 +106,7 @@ TEST_F(Load, FiveHundredTunnelsAreOpenAtOnce) {
 TEST_F(Load, ConnectionsPastTheLimitGet503UntilOthersClose) {
   open();
   std::vector<RawClient> clients;
-  for (int i = 0; i < broker::kMostConnections; ++i) clients.emplace_back(broker::kProxyPort);
+  while (clients.size() < broker::kMostConnections) clients.emplace_back(broker::kProxyPort);
   EXPECT_THAT(RawClient(broker::kProxyPort).read_until(), StartsWith("HTTP/1.1 503"));
   clients.clear();
   EXPECT_EQ(space.ok("until curl -sf http://host.lane.internal:$HTTP/hello; do sleep 0.05; done"), "hello\n");

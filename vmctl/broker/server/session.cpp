@@ -142,7 +142,7 @@ class Session {
     }
     const bool reused = can_reuse_link(party, url);
     if (!reused) {
-      if (const auto opened = open_link(party, url); !opened) return opened;
+      if (auto opened = open_link(party, url); !opened) return opened;
     }
     if (brokered != nullptr && swap_placeholder(request, placeholder_of(*party.secret), brokered->key)) {
       context_.events.record(Event("key_use").text("secret", party.secret->name).text("to", url.to.text()));
