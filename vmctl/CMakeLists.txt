@@ -6,9 +6,11 @@ find_library(LANEKEEP_CRYPTO NAMES libcrypto.a crypto REQUIRED)
 lanekeep_library(lanekeep_base FOLDERS base LINKS lanekeep_common ${LANEKEEP_CRYPTO})
 lanekeep_library(lanekeep_registry FOLDERS registry LINKS lanekeep_base SQLite::SQLite3)
 lanekeep_library(lanekeep_relay FOLDERS relay LINKS lanekeep_base)
+lanekeep_library(lanekeep_run FOLDERS policy record run provider/local
+  LINKS lanekeep_registry lanekeep_relay lanekeep_broker lanekeep_envscrub lanekeep_evidence)
+lanekeep_data(policy policy/policy.schema.json policy/policy.template.jsonc)
 
-lanekeep_library(lanekeep_cli FOLDERS cli LINKS lanekeep_registry lanekeep_relay CLI11::CLI11)
-target_link_libraries(lanekeep_cli PUBLIC lanekeep_guard)
+lanekeep_library(lanekeep_cli FOLDERS cli LINKS lanekeep_run lanekeep_guard CLI11::CLI11)
 
 foreach(folder IN ITEMS transfer provider/lima broker agents)
   if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt")

@@ -1,11 +1,14 @@
 #include "vmctl/cli/explain_net.hpp"
 #include "vmctl/cli/guard_commands.hpp"
+#include "vmctl/cli/lane_commands.hpp"
 #include "vmctl/cli/parser.hpp"
 
 namespace lanekeep::cli {
 
 std::vector<Command> all_commands() {
-  std::vector<Command> commands;
+  std::vector<Command> commands{run_command(),  list_command(),    show_command(), log_command(),
+                                stop_command(), discard_command(), init_command(), brief_command()};
+  for (auto& command : approve_commands()) commands.push_back(std::move(command));
   commands.push_back(explain_net_command());
   commands.push_back(explain_path_command());
   commands.push_back(doctor_command());

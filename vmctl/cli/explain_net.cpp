@@ -3,6 +3,7 @@
 #include "common/sys/file.hpp"
 #include "common/sys/quote.hpp"
 #include "vmctl/broker/egress.hpp"
+#include "vmctl/cli/task_options.hpp"
 
 namespace lanekeep::cli {
 namespace {
@@ -76,8 +77,11 @@ Command explain_net_command() {
       .options = {{"DESTINATION", "", "HOST[:PORT], or a URL; nothing is resolved or sent", Count::kRequired},
                   {"--allow-net", "HOST[:PORT]", "An exception, as for lane run", Count::kMany},
                   {"--purpose", "TEXT", "Its purpose, which may be left out here", Count::kMany},
+                  {"--policy", "FILE", "A policy whose exceptions count too"},
                   {"--json", "", "Print JSON"}},
-      .run = [](const Arguments& arguments) { return explain_net(arguments, {}); }};
+      .run = [](const Arguments& arguments) -> Result<int> {
+        return explain_net(arguments, TRY(named_policy(arguments)).broker);
+      }};
 }
 
 }  // namespace lanekeep::cli

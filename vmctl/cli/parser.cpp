@@ -78,7 +78,7 @@ Error unexpected_word(const Command& command, const std::string& word) {
   return {concat("unknown option ", flag, "; ", meant ? concat("did you mean ", *meant, '?') : help)};
 }
 
-Result<int> run_command(const Command& command, Strings words) {
+Result<int> parse_and_run(const Command& command, Strings words) {
   Arguments arguments;
   if (command.rest == Rest::kEverything && !(words.size() == 1 && words[0] == "--help")) {
     arguments.rest = std::move(words);
@@ -129,7 +129,7 @@ Result<int> route(const std::vector<Command>& commands, Strings words) {
   for (const auto& command : commands) {
     const auto name = split(command.name, ' ');
     if (words.size() < name.size() || !std::equal(name.begin(), name.end(), words.begin())) continue;
-    return run_command(command, Strings(words.begin() + std::ssize(name), words.end()));
+    return parse_and_run(command, Strings(words.begin() + std::ssize(name), words.end()));
   }
   return without_command(commands, std::move(words));
 }

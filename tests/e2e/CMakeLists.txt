@@ -1,0 +1,1 @@
+lanekeep_tests(e2e LABEL system NEEDS programs)

@@ -1,0 +1,26 @@
+// The flags that describe a task, shared by `lane run`, `lane brief` and `lane explain`.
+#pragma once
+
+#include "vmctl/cli/command.hpp"
+#include "vmctl/policy/approved.hpp"
+#include "vmctl/run/task.hpp"
+
+namespace lanekeep::cli {
+
+std::vector<Option> task_options();
+
+struct AskedTask {
+  run::Task task;
+  std::optional<policy::PolicyFile> file;  // Not yet checked for approval.
+};
+
+// The policy file, if one is named, with the flags on top: lists add up, and single values replace.
+Result<AskedTask> task_from(const Arguments& arguments);
+
+// The policy that --policy names, anchored at the current work tree; an empty one without that flag.
+Result<policy::Policy> named_policy(const Arguments& arguments);
+
+// The current work tree's root, or else the current folder.
+Result<std::string> policy_base();
+
+}  // namespace lanekeep::cli

@@ -1,0 +1,106 @@
+#include "vmctl/policy/policy.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "common/sys/path.hpp"
+#include "common/wire/json.hpp"
+
+namespace lanekeep::policy {
+namespace {
+
+constexpr std::array<std::string_view, 3> kProfileNames{"locked", "standard", "compat"};
+
+// Leaves out what is empty, and so the default.
+Json without_defaults(const Json& object) {
+  auto kept = Json::object();
+  for (const auto& [key, value] : object.get_ref<const Json::object_t&>()) {
+    if (!value.empty() && value != "" && value != 0 && value != false && value != "0ms") kept[key] = value;
+  }
+  return kept;
+}
+
+}  // namespace
+
+std::string to_text(const Policy& policy) {
+  auto network = Json::array();
+  for (const auto& [to, purpose] : policy.broker.network)
+    network.push_back({{"to", to}, {"purpose", purpose}});
+  auto secrets = Json::array();
+  for (const auto& secret : policy.broker.secrets) {
+    secrets.push_back(without_defaults({{"name", secret.name},
+                                        {"from", secret.from},
+                                        {"upstream", secret.upstream},
+                                        {"url_env", secret.url_env},
+                                        {"commands", secret.commands},
+                                        {"network", secret.network},
+                                        {"as_file", secret.as_file}}));
+  }
+  const auto& [profile, read, write, hide, limits, effort] = policy.boundary;
+  const auto& [keep, drop, set] = policy.environment;
+  const auto json = without_defaults({
+      {"version", kPolicyVersion},
+      {"name", policy.name},
+      {"brief", policy.brief},
+      {"own", policy.own},
+      {"profile", to_text(profile)},
+      {"files", without_defaults({{"read", read}, {"write", write}, {"hide", hide}})},
+      {"env", without_defaults({{"keep", keep}, {"drop", drop}, {"set", set}})},
+      {"network", network},
+      {"secrets", secrets},
+      {"carry", policy.carry},
+      {"setup", policy.setup},
+      {"redact", policy.redact},
+      {"limits", without_defaults({{"time", concat(limits.time.count(), "ms")},
+                                   {"memory", limits.memory},
+                                   {"cpus", limits.cpus},
+                                   {"processes", limits.processes},
+                                   {"disk", limits.disk}})},
+      {"tests", policy.tests},
+  });
+  return to_json_text(json, 2) + '\n';
+}
+
+std::string_view to_text(wire::Profile profile) {
+  return kProfileNames.at(static_cast<std::size_t>(profile));
+}
+
+Result<std::uint64_t> parse_count(std::string_view text) {
+  text = trim(text);
+  if (text.ends_with(".0")) text.remove_suffix(2);
+  const auto count = parse_number(text);
+  if (!count || *count == 0 || *count > 4'000'000)
+    return fail("'", text, "' is not a whole number from 1 to 4000000");
+  return *count;
+}
+
+void anchor_paths(wire::Boundary& boundary, const std::string& base, const std::string& home) {
+  for (auto* paths : {&boundary.read, &boundary.write, &boundary.hide}) {
+    for (auto& path : *paths)
+      path = path_join(base, is_within(path, "~") && !home.empty() ? home + path.substr(1) : path);
+  }
+}
+
+Strings grants(const Policy& policy, const std::string& worktree) {
+  Strings lines;
+  for (const auto& [to, purpose] : policy.broker.network)
+    lines.push_back(concat("reach ", to, ": ", purpose));
+  for (const auto& secret : policy.broker.secrets) {
+    const auto key = concat("use the key ", secret.name, " from ", secret.from);
+    const auto reach = secret.network.empty() ? "" : ", reaching " + join(secret.network, ", ");
+    if (!secret.upstream.empty()) lines.push_back(concat(key, " at ", secret.upstream, reach));
+    for (const auto& command : secret.commands) lines.push_back(concat(key, " in `", command, '`', reach));
+  }
+  for (const auto& [verb, paths] :
+       {std::pair{"read ", &policy.boundary.read}, {"write ", &policy.boundary.write}}) {
+    for (const auto& path : *paths) {
+      const auto target = resolve_path(path);
+      if (!target || !is_within(*target, worktree)) lines.push_back(verb + target.value_or(path));
+    }
+  }
+  for (const auto& name : policy.environment.keep) lines.push_back("see the variable " + name);
+  if (policy.boundary.profile == wire::Profile::kCompat) lines.emplace_back("make nested user namespaces");
+  return lines;
+}
+
+}  // namespace lanekeep::policy

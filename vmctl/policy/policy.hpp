@@ -1,0 +1,42 @@
+// What the operator asks of a lane, from a policy file and from flags.
+#pragma once
+
+#include "common/wire/boundary.hpp"
+#include "vmctl/broker/rules.hpp"
+
+namespace lanekeep::policy {
+
+inline constexpr int kPolicyVersion = 1;
+
+struct Policy {
+  std::string name;
+  std::string brief;
+  Strings own;  // Normalised. None means `**`.
+  wire::Boundary boundary;
+  wire::EnvironmentRules environment;
+  broker::Rules broker;
+  Strings carry;
+  Strings setup;
+  Strings redact;
+  Strings tests;
+};
+
+// An error starts with FILE:LINE:COLUMN.
+Result<Policy> parse_policy(std::string_view bytes, const std::string& file_name);
+
+// A policy file that reads back as `policy`.
+std::string to_text(const Policy& policy);
+
+std::string_view to_text(wire::Profile profile);
+
+// A count of processes or processors.
+Result<std::uint64_t> parse_count(std::string_view text);
+
+// Makes the boundary's paths absolute: `~` is the user's home, and a relative path starts at `base`.
+void anchor_paths(wire::Boundary& boundary, const std::string& base, const std::string& home);
+
+// What the policy gives a lane beyond the default, a line each. Its paths must be anchored; they are
+// judged by where they lead.
+Strings grants(const Policy& policy, const std::string& worktree);
+
+}  // namespace lanekeep::policy

@@ -1,0 +1,59 @@
+#include "vmctl/provider/local/local.hpp"
+
+#include "common/sys/install.hpp"
+
+namespace lanekeep::provider {
+namespace {
+
+class LocalSite final : public Site {
+ public:
+  LocalSite(const evidence::Baseline& baseline, std::string lane_folder)
+      : baseline_(baseline), lane_folder_(std::move(lane_folder)) {}
+
+  [[nodiscard]] wire::Plan adapt(wire::Plan plan) const override {
+    plan.private_root = lane_folder_;
+    plan.hand_over_listeners = true;
+    return plan;
+  }
+
+  Result<Supervisor> start_supervisor() override {
+    auto [ours, theirs] = TRY(make_socket_pair());
+    // Its environment is empty because the lane's first process is a fork of it.
+    auto process = TRY(spawn({.argv = {TRY(this_install()).libexec("lane-guest"), "supervise"},
+                              .environment = Environment{},
+                              .streams = {theirs.get(), theirs.get(), STDERR_FILENO},
+                              .new_session = true,
+                              .dies_with_parent = true}));
+    return Supervisor{std::move(ours), std::move(process)};
+  }
+
+  Result<Collected> collect() override {
+    return Collected{TRY(baseline_.compare()), baseline_.repository().worktree};
+  }
+  Result<> close() override { return {}; }
+  [[nodiscard]] wire::Contract contract() const override { return {}; }
+  void describe(nlohmann::ordered_json& /*manifest*/) const override {}
+
+ private:
+  const evidence::Baseline& baseline_;
+  std::string lane_folder_;
+};
+
+class LocalProvider final : public Provider {
+ public:
+  [[nodiscard]] std::string_view name() const override { return "local"; }
+
+  Result<std::unique_ptr<Site>> open(const wire::Plan& /*plan*/, const evidence::Baseline& baseline,
+                                     const std::string& lane_folder) override {
+#ifndef __linux__
+    return fail("a lane runs in place only on Linux; add --vm");
+#endif
+    return std::make_unique<LocalSite>(baseline, lane_folder);
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Provider> make_local_provider() { return std::make_unique<LocalProvider>(); }
+
+}  // namespace lanekeep::provider

@@ -1,0 +1,55 @@
+#include "vmctl/record/record.hpp"
+
+#include <fcntl.h>
+
+#include "common/sys/file.hpp"
+#include "common/sys/folder.hpp"
+#include "common/wire/json.hpp"
+
+namespace lanekeep::record {
+
+Result<Record> Record::open(registry::Registry& registry, registry::Lane& lane,
+                            envscrub::RedactionRules rules) {
+  auto redactor = TRY(envscrub::Redactor::make(rules));
+  TRY(make_folders(lane.run_folder));
+  auto audit = TRY(Audit::open(lane.run_folder + kAuditFile, {lane.audit_head, lane.audit_length}));
+  auto output = TRY(OutputLog::open(lane.run_folder + kOutputFile, std::move(rules), {}));
+  return Record(registry, lane, std::move(audit), std::move(output), std::move(redactor));
+}
+
+Result<> Record::audit(Json event) {
+  redact_all(event);
+  TRY(audit_.append(event));
+  lane_.audit_head = audit_.end().head;
+  lane_.audit_length = audit_.end().length;
+  return registry_.save(lane_);
+}
+
+void Record::redact_all(Json& json) {
+  if (json.is_string()) json = redact(json.get_ref<const std::string&>());
+  if (!json.is_structured()) return;
+  for (auto& member : json) redact_all(member);
+}
+
+Result<> Record::write_patch(const evidence::Baseline& baseline, const std::vector<evidence::Change>& changes,
+                             const std::string& root) const {
+  const auto file =
+      TRY(open_file(lane_.run_folder + kPatchFile, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW, 0600));
+  return changes.empty() ? Result<>() : baseline.write_patch(changes, root, file.get());
+}
+
+Result<> Record::write_manifest(const Json& manifest) const {
+  return write_file_atomic(lane_.run_folder + kManifestFile, to_json_text(manifest, 2) + '\n');
+}
+
+Result<Json> read_manifest(const registry::Lane& lane) {
+  const auto path = lane.run_folder + kManifestFile;
+  auto manifest = parse_json(TRY(read_file(path, std::size_t{1} << 30)));
+  if (!manifest || !manifest->is_object() || !(*manifest)["version"].is_number())
+    return fail(path, " is damaged");
+  if ((*manifest)["version"] > kManifestVersion)
+    return fail(path, " was written by a newer lanekeep; upgrade to read it");
+  return manifest;
+}
+
+}  // namespace lanekeep::record

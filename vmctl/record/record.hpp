@@ -1,0 +1,53 @@
+// A run's folder. Nothing is stored in it unredacted, except the patch, which must be exact.
+#pragma once
+
+#include "evidence/baseline.hpp"
+#include "vmctl/record/audit.hpp"
+#include "vmctl/record/output_log.hpp"
+#include "vmctl/registry/registry.hpp"
+
+namespace lanekeep::record {
+
+inline constexpr int kManifestVersion = 1;
+inline constexpr const char* kManifestFile = "/manifest.json";
+inline constexpr const char* kPatchFile = "/changes.patch";
+inline constexpr const char* kAuditFile = "/audit.jsonl";
+inline constexpr const char* kOutputFile = "/output.log";
+inline constexpr std::array kRecordFiles{kManifestFile, kPatchFile, kAuditFile, kOutputFile};
+
+class Record {
+ public:
+  // Opens the record in the lane's run folder, or goes on with it. `registry` and `lane` outlive it.
+  static Result<Record> open(registry::Registry& registry, registry::Lane& lane,
+                             envscrub::RedactionRules rules);
+
+  // Appends to the audit log, and saves the lane with the chain's new end.
+  Result<> audit(nlohmann::ordered_json event);
+  OutputLog& output() { return output_; }
+  std::string redact(std::string_view text) { return redactor_.redact(text); }
+
+  Result<> write_patch(const evidence::Baseline& baseline, const std::vector<evidence::Change>& changes,
+                       const std::string& root) const;
+  Result<> write_manifest(const nlohmann::ordered_json& manifest) const;
+  // Redacts every string in `json`.
+  void redact_all(nlohmann::ordered_json& json);
+
+ private:
+  Record(registry::Registry& registry, registry::Lane& lane, Audit audit, OutputLog output,
+         envscrub::Redactor redactor)
+      : registry_(registry),
+        lane_(lane),
+        audit_(std::move(audit)),
+        output_(std::move(output)),
+        redactor_(std::move(redactor)) {}
+
+  registry::Registry& registry_;
+  registry::Lane& lane_;
+  Audit audit_;
+  OutputLog output_;
+  envscrub::Redactor redactor_;
+};
+
+Result<nlohmann::ordered_json> read_manifest(const registry::Lane& lane);
+
+}  // namespace lanekeep::record

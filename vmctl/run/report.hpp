@@ -1,0 +1,29 @@
+// All that is known of a run that has ended.
+#pragma once
+
+#include "common/wire/contract.hpp"
+#include "common/wire/outcome.hpp"
+#include "vmctl/registry/lane.hpp"
+#include "vmctl/run/sightings.hpp"
+
+namespace lanekeep::run {
+
+struct Report {
+  wire::Contract contract;
+  std::optional<wire::Outcome> outcome;  // Empty when the lane was lost.
+  Sightings sightings;
+  evidence::Findings findings;
+  evidence::Verdict verdict;
+  Strings faults;  // Failures of `lane` itself.
+};
+
+// The first that applies: 125 a fault; 3 git boundary; 1 ownership; 124 time limit; the command's own;
+// 2 no changes; 0.
+int exit_status(const Report& report);
+
+registry::State final_state(const Report& report);
+
+// The manifest's fields that come from the report.
+nlohmann::ordered_json encode(const Report& report);
+
+}  // namespace lanekeep::run

@@ -1,0 +1,19 @@
+// One lane, from its plan to its record.
+#pragma once
+
+#include "vmctl/provider/provider.hpp"
+#include "vmctl/run/admission.hpp"
+
+namespace lanekeep::run {
+
+struct Ended {
+  int exit_status = 0;
+  std::string manifest;  // As JSON; empty when the command could not be started.
+};
+
+// Says what is enforced, runs the command, and says the verdict. A lane that fails before its command has
+// run leaves nothing behind; after that, there is always a record.
+Result<Ended> run_lane(registry::Registry& registry, Admitted admitted, const Task& task,
+                       provider::Provider& provider);
+
+}  // namespace lanekeep::run

@@ -1,0 +1,32 @@
+// What the host saw a lane try. It stays small whatever the lane does.
+#pragma once
+
+#include <map>
+#include <nlohmann/json_fwd.hpp>
+
+#include "evidence/verdict.hpp"
+
+namespace lanekeep::run {
+
+struct Denial {
+  std::uint64_t count = 0;
+  std::string needs;  // What an exception would have to name; empty if none would help.
+};
+
+struct Sightings {
+  static constexpr std::size_t kMostListed = 100;
+
+  evidence::RefusalTally tally;
+  std::vector<wire::Refusal> refusals;   // The first few of each kind that the tally tells apart.
+  std::map<std::string, Denial> denied;  // The first few destinations.
+  std::uint64_t unrecorded = 0;          // Events of a flood, left out of the audit log.
+
+  void add_refusal(const wire::Refusal& refusal);
+  void add_denial(const std::string& destination, const std::string& needs);
+};
+
+// The manifest's "refusals", "denied" and "unrecorded".
+nlohmann::ordered_json encode(const Sightings& sightings);
+nlohmann::ordered_json encode(const wire::Refusal& refusal);
+
+}  // namespace lanekeep::run

@@ -1,0 +1,27 @@
+// One task for one agent: the policy and the flags, merged and approved.
+#pragma once
+
+#include <map>
+
+#include "common/git/repository.hpp"
+#include "evidence/verdict.hpp"
+#include "vmctl/policy/policy.hpp"
+#include "vmctl/registry/lane.hpp"
+#include "vmctl/relay/host_streams.hpp"
+
+namespace lanekeep::run {
+
+struct Task {
+  git::Repository repository;
+  std::string folder;  // Where the command starts.
+  Strings command;
+  policy::Policy policy;  // `own` is complete: empty only for a read-only lane.
+  evidence::LaneKind kind = evidence::LaneKind::kWrite;
+  registry::Place place = registry::Place::kInPlace;
+  std::string name;  // Exactly this name. Empty: the policy's, with a number if it is taken, or a new one.
+  std::string run_folder;  // Absolute. Empty: the lane's own folder.
+  std::map<std::string, std::string> home_files;
+  StreamChoice streams;
+};
+
+}  // namespace lanekeep::run
