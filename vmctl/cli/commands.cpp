@@ -1,3 +1,4 @@
+#include "vmctl/cli/changes.hpp"
 #include "vmctl/cli/explain_net.hpp"
 #include "vmctl/cli/guard_commands.hpp"
 #include "vmctl/cli/lane_commands.hpp"
@@ -12,6 +13,8 @@ std::vector<Command> all_commands() {
   commands.push_back(explain_net_command());
   commands.push_back(explain_path_command());
   commands.push_back(doctor_command());
+  commands.push_back(diff_command());
+  commands.push_back(apply_command());
   return commands;
 }
 

@@ -27,10 +27,20 @@ Result<evidence::Overlay> read_result(int fd, const std::string& folder, const e
 // What `read_result` stored in `folder`.
 Result<evidence::Overlay> load_result(const std::string& folder);
 
+// The hidden paths that the lane wrote to, which `read_result` left out of `folder`.
+Result<Strings> withheld_paths(const std::string& folder);
+
+// The paths of `changes` at which the work tree holds neither what the baseline had nor what the lane made.
+Result<Strings> conflicts(const evidence::Baseline& baseline, const evidence::Overlay& overlay,
+                          const std::vector<evidence::Change>& changes);
+
 // Makes all of `changes` in the work tree, or none, even if killed halfway. Refuses where the work tree
 // has changed since the baseline. `journal` is a private folder that `recover` is later given.
 Result<> apply(const evidence::Baseline& baseline, const evidence::Overlay& overlay,
                const std::vector<evidence::Change>& changes, const std::string& journal);
+
+// The journal for a work tree. One serves all its lanes, so that two changes to it never run at once.
+std::string journal_for(const std::string& state_folder, const std::string& worktree);
 
 // Settles an `apply` that was cut short, one way or the other. True if there was one.
 Result<bool> recover(const std::string& journal);

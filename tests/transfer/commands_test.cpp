@@ -1,0 +1,145 @@
+// `lane diff` and `lane apply`, on a lane whose round trip was made without a VM.
+#include <fcntl.h>
+
+#include <cstdlib>
+
+#include "common/wire/json.hpp"
+#include "evidence/verdict.hpp"
+#include "tests/transfer/trip.hpp"
+#include "vmctl/registry/registry.hpp"
+
+namespace lanekeep::test {
+namespace {
+
+class Commands : public ::testing::Test, protected Trip {
+ protected:
+  Commands() {
+    space.init_repo();
+    space.environment["LANEKEEP_HOME"] = at("lanekeep");
+  }
+
+  // Leaves what `lane run --vm --name one --own OWNED -- sh -c SCRIPT` would.
+  void run_lane(const std::string& script, const std::string& owned = "**",
+                registry::Place place = registry::Place::kVm) {
+    send();
+    in_guest(script);
+    fetch();
+    ::setenv("LANEKEEP_HOME", at("lanekeep").c_str(), 1);
+    auto lanes = must(registry::Registry::open());
+    ::unsetenv("LANEKEEP_HOME");
+    registry::Lane lane{.name = "one",
+                        .repository = baseline().repository().common_folder,
+                        .worktree = worktree,
+                        .place = place,
+                        .owned = {owned},
+                        .run_folder = lanes.folder_of("one")};
+    const auto lease = must(lanes.begin(lane, [](const auto&) { return Result<>{}; }));
+    while_running = space.sh("lane diff one; lane apply one").err;
+
+    const evidence::Findings findings{.changes = changes};
+    const auto verdict = judge(findings, {}, {.owned = {owned}});
+    const auto patch = must(open_file(lane.run_folder + "/changes.patch", O_WRONLY | O_CREAT));
+    must(baseline().write_patch(changes, overlay.root, patch.get()));
+    must(write_file(lane.run_folder + "/manifest.json", to_json_text(encode(verdict, findings))));
+    space.ok(concat("cp -a ../baseline ../lane/result ", lane.run_folder));
+    lane.verdict = static_cast<int>(verdict.code);
+    lane.state = lane.verdict == 0 ? registry::State::kReady : registry::State::kFailed;
+    lane.note = verdict.summary;
+    must(lanes.save(lane));
+  }
+
+  std::string while_running;
+};
+
+TEST_F(Commands, ADiffToAPipeIsExactAndStartsFromTheBaseline) {
+  space.ok("echo earlier >>README.md");
+  run_lane(
+      R"(printf '\033[2J\r\n\377' >>README.md; head -c 3000 /dev/urandom >binary; ln -s src link; rm src/main.c)");
+  space.ok("lane diff last | git apply");
+  EXPECT_EQ(contents_of(worktree), [&] {
+    in_guest("rmdir src");
+    return contents_of(at("guest"));
+  }());
+}
+
+TEST_F(Commands, ADiffOnATerminalStaysText) {
+  run_lane(
+      R"sh(printf '\tred\033[31m\r\302\233\342\200\256\n' >>README.md; echo a >"$(printf 'name\033]0;x\a')")sh");
+  const auto* on_terminal = R"(python3 -c 'import pty; pty.spawn(["lane", "diff", "one"])' </dev/null)";
+  EXPECT_THAT(space.ok("lane diff one"), HasSubstr("red\033[31m"));
+  const auto plain = space.ok(concat("NO_COLOR=1 ", on_terminal));
+  EXPECT_THAT(plain, Not(HasSubstr("\033")));
+  EXPECT_THAT(plain, HasSubstr("+\tred\\x1b[31m\\x0d\\xc2\\x9b\\xe2\\x80\\xae\r\n"));
+  EXPECT_THAT(space.ok(concat("TERM=xterm ", on_terminal)), HasSubstr("\033[32m+\tred\\x1b[31m"));
+}
+
+TEST_F(Commands, ADiffAsJsonHasTheVerdictTheChangesAndWhatWasLeftOut) {
+  hidden = {".env"};
+  run_lane("echo more >>README.md; echo a >.env");
+  EXPECT_EQ(
+      space.ok(
+          R"(lane diff one --json | jq -c '[.lane, .state, .verdict.code, .changes[].path, .withheld]')"),
+      R"(["one","ready",0,"README.md",[".env"]])"
+      "\n");
+  EXPECT_EQ(space.ok("lane diff one --json | jq -j .patch"), space.ok("lane diff one"));
+  EXPECT_THAT(space.sh("lane diff one").err, HasSubstr("hidden: .env"));
+}
+
+TEST_F(Commands, AReaderThatLeavesEarlyIsNoError) {
+  run_lane("seq 100000 >large");
+  EXPECT_EQ(space.sh("{ lane diff one; echo $? >&2; } | head -n 1").err, "0\n");
+}
+
+TEST_F(Commands, ApplyLandsALaneOnceAndPointsOutWhatTheHostWouldRun) {
+  run_lane("echo more >>README.md; echo 'export A=1' >.envrc");
+  const auto applied = space.sh("cd /; lane apply one");
+  EXPECT_THAT(applied, Exits(0));
+  EXPECT_THAT(applied.err, HasSubstr("applied 2 changes"));
+  EXPECT_THAT(applied.err, HasSubstr(".envrc: "));
+  EXPECT_EQ(contents_of(worktree), contents_of(at("guest")));
+  EXPECT_EQ(space.ok("lane diff one --json | jq -r .state"), "completed\n");
+
+  space.ok("echo mine >README.md");
+  EXPECT_THAT(space.ok("lane apply one 2>&1"), HasSubstr("nothing left to apply"));
+  EXPECT_EQ(space.read("README.md"), "mine\n");
+}
+
+TEST_F(Commands, ApplyNamesAConflictAndWorksOnceItIsGone) {
+  run_lane("echo more >>README.md; echo a >new");
+  space.ok("echo mine >>README.md");
+  const auto refused = space.sh("lane apply one --json >../report");
+  EXPECT_THAT(refused, Exits(125));
+  EXPECT_THAT(refused.err, HasSubstr("newer work at README.md"));
+  EXPECT_EQ(space.ok("jq -c '[.applied, .conflicts]' ../report"), "[false,[\"README.md\"]]\n");
+  EXPECT_FALSE(space.exists("new"));
+
+  EXPECT_EQ(space.ok("git stash -q; lane apply last --json | jq -c '[.applied, .changes[].path]'"),
+            "[true,\"README.md\",\"new\"]\n");
+}
+
+TEST_F(Commands, ApplyRefusesAFailedVerdictWhoseDiffCanStillBeRead) {
+  run_lane("echo more >>README.md; echo a >src/new", "src/**");
+  const auto refused = space.sh("lane apply one");
+  EXPECT_THAT(refused, Exits(125));
+  EXPECT_THAT(refused.err, HasSubstr("ownership violation"));
+  EXPECT_EQ(space.ok("git status -s"), "");
+  EXPECT_THAT(space.ok("lane diff one"), HasSubstr("+more"));
+}
+
+TEST_F(Commands, ALaneThatIsRunningInPlaceOrUnknownIsRefused) {
+  run_lane("echo more >>README.md", "**", registry::Place::kInPlace);
+  EXPECT_THAT(split(while_running, '\n'),
+              ElementsAre(HasSubstr("still running"), HasSubstr("still running")));
+  EXPECT_THAT(space.sh("lane apply one").err, HasSubstr("did not run in a VM"));
+  EXPECT_THAT(space.sh("lane apply two").err, HasSubstr("no lane named 'two'"));
+  EXPECT_EQ(space.ok("git status -s"), "");
+}
+
+TEST_F(Commands, LaneLoadsNoSharedLibarchive) {
+  const auto loaded = space.ok("ldd " + space.install().bin("lane"));
+  EXPECT_THAT(loaded, HasSubstr("libc.so"));
+  EXPECT_THAT(loaded, Not(HasSubstr("libarchive")));
+}
+
+}  // namespace
+}  // namespace lanekeep::test

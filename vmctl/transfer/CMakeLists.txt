@@ -1,0 +1,2 @@
+lanekeep_library(lanekeep_transfer LINKS lanekeep_base lanekeep_evidence lanekeep_tar)
+target_link_libraries(lanekeep_cli PUBLIC lanekeep_transfer)

@@ -1,0 +1,146 @@
+#include "vmctl/transfer/journal.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include <cstdio>
+#include <limits>
+#include <set>
+
+#include "common/sys/file.hpp"
+#include "common/sys/folder.hpp"
+#include "vmctl/transfer/path_rules.hpp"
+
+namespace lanekeep::transfer {
+namespace {
+
+// `plan` is the version, the work tree, the staging folder and the moves, each ended by a NUL.
+constexpr std::string_view kJournalVersion = "lanekeep journal 1";
+constexpr char kOutRecord = '-', kInRecord = '+';
+constexpr std::size_t kAnySize = std::numeric_limits<std::size_t>::max();
+
+Result<Moves> read_moves(const std::string& path) {
+  const auto records = split(TRY(read_file(path, kAnySize)), '\0');
+  if (records.size() < 3 || records[0] != kJournalVersion || path_fault(records[2])) {
+    return fail(path, " is damaged, or was written by a newer lanekeep; use that version");
+  }
+  Moves moves{.worktree = records[1], .stage = records[2]};
+  for (auto record = records.begin() + 3; record != records.end(); ++record) {
+    (record->front() == kOutRecord ? moves.out : moves.in).push_back(record->substr(1));
+  }
+  return moves;
+}
+
+// Never over something that is there.
+Result<> move_path(const Tree& tree, const std::string& from, const std::string& to) {
+  const auto source = TRY(tree.place_of(from));
+  const auto target = TRY(tree.place_of(to));
+  const int old_folder = source.folder.get(), new_folder = target.folder.get();
+#ifdef RENAME_NOREPLACE
+  if (::renameat2(old_folder, source.name.c_str(), new_folder, target.name.c_str(), RENAME_NOREPLACE) == 0)
+    return {};
+  if (errno != EINVAL && errno != ENOSYS) return fail_errno("cannot move ", from, " to ", to);
+#endif
+  if (TRY(tree.examine(to))) return fail("cannot move ", from, " to ", to, ", which exists");
+  if (::renameat(old_folder, source.name.c_str(), new_folder, target.name.c_str()) == 0) return {};
+  return fail_errno("cannot move ", from, " to ", to);
+}
+
+// Survives a rename, and no edit: so it tells what we put in place from what someone has worked on since.
+Result<std::string> fingerprint(const Tree& tree, const std::string& path) {
+  const auto status = TRY(tree.examine(path));
+  if (!status) return "absent";
+  auto text = concat(status->st_ino, ' ', status->st_mode);
+  if (S_ISDIR(status->st_mode)) {
+    for (const auto& name : TRY(list_folder(tree.full(path)))) {
+      text += concat('/', name, '/', TRY(fingerprint(tree, concat(path, '/', name))));
+    }
+  } else {
+    text += concat(' ', status->st_size, ' ', status->st_mtim.tv_sec, ' ', status->st_mtim.tv_nsec);
+  }
+  return concat(std::hash<std::string>{}(text));
+}
+
+// Each step looks at the disk to see whether it is needed, so this may itself be cut short and run again.
+Result<> take_back(const Moves& moves, const Tree& tree, const Strings& fingerprints) {
+  if (fingerprints.size() != moves.in.size()) return fail("the journal for ", moves.worktree, " is damaged");
+  for (auto i = moves.in.size(); i-- > 0;) {
+    if (TRY(fingerprint(tree, moves.in[i])) == fingerprints[i])
+      TRY(move_path(tree, moves.in[i], moves.staged(i)));
+  }
+  Strings occupied;
+  for (auto i = moves.out.size(); i-- > 0;) {
+    if (!TRY(tree.examine(moves.parked(i)))) continue;
+    if (TRY(tree.examine(moves.out[i]))) {
+      occupied.push_back(moves.out[i]);
+    } else {
+      TRY(move_path(tree, moves.parked(i), moves.out[i]));
+    }
+  }
+  if (occupied.empty()) return {};
+  return fail("a change to ", moves.worktree, " was cut short, and there is newer work at ",
+              some_of(occupied),
+              "; move that aside and try again, and what was there before is put back from ", moves.stage);
+}
+
+// As git does, leave no folder behind that only held deleted files.
+void remove_emptied_folders(const Moves& moves, const Tree& tree) {
+  std::set<std::string, std::greater<>> deepest_first;
+  for (const auto& path : moves.out) {
+    for (auto& folder : folders_above(path)) deepest_first.insert(std::move(folder));
+  }
+  for (const auto& folder : deepest_first) {
+    if (const auto place = tree.place_of(folder))
+      ::unlinkat(place->folder.get(), place->name.c_str(), AT_REMOVEDIR);
+  }
+}
+
+}  // namespace
+
+Result<Journal> Journal::lock(const std::string& folder) {
+  TRY(make_folders(folder));
+  auto fd = TRY(open_file(folder, O_RDONLY | O_DIRECTORY));
+  if (::flock(fd.get(), LOCK_EX) != 0) return fail_errno("cannot lock ", folder);
+  return Journal(folder, std::move(fd));
+}
+
+Result<> Journal::begin(const Moves& moves, const Tree& tree) const {
+  auto text = concat(kJournalVersion, '\0', moves.worktree, '\0', moves.stage, '\0');
+  for (const auto& path : moves.out) text += concat(kOutRecord, path, '\0');
+  for (const auto& path : moves.in) text += concat(kInRecord, path, '\0');
+  TRY(write_file_atomic(file("plan"), text));
+  const auto stage = tree.full(moves.stage);
+  if (::mkdir(stage.c_str(), 0700) != 0) return fail_errno("cannot make ", stage);
+  // A `git add -A` at the wrong moment must not take it in.
+  return write_file(stage + "/.gitignore", "*\n");
+}
+
+Result<> Journal::commit(const Moves& moves, const Tree& tree) const {
+  std::string fingerprints;
+  for (std::size_t i = 0; i < moves.in.size(); ++i)
+    fingerprints += TRY(fingerprint(tree, moves.staged(i))) + '\n';
+  TRY(write_file_atomic(file("moving"), fingerprints));
+  for (std::size_t i = 0; i < moves.out.size(); ++i) TRY(move_path(tree, moves.out[i], moves.parked(i)));
+  for (std::size_t i = 0; i < moves.in.size(); ++i) TRY(move_path(tree, moves.staged(i), moves.in[i]));
+  if (::rename(file("moving").c_str(), file("done").c_str()) != 0)
+    return fail_errno("cannot write ", file("done"));
+  return {};
+}
+
+Result<bool> Journal::settle() const {
+  if (!path_exists(file("plan"))) return false;
+  const auto moves = TRY(read_moves(file("plan")));
+  if (path_exists(moves.worktree)) {
+    const auto tree = TRY(Tree::open(moves.worktree));
+    if (path_exists(file("moving"))) {
+      TRY(take_back(moves, tree, split(TRY(read_file(file("moving"), kAnySize)), '\n')));
+      TRY(remove_tree(file("moving")));
+    }
+    TRY(remove_tree(tree.full(moves.stage)));
+    if (path_exists(file("done"))) remove_emptied_folders(moves, tree);
+  }
+  for (const auto* name : {"moving", "done", "plan"}) TRY(remove_tree(file(name)));
+  return true;
+}
+
+}  // namespace lanekeep::transfer

@@ -1,0 +1,36 @@
+// Which paths may cross, in either direction.
+#pragma once
+
+#include <optional>
+
+#include "common/sys/result.hpp"
+
+namespace lanekeep::transfer {
+
+inline constexpr std::size_t kLongestPath = 3072;  // Leaves room in PATH_MAX for the folder above it.
+inline constexpr std::size_t kLongestName = 255;
+
+// Whether some file system in common use takes this one name for `.git`.
+bool spells_dot_git(std::string_view name);
+
+// Why `path` cannot name a file in a work tree, if it cannot.
+std::optional<std::string_view> path_fault(std::string_view path);
+
+// The boundary's hidden paths, as far as they lie in one work tree.
+class HiddenPaths {
+ public:
+  // A hidden symlink hides what it leads to as well.
+  static HiddenPaths within(const std::string& worktree, const Strings& hidden);
+
+  void add(std::string path) { paths_.push_back(std::move(path)); }
+  // Whether `path`, relative to the work tree, is hidden or lies in a hidden folder.
+  [[nodiscard]] bool covers(std::string_view path) const;
+
+ private:
+  Strings paths_;
+};
+
+// "a, b, c and 4 more".
+std::string some_of(const Strings& paths);
+
+}  // namespace lanekeep::transfer

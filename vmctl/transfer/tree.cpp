@@ -1,0 +1,93 @@
+#include "vmctl/transfer/tree.hpp"
+
+#include <fcntl.h>
+
+#include <array>
+#include <climits>
+
+#include "common/sys/file.hpp"
+
+namespace lanekeep::transfer {
+
+Result<Tree> Tree::open(const std::string& root) {
+  return Tree(root, TRY(open_file(root, O_RDONLY | O_DIRECTORY)));
+}
+
+Result<Place> Tree::walk(const std::string& path, Missing missing) const {
+  constexpr int kFolder = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
+  Place place;
+  std::size_t start = 0;
+  for (auto end = path.find('/'); end != std::string::npos; start = end + 1, end = path.find('/', start)) {
+    const auto name = path.substr(start, end - start);
+    const int here = place.folder ? place.folder.get() : fd_.get();
+    UniqueFd next(::openat(here, name.c_str(), kFolder));
+    if (!next && errno == ENOENT && missing == Missing::kMake && ::mkdirat(here, name.c_str(), 0777) == 0) {
+      next.reset(::openat(here, name.c_str(), kFolder));
+    }
+    if (!next) {
+      if (errno == ELOOP) errno = ENOTDIR;
+      return fail_errno("cannot enter ", full(path.substr(0, end)));
+    }
+    place.folder = std::move(next);
+  }
+  if (!place.folder) place.folder.reset(::fcntl(fd_.get(), F_DUPFD_CLOEXEC, 0));
+  if (!place.folder) return fail_errno("cannot enter ", root_);
+  place.name = path.substr(start);
+  return place;
+}
+
+Result<Place> Tree::place_of(const std::string& path) const { return walk(path, Missing::kFail); }
+
+Result<std::optional<struct stat>> Tree::examine(const std::string& path) const {
+  const auto place = place_of(path);
+  if (!place) {
+    if (place.error().code == ENOENT || place.error().code == ENOTDIR) return std::nullopt;
+    return tl::unexpected(place.error());
+  }
+  struct stat status {};
+  if (::fstatat(place->folder.get(), place->name.c_str(), &status, AT_SYMLINK_NOFOLLOW) == 0) return status;
+  if (errno == ENOENT) return std::nullopt;
+  return fail_errno("cannot examine ", full(path));
+}
+
+Result<UniqueFd> Tree::open_to_read(const std::string& path) const {
+  const auto place = TRY(place_of(path));
+  UniqueFd fd(::openat(place.folder.get(), place.name.c_str(),
+                       O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
+  struct stat status {};
+  if (!fd || ::fstat(fd.get(), &status) != 0) return fail_errno("cannot read ", full(path));
+  if (!S_ISREG(status.st_mode)) return fail("cannot read ", full(path), ": it is not a regular file");
+  return fd;
+}
+
+Result<std::string> Tree::link_target(const std::string& path) const {
+  const auto place = TRY(place_of(path));
+  std::array<char, PATH_MAX> target;
+  const auto length = ::readlinkat(place.folder.get(), place.name.c_str(), target.data(), target.size());
+  if (length < 0) return fail_errno("cannot read the link ", full(path));
+  return std::string(target.data(), length);
+}
+
+Result<UniqueFd> Tree::create_file(const std::string& path, mode_t mode) const {
+  const auto place = TRY(walk(path, Missing::kMake));
+  UniqueFd fd(
+      ::openat(place.folder.get(), place.name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
+  if (!fd) return fail_errno("cannot write ", full(path));
+  return fd;
+}
+
+Result<> Tree::create_link(const std::string& path, const std::string& target) const {
+  const auto place = TRY(walk(path, Missing::kMake));
+  if (::symlinkat(target.c_str(), place.folder.get(), place.name.c_str()) == 0) return {};
+  return fail_errno("cannot make the link ", full(path));
+}
+
+Strings folders_above(std::string_view path) {
+  Strings folders;
+  for (auto end = path.find('/'); end != std::string_view::npos; end = path.find('/', end + 1)) {
+    folders.emplace_back(path.substr(0, end));
+  }
+  return folders;
+}
+
+}  // namespace lanekeep::transfer

@@ -1,0 +1,52 @@
+// A folder whose paths are reached one name at a time, so that no symlink on the way is followed.
+#pragma once
+
+#include <sys/stat.h>
+
+#include <optional>
+
+#include "common/sys/result.hpp"
+#include "common/sys/unique_fd.hpp"
+
+namespace lanekeep::transfer {
+
+// What the *at system calls take.
+struct Place {
+  UniqueFd folder;
+  std::string name;
+};
+
+// Paths are relative, with no "." or "..".
+class Tree {
+ public:
+  static Result<Tree> open(const std::string& root);
+
+  // Fails with ENOENT where a folder on the way is missing, and with ENOTDIR where it is something else.
+  [[nodiscard]] Result<Place> place_of(const std::string& path) const;
+
+  // Nothing where the path, or the way to it, is not there.
+  [[nodiscard]] Result<std::optional<struct stat>> examine(const std::string& path) const;
+  // Only a regular file.
+  [[nodiscard]] Result<UniqueFd> open_to_read(const std::string& path) const;
+  [[nodiscard]] Result<std::string> link_target(const std::string& path) const;
+
+  // Each makes the missing folders, and fails where the path exists.
+  [[nodiscard]] Result<UniqueFd> create_file(const std::string& path, mode_t mode) const;
+  [[nodiscard]] Result<> create_link(const std::string& path, const std::string& target) const;
+
+  [[nodiscard]] const std::string& root() const { return root_; }
+  [[nodiscard]] std::string full(const std::string& path) const { return concat(root_, '/', path); }
+
+ private:
+  enum class Missing { kFail, kMake };
+  Tree(std::string root, UniqueFd fd) : root_(std::move(root)), fd_(std::move(fd)) {}
+  [[nodiscard]] Result<Place> walk(const std::string& path, Missing missing) const;
+
+  std::string root_;
+  UniqueFd fd_;
+};
+
+// The folders above `path`, outermost first: "a" and "a/b" for "a/b/c".
+Strings folders_above(std::string_view path);
+
+}  // namespace lanekeep::transfer
