@@ -10,7 +10,7 @@ lanekeep_library(lanekeep_run FOLDERS policy record run provider/local
   LINKS lanekeep_registry lanekeep_relay lanekeep_broker lanekeep_envscrub lanekeep_evidence)
 lanekeep_data(policy policy/policy.schema.json policy/policy.template.jsonc)
 
-lanekeep_library(lanekeep_cli FOLDERS cli LINKS lanekeep_run lanekeep_guard CLI11::CLI11)
+lanekeep_library(lanekeep_cli FOLDERS cli LINKS lanekeep_run lanekeep_guard lanekeep_shim CLI11::CLI11)
 
 foreach(folder IN ITEMS transfer provider/lima broker agents)
   if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt")

@@ -1,4 +1,5 @@
 #include "vmctl/cli/changes.hpp"
+#include "vmctl/cli/explain_git_env.hpp"
 #include "vmctl/cli/explain_net.hpp"
 #include "vmctl/cli/guard_commands.hpp"
 #include "vmctl/cli/lane_commands.hpp"
@@ -10,6 +11,8 @@ std::vector<Command> all_commands() {
   std::vector<Command> commands{run_command(),  list_command(),    show_command(), log_command(),
                                 stop_command(), discard_command(), init_command(), brief_command()};
   for (auto& command : approve_commands()) commands.push_back(std::move(command));
+  commands.push_back(explain_git_command());
+  commands.push_back(explain_env_command());
   commands.push_back(explain_net_command());
   commands.push_back(explain_path_command());
   commands.push_back(doctor_command());
