@@ -135,7 +135,7 @@ inline constexpr auto kNeverReads = std::to_array<NeverReads>({
      "merge-recursive-ours merge-recursive-theirs merge-subtree mktag mktree mv pack-refs prune prune-packed "
      "read-tree rebase repack replay reset restore revert rm stage switch unpack-objects update-index "
      "update-ref "
-     "update-server-info",
+     "update-server-info write-tree",
      "archimport credential-cache credential-store cvsimport merge-octopus merge-one-file merge-resolve "
      "quiltimport "
      "subtree"},

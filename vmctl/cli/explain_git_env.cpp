@@ -39,14 +39,16 @@ Result<int> explain_git(const Arguments& arguments) {
   shim::RealGit git(environment, card);
   const auto decision = shim::decide(words, environment, card, git);
   const auto kind = shim::name_of(decision.ruling.kind);
-  const auto rule = decision.scratch ? "it touches only a scratch repository" : shim::masked({{decision.ruling.rule}})[0];
+  const auto rule =
+      decision.scratch ? "it touches only a scratch repository" : shim::masked({{decision.ruling.rule}})[0];
   const auto advice = decision.allowed ? "" : shim::advice_for(decision, card.has_value());
-  auto stripped = decision.allowed ? stripped_from(shim::parse_invocation(words, environment), decision.call) : Strings{};
+  auto stripped =
+      decision.allowed ? stripped_from(shim::parse_invocation(words, environment), decision.call) : Strings{};
   if (json) {
     for (auto& name : stripped) name = json_quote(name);
-    print(concat("{\"allowed\":", json_truth(decision.allowed), ",\"class\":", json_quote(kind), ",\"rule\":",
-                 json_quote(rule), ",\"read_intent\":", json_truth(decision.ruling.read_intent), ",\"advice\":",
-                 json_quote(advice), ",\"stripped\":[", join(stripped, ","), "]}\n"));
+    print(concat("{\"allowed\":", json_truth(decision.allowed), ",\"class\":", json_quote(kind),
+                 ",\"rule\":", json_quote(rule), ",\"read_intent\":", json_truth(decision.ruling.read_intent),
+                 ",\"advice\":", json_quote(advice), ",\"stripped\":[", join(stripped, ","), "]}\n"));
   } else {
     print(concat(decision.allowed ? "allowed" : "refused", " (", kind, "): git ",
                  printable(shell_join(shim::masked(words))), "\n  rule: ", printable(rule), '\n',
@@ -72,7 +74,10 @@ Result<int> explain_env(const Arguments& arguments, wire::EnvironmentRules rules
     print(concat("{\"name\":", json_quote(name), ",\"kept\":", json_truth(ruling.kept),
                  ",\"replaced\":", json_truth(replaced), ",\"rule\":", json_quote(ruling.reason), "}\n"));
   } else {
-    print(printable(concat(ruling.kept ? "kept" : replaced ? "replaced" : "dropped", ": ", name)) +
+    print(printable(concat(ruling.kept ? "kept"
+                           : replaced  ? "replaced"
+                                       : "dropped",
+                           ": ", name)) +
           concat("\n  rule: ", printable(ruling.reason), '\n'));
   }
   return ruling.kept ? 0 : 1;

@@ -1,0 +1,2 @@
+lanekeep_tests(shim LINKS lanekeep_shim)
+lanekeep_tests(shim_system FOLDER system LABEL system LINKS lanekeep_shim NEEDS git_shim lane)
