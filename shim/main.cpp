@@ -1,4 +1,6 @@
 #include <cstdint>
+#include <cstdlib>
+#include <exception>
 
 #include "common/sys/file.hpp"
 #include "common/sys/path.hpp"
@@ -20,6 +22,9 @@ struct Note {
 constexpr int kNoGit = 127;
 
 }  // namespace
+
+// The library's own handler would bring in a demangler, a twentieth of the size that this program may have.
+void __gnu_cxx::__verbose_terminate_handler() { std::abort(); }
 
 int main(int argc, char** argv) {
   using namespace lanekeep;

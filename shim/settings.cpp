@@ -35,6 +35,8 @@ constexpr auto kSettingRules = std::to_array<SettingRule>({
     {Effect::kHarmless, "pager.*", "false no off 0 true yes on 1"},
     {Effect::kUnknown, "core.pager pager.*", "less more"},
     {Effect::kUnknown, "log.showsignature diff.*.cachetextconv"},
+    {Effect::kUnneeded, "gpg.program gpg.*.program gpg.*command",
+     "- false /bin/false /usr/bin/false /dev/null"},
     {Effect::kDiffs, "diff.external diff.*.command"},
     {Effect::kRuns,
      "core.pager pager.* core.fsmonitor core.usebuiltinfsmonitor core.hookspath hook.* filter.* "
@@ -67,6 +69,9 @@ constexpr auto kSettingRules = std::to_array<SettingRule>({
      "init.* am.* checkout.* clone.* interactive.* pack.* index.* feature.* core.untrackedcache "
      "core.splitindex "
      "core.fsync* core.logallrefupdates trace2.* lfs.* gpg.format sendemail.*"},
+    // Careful callers switch off whatever a new git adds. Switching something off cannot make a read act.
+    {Effect::kHarmless, "*.*", "- false /dev/null"},
+    {Effect::kUnneeded, "*.*", "no off 0 never none"},
 });
 
 // Any other variable is passed on.

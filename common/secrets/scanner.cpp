@@ -217,6 +217,7 @@ bool read_pem_body(const Shape& shape, const Window& window, std::size_t& end) {
   if (end > 0 && in(window.bytes[end - 1], kBase64)) end += cursor.take_run(kBase64, SIZE_MAX).size();
   while (cursor.at - end <= kLongestPemGap && cursor.more()) {
     const auto start = cursor.at;
+    if (cursor.take(shape.anchor)) return true;
     if (std::string_view label; cursor.take("-----END ") && read_pem_label(cursor, label)) {
       end = cursor.at;
       return true;

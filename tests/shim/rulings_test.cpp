@@ -173,6 +173,12 @@ TEST(Settings, ThoseThatAgentsSendWithEveryReadAreStrippedAndNotRefused) {
   EXPECT_FALSE(decision.call.environment.contains("GIT_CONFIG_COUNT"));
 }
 
+TEST(Settings, SwitchingOffSomethingUnknownIsHarmless) {
+  expect_all(Kind::kRead,
+             {"-c new.thing=false status", "-c new.thing= log", "-c gpg.program=/bin/false log"});
+  expect_all(Kind::kUnknown, {"-c new.thing=true status", "-c new.thing status", "-c new.thing=- status"});
+}
+
 TEST(Settings, VariablesAreJudgedLikeArguments) {
   const auto kind = [](const char* line, const char* name, const char* value) {
     return name_of(decided(line, {{name, value}}).ruling.kind);

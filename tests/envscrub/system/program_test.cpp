@@ -64,6 +64,15 @@ TEST_P(Scrubber, ItExitsAsAShellDoesAndSaysWhatWasWrongInOneLine) {
   }
 }
 
+#if defined(NDEBUG) && !defined(__SANITIZE_ADDRESS__)
+TEST(ScrubberProgram, IsStaticAndUnderTwoMebibytes) {
+  const Workspace space;
+  const auto program = space.read(space.install().bin("lane-envscrub"));
+  EXPECT_LT(program.size(), 2U << 20);
+  EXPECT_FALSE(contains(program.substr(0, 4096), "/ld-")) << "it names a dynamic loader";
+}
+#endif
+
 // Other programs do the encoding, so that a mistake in ours cannot cancel out.
 TEST(Redact, AKnownValueIsMaskedInEveryCommonEncoding) {
   Workspace space;

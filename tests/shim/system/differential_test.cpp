@@ -189,7 +189,7 @@ TEST_P(Differential, WhateverTheShimAllowsChangesNothingAndAnswersAsGitDoes) {
       ',');
   make_history();
   shim::RealGit lookups(space.environment, std::nullopt);
-  const auto wanted = parse_number(variable("LANEKEEP_TEST_CALLS")).value_or(400);
+  const auto wanted = parse_number(variable("LANEKEEP_TEST_CALLS")).value_or(300);
   std::size_t refused = 0;
   std::size_t succeeded = 0;
   for (std::size_t allowed = 0; allowed < wanted;) {

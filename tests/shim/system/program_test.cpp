@@ -166,5 +166,14 @@ TEST_P(Shim, ExplainGivesTheRulingAndTheRuleAndRunsNothing) {
   EXPECT_EQ(space.ok("git branch --list new; git status -s"), "");
 }
 
+#if defined(NDEBUG) && !defined(__SANITIZE_ADDRESS__)
+TEST(ShimProgram, IsStaticAndUnderOneMebibyte) {
+  const Workspace space;
+  const auto program = space.read(space.install().libexec("git"));
+  EXPECT_LT(program.size(), 1U << 20);
+  EXPECT_FALSE(contains(program.substr(0, 4096), "/ld-")) << "it names a dynamic loader";
+}
+#endif
+
 }  // namespace
 }  // namespace lanekeep::test
