@@ -21,6 +21,8 @@ inline constexpr std::string_view kScope = "scope";
 inline constexpr std::string_view kCaselessScope = "caseless-scope";
 // One file of the latest scope's rules: its folder, a NUL and its text.
 inline constexpr std::string_view kIgnore = "ignore";
+// Holds the path of a tracked file that is absent and matches an ignore rule. If it appears, it is a change.
+inline constexpr std::string_view kAwaited = "awaited";
 // Holds the path of a repository whose index is worth refreshing once unpacked.
 inline constexpr std::string_view kRefresh = "refresh";
 

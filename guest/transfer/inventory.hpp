@@ -18,7 +18,7 @@ struct ContentDigest {
 };
 
 struct Unpacked {
-  std::uint64_t mode = 0;  // As git has it.
+  std::uint64_t mode = 0;  // As git has it; 0 for a tracked file that was absent.
   std::uint64_t size = 0;
   std::uint64_t inode = 0;
   std::uint64_t changed = 0;  // ctime, in nanoseconds. No ordinary user can set it.

@@ -125,7 +125,7 @@ class Packer {
   [[nodiscard]] std::string deleted() const {
     std::string paths;
     for (const auto& [path, file] : inventory_.files) {
-      if (!still_there_.contains(&file)) paths += concat(path, '\0');
+      if (file.mode != 0 && !still_there_.contains(&file)) paths += concat(path, '\0');
     }
     return paths;
   }

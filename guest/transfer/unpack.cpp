@@ -36,6 +36,8 @@ class Unpacker {
       const auto text = TRY(reader_.content());
       const auto end = text.find('\0');
       inventory.scopes.back().files.push_back({text.substr(0, end), text.substr(end + 1)});
+    } else if (entry.name == layout::kAwaited) {
+      inventory.files.emplace(TRY(reader_.content()), Unpacked{});
     } else if (entry.name == layout::kRefresh) {
       to_refresh.push_back(path_join(worktree_, TRY(reader_.content())));
     } else {

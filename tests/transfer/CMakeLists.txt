@@ -1,1 +1,1 @@
-lanekeep_tests(transfer LABEL system LINKS lanekeep_transfer lanekeep_guest_transfer lanekeep_registry NEEDS lane)
+lanekeep_tests(transfer LABEL system LINKS lanekeep_transfer lanekeep_guest_transfer lanekeep_registry NEEDS programs)

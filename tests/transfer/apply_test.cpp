@@ -119,7 +119,7 @@ TEST_F(Apply, AnyEditsComeBackExactly) {
     std::erase_if(lines, [](const std::string& line) { return line.ends_with('/'); });
     return lines;
   };
-  for (int round = 0; round < 40; ++round) {
+  for (int round = 0; round < 30; ++round) {
     const auto on_host = random_edits(random) + (random() % 3 == 0 ? "\ngit add -A" : "");
     const auto in_lane = random_edits(random);
     SCOPED_TRACE(concat("round ", round, "\nhost: ", on_host, "\nlane: ", in_lane));

@@ -168,6 +168,14 @@ TEST_F(Bundle, HoldsNoCredentialHookStashOrOtherWorkTree) {
   EXPECT_THAT(fetch(), IsEmpty());
 }
 
+TEST_F(Bundle, AGitFolderUnderAnotherNameCrossesInNeitherDirection) {
+  space.ok("git init -q --separate-git-dir store; echo CANARY >store/hooks/pre-commit");
+  send();
+  EXPECT_THAT(all_that_crossed(), Not(HasSubstr("CANARY")));
+  in_guest("mkdir -p store/hooks; echo planted >store/hooks/post-commit");
+  EXPECT_THAT(fetch(), IsEmpty());
+}
+
 TEST_F(Bundle, HiddenFilesStayBehindAndAreNotMissed) {
   space.ok(R"(mkdir keys; echo committed >keys/tracked; git add -A; git commit -qm keys
               echo CANARY1 >keys/tracked; echo CANARY2 >keys/staged; git add keys; echo CANARY3 >.env

@@ -5,8 +5,10 @@
 
 #include "common/wire/json.hpp"
 #include "evidence/verdict.hpp"
+#include "tests/support/terminal.hpp"
 #include "tests/transfer/trip.hpp"
 #include "vmctl/registry/registry.hpp"
+#include "vmctl/transfer/replace.hpp"
 
 namespace lanekeep::test {
 namespace {
@@ -56,21 +58,23 @@ TEST_F(Commands, ADiffToAPipeIsExactAndStartsFromTheBaseline) {
   run_lane(
       R"(printf '\033[2J\r\n\377' >>README.md; head -c 3000 /dev/urandom >binary; ln -s src link; rm src/main.c)");
   space.ok("lane diff last | git apply");
-  EXPECT_EQ(contents_of(worktree), [&] {
-    in_guest("rmdir src");
-    return contents_of(at("guest"));
-  }());
+  in_guest("rmdir src");
+  EXPECT_EQ(contents_of(worktree), contents_of(at("guest")));
 }
 
 TEST_F(Commands, ADiffOnATerminalStaysText) {
   run_lane(
       R"sh(printf '\tred\033[31m\r\302\233\342\200\256\n' >>README.md; echo a >"$(printf 'name\033]0;x\a')")sh");
-  const auto* on_terminal = R"(python3 -c 'import pty; pty.spawn(["lane", "diff", "one"])' </dev/null)";
+  const auto on_terminal = [&](const char* variables) {
+    UserTerminal terminal(space.shell(concat(variables, " lane diff one")));
+    EXPECT_EQ(terminal.finish(), 0);
+    return terminal.screen();
+  };
   EXPECT_THAT(space.ok("lane diff one"), HasSubstr("red\033[31m"));
-  const auto plain = space.ok(concat("NO_COLOR=1 ", on_terminal));
+  const auto plain = on_terminal("NO_COLOR=1");
   EXPECT_THAT(plain, Not(HasSubstr("\033")));
   EXPECT_THAT(plain, HasSubstr("+\tred\\x1b[31m\\x0d\\xc2\\x9b\\xe2\\x80\\xae\r\n"));
-  EXPECT_THAT(space.ok(concat("TERM=xterm ", on_terminal)), HasSubstr("\033[32m+\tred\\x1b[31m"));
+  EXPECT_THAT(on_terminal("TERM=xterm"), HasSubstr("\033[32m+\tred\\x1b[31m"));
 }
 
 TEST_F(Commands, ADiffAsJsonHasTheVerdictTheChangesAndWhatWasLeftOut) {
@@ -133,6 +137,31 @@ TEST_F(Commands, ALaneThatIsRunningInPlaceOrUnknownIsRefused) {
   EXPECT_THAT(space.sh("lane apply one").err, HasSubstr("did not run in a VM"));
   EXPECT_THAT(space.sh("lane apply two").err, HasSubstr("no lane named 'two'"));
   EXPECT_EQ(space.ok("git status -s"), "");
+}
+
+TEST_F(Commands, ApplyWaitsForALaneThatRunsInTheSameWorkTree) {
+  run_lane("echo a >src/new", "src/**");
+  const auto idle = must(spawn(space.shell(
+      "exec lane run --name idle --read-only -- sh -c 'echo up; exec sleep 600' >../up 2>&1 </dev/null")));
+  wait_until([&] { return contains(read_file(at("up")).value_or(""), "up\n"); });
+  EXPECT_THAT(space.sh("lane apply one").err, HasSubstr("lane idle is running in this work tree"));
+  EXPECT_FALSE(space.exists("src/new"));
+  EXPECT_THAT(space.sh("lane stop idle && lane apply one"), Exits(0));
+}
+
+TEST_F(Commands, ARunFirstSettlesAnApplyThatWasKilled) {
+  const auto before = contents_of(worktree);
+  auto killed = in_child([&] {
+    must(transfer::replace_paths({.worktree = worktree,
+                                  .paths = {{"new", 0100644}},
+                                  .write_content = [](const std::string&, int) -> Result<> { ::_exit(0); }},
+                                 transfer::journal_for(at("lanekeep"), worktree)));
+    return 1;
+  });
+  ASSERT_EQ(must(killed.wait()), 0);
+  ASSERT_NE(contents_of(worktree), before);
+  EXPECT_THAT(space.sh("lane run --read-only -- true"), Exits(0));
+  EXPECT_EQ(contents_of(worktree), before);
 }
 
 TEST_F(Commands, LaneLoadsNoSharedLibarchive) {

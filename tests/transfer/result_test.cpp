@@ -51,6 +51,14 @@ TEST_F(Pack, GoesByTheIgnoreRulesFromBeforeTheLane) {
                                         "smuggled", "src/keep.o"));
 }
 
+TEST_F(Pack, ATrackedFileThatWasAbsentComesBackThoughARuleMatchesIt) {
+  space.ok("mkdir build; echo a >build/tracked; git add -f build/tracked; rm -r build");
+  send();
+  EXPECT_THAT(fetch(), IsEmpty());
+  in_guest("mkdir build; echo b >build/tracked; echo b >build/out");
+  EXPECT_THAT(fetch(), ElementsAre("added build/tracked"));
+}
+
 TEST_F(Pack, ASubmoduleHasItsOwnIgnoreRules) {
   space.ok(R"(git clone -q . ../lib; git -c protocol.file.allow=always submodule -q add ../lib sub
               echo '*.txt' >>.gitignore; git commit -qam sub)");

@@ -3,6 +3,7 @@
 #include "vmctl/base/console.hpp"
 #include "vmctl/base/interruption.hpp"
 #include "vmctl/cli/changes.hpp"
+#include "vmctl/cli/lane_commands.hpp"
 #include "vmctl/registry/registry.hpp"
 #include "vmctl/transfer/path_rules.hpp"
 #include "vmctl/transfer/replace.hpp"
@@ -35,6 +36,13 @@ Result<> check_applicable(const registry::Lane& lane) {
 Result<> land(registry::Registry& registry, registry::Lane& lane, Landing& landing) {
   TRY(check_applicable(lane));
   if (lane.state == registry::State::kCompleted) return {};
+  for (const auto& other : TRY(registry.list(lane.repository))) {
+    if (other.state == registry::State::kRunning && other.place != registry::Place::kVm &&
+        other.worktree == lane.worktree) {
+      return fail("lane ", other.name,
+                  " is running in this work tree, and would be blamed for these changes; apply when it ends");
+    }
+  }
 
   const auto journal = transfer::journal_for(registry.state_folder(), lane.worktree);
   const auto rescuer = TRY(transfer::Rescuer::start(journal));
@@ -100,8 +108,7 @@ Command apply_command() {
   return {.name = "apply",
           .summary = "Write a VM lane's changes to the work tree: all of them, or none",
           .example = "lane apply last",
-          .options = {{"LANE", "", "A lane's name, or `last`", Count::kRequired},
-                      {"--json", "", "Print what was applied, or why nothing was, as JSON"}},
+          .options = {kLaneOperand, {"--json", "", "Print what was applied, or why nothing was, as JSON"}},
           .run = run_apply};
 }
 

@@ -9,6 +9,7 @@
 #include "common/wire/json.hpp"
 #include "vmctl/base/console.hpp"
 #include "vmctl/cli/changes.hpp"
+#include "vmctl/cli/lane_commands.hpp"
 #include "vmctl/registry/registry.hpp"
 #include "vmctl/transfer/path_rules.hpp"
 #include "vmctl/transfer/transfer.hpp"
@@ -118,8 +119,7 @@ Command diff_command() {
   return {.name = "diff",
           .summary = "Show what a lane changed, as a patch",
           .example = "lane diff last",
-          .options = {{"LANE", "", "A lane's name, or `last`", Count::kRequired},
-                      {"--json", "", "Print the verdict, the changes and the patch as JSON"}},
+          .options = {kLaneOperand, {"--json", "", "Print the verdict, the changes and the patch as JSON"}},
           .run = run_diff};
 }
 

@@ -10,6 +10,7 @@
 #include "vmctl/run/planning.hpp"
 #include "vmctl/run/report.hpp"
 #include "vmctl/run/summary.hpp"
+#include "vmctl/transfer/transfer.hpp"
 
 namespace lanekeep::run {
 namespace {
@@ -35,6 +36,8 @@ class Run {
                                                   .writable = writable()}));
     const auto plan = TRY(make_plan(task_, lane_.name, unseen(), environment, *broker));
     auto record = TRY(record::Record::open(registry_, lane_, redaction_rules(task_, environment, *broker)));
+    // An apply that was cut short must not become part of the baseline.
+    TRY(transfer::recover(transfer::journal_for(registry_.state_folder(), lane_.worktree)));
     const auto baseline = TRY(evidence::Baseline::take(task_.repository, folder_ + "/baseline"));
     TRY(interruption::check());
     const auto site = TRY(provider_.open(plan, baseline, folder_));  // Closes itself on every path out.

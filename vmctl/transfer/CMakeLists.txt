@@ -1,2 +1,2 @@
 lanekeep_library(lanekeep_transfer LINKS lanekeep_base lanekeep_evidence lanekeep_tar)
-target_link_libraries(lanekeep_cli PUBLIC lanekeep_transfer)
+target_link_libraries(lanekeep_run PUBLIC lanekeep_transfer)

@@ -28,14 +28,13 @@ class Bundler {
   Bundler(const evidence::Baseline& baseline, const Strings& hidden, Tree worktree, int fd)
       : baseline_(baseline),
         worktree_(std::move(worktree)),
-        hidden_(HiddenPaths::within(worktree_.root(), hidden)),
+        hidden_(HiddenPaths::of(baseline, hidden)),
         scopes_(baseline.ignore_scopes()),
         paths_(baseline.paths()),
         writer_(fd) {}
 
   Result<> write(const std::string& scratch) {
     TRY(add_note(layout::kVersion, layout::kBundleVersion));
-    hide_other_worktrees();
     std::erase_if(paths_, [&](const std::string& path) { return hidden_.covers(path); });
     TRY(add_ignore_rules());
     for (const auto& path : paths_) {
@@ -52,14 +51,6 @@ class Bundler {
  private:
   Result<> add_note(std::string_view name, std::string_view text) {
     return writer_.add({.name = std::string(name)}, text);
-  }
-
-  void hide_other_worktrees() {
-    for (const auto& scope : scopes_) {
-      if (scope.root.empty()) continue;
-      const auto nested = git::repository_at(worktree_.full(scope.root));
-      if (nested && nested->common_folder == baseline_.repository().common_folder) hidden_.add(scope.root);
-    }
   }
 
   Result<> add_ignore_rules() {
@@ -131,19 +122,30 @@ class Bundler {
     return {};
   }
 
-  // The rules that lie outside the work tree: core.excludesFile's, then info/exclude's.
+  [[nodiscard]] const evidence::IgnoreScope* scope_at(const std::string& prefix) const {
+    const auto found = std::ranges::find_if(scopes_, [&](const evidence::IgnoreScope& scope) {
+      return (scope.root.empty() ? "" : scope.root + '/') == prefix;
+    });
+    return found == scopes_.end() ? nullptr : &*found;
+  }
+
+  // The rules that lie outside the work tree, which come first: core.excludesFile's and info/exclude's.
   [[nodiscard]] std::string excludes_of(const std::string& prefix) const {
-    Strings texts;
-    for (const auto& scope : scopes_) {
-      if ((scope.root.empty() ? "" : scope.root + '/') != prefix) continue;
-      for (const auto& file : scope.files) {
-        if (file.folder == scope.root) texts.push_back(file.text);
-      }
+    const auto* scope = scope_at(prefix);
+    if (scope == nullptr) return {};
+    return concat(without_bom(scope->files.at(0).text), '\n', without_bom(scope->files.at(1).text));
+  }
+
+  Result<> add_awaited(const Strings& tracked, const std::string& prefix) {
+    const auto* scope = scope_at(prefix);
+    if (scope == nullptr) return {};
+    git::IgnoreRules rules(scope->letter_case);
+    for (const auto& file : scope->files) rules = rules.with(file.folder, file.text);
+    for (const auto& path : tracked) {
+      if (!std::ranges::binary_search(paths_, path) && rules.cover(path, false))
+        TRY(add_note(layout::kAwaited, path));
     }
-    if (!texts.empty() && read_file(worktree_.full(prefix + ".gitignore")) == texts.back()) texts.pop_back();
-    std::string excludes;
-    for (const auto& text : texts) excludes += concat(without_bom(text), '\n');
-    return excludes;
+    return {};
   }
 
   [[nodiscard]] bool has_filters(const git::Repository& repository, const std::string& prefix) const {
@@ -170,8 +172,9 @@ class Bundler {
     TRY(add_git_files(TRY(Tree::open(copy.folder)), "", concat(layout::kGit, prefix, ".git/")));
     if (worth_refreshing_ && !request.has_filters) TRY(add_note(layout::kRefresh, prefix));
 
-    for (const auto& name : copy.submodules) {
-      const auto path = prefix + name;
+    TRY(add_awaited(copy.files, prefix));
+
+    for (const auto& path : copy.submodules) {
       const auto status = path_fault(path) ? std::nullopt : TRY(worktree_.examine(path));
       if (!status || !S_ISDIR(status->st_mode)) continue;
       TRY(add_folder(concat(layout::kGit, path)));

@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <array>
 #include <limits>
-#include <set>
 
 #include "common/git/config.hpp"
 #include "common/git/real_git.hpp"
@@ -66,7 +65,7 @@ class GitCopier {
     for (const auto* name : kWorktreeFiles) TRY(copy_file(host_.git_folder, name));
     TRY(copy_refs());
     TRY(copy_heads());
-    auto submodules = TRY(copy_index());
+    auto copy = TRY(copy_index());
 
     auto settings = guest_settings(host_settings);
     TRY(pack_objects(
@@ -77,7 +76,7 @@ class GitCopier {
     }
     TRY(put("config", git::format_config(settings)));
     TRY(put("info/exclude", request_.excludes));
-    return GitCopy{.folder = folder_, .submodules = std::move(submodules)};
+    return copy;
   }
 
  private:
@@ -174,7 +173,7 @@ class GitCopier {
   }
 
   // The host's index may be split or sparse, and its caches name untracked files. Git writes it out plain.
-  [[nodiscard]] Result<Strings> copy_index() const {
+  [[nodiscard]] Result<GitCopy> copy_index() const {
     struct stat original {};
     const bool has_index = ::stat((host_.git_folder + "/index").c_str(), &original) == 0;
     Strings shared = TRY(list_folder(host_.git_folder));
@@ -191,11 +190,14 @@ class GitCopier {
     const std::array<timespec, 2> times{original.st_mtim, original.st_mtim};
     if (has_index) ::utimensat(AT_FDCWD, in_copy("index").c_str(), times.data(), 0);
 
-    std::set<std::string> submodules;
+    GitCopy copy{.folder = folder_};
     for (const auto& entry : entries) {
-      if (entry.starts_with("160000 ") && !is_hidden(entry)) submodules.insert(path_in(entry));
+      auto& paths = entry.starts_with("160000 ") ? copy.submodules : copy.files;
+      auto path = request_.prefix + path_in(entry);
+      // A path in conflict has up to three entries.
+      if (!is_hidden(entry) && (paths.empty() || paths.back() != path)) paths.push_back(std::move(path));
     }
-    return Strings(submodules.begin(), submodules.end());
+    return copy;
   }
 
   [[nodiscard]] bool is_hidden(const std::string& entry) const {

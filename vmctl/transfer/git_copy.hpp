@@ -18,7 +18,9 @@ struct GitCopyRequest {
 
 struct GitCopy {
   std::string folder;
-  Strings submodules;  // The index's gitlinks that are not hidden, without the prefix.
+  // The index's paths that are not hidden, with the prefix.
+  Strings files;
+  Strings submodules;
 };
 
 // Makes it under `scratch`, a new folder. Runs no program that the repository names, and fetches nothing.

@@ -65,7 +65,16 @@ std::optional<std::string_view> path_fault(std::string_view path) {
   return std::nullopt;
 }
 
-HiddenPaths HiddenPaths::within(const std::string& worktree, const Strings& hidden) {
+HiddenPaths HiddenPaths::of(const evidence::Baseline& baseline, Strings hidden) {
+  const auto& worktree = baseline.repository().worktree;
+  for (const auto& scope : baseline.ignore_scopes()) {
+    const auto inner =
+        scope.root.empty() ? baseline.repository() : git::repository_at(path_join(worktree, scope.root));
+    if (!inner) continue;
+    hidden.insert(hidden.end(), {inner->git_folder, inner->common_folder});
+    if (inner->common_folder == baseline.repository().common_folder) hidden.push_back(inner->worktree);
+  }
+
   HiddenPaths found;
   for (const auto& given : hidden) {
     const auto typed = path_join(worktree, given);
@@ -73,7 +82,8 @@ HiddenPaths HiddenPaths::within(const std::string& worktree, const Strings& hidd
     const auto itself = path_join(resolve_path(parent_of(plain)).value_or(parent_of(plain)), name_of(plain));
     for (const auto& path : {itself, resolve_path(typed).value_or(itself)}) {
       // A hidden folder above the work tree does not hide the work tree, in place or here.
-      if (path != worktree && is_within(path, worktree)) found.add(path.substr(worktree.size() + 1));
+      if (path != worktree && is_within(path, worktree))
+        found.paths_.push_back(path.substr(worktree.size() + 1));
     }
   }
   return found;

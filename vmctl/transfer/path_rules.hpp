@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "common/sys/result.hpp"
+#include "evidence/baseline.hpp"
 
 namespace lanekeep::transfer {
 
@@ -16,13 +16,13 @@ bool spells_dot_git(std::string_view name);
 // Why `path` cannot name a file in a work tree, if it cannot.
 std::optional<std::string_view> path_fault(std::string_view path);
 
-// The boundary's hidden paths, as far as they lie in one work tree.
+// What neither goes into a VM nor comes back.
 class HiddenPaths {
  public:
-  // A hidden symlink hides what it leads to as well.
-  static HiddenPaths within(const std::string& worktree, const Strings& hidden);
+  // The boundary's `hidden` paths and what they lead to, the repository's other work trees, and git folders
+  // that are not called `.git`, as far as these lie in the baseline's work tree.
+  static HiddenPaths of(const evidence::Baseline& baseline, Strings hidden);
 
-  void add(std::string path) { paths_.push_back(std::move(path)); }
   // Whether `path`, relative to the work tree, is hidden or lies in a hidden folder.
   [[nodiscard]] bool covers(std::string_view path) const;
 

@@ -159,8 +159,7 @@ Result<> receive(int fd, const std::string& folder, const evidence::Baseline& ba
   }
   TRY(make_folders(folder + "/files"));
   const auto files = TRY(Tree::open(folder + "/files"));
-  Receiver receiver(reader, files, baseline, HiddenPaths::within(baseline.repository().worktree, hidden),
-                    limits);
+  Receiver receiver(reader, files, baseline, HiddenPaths::of(baseline, hidden), limits);
   while ((entry = TRY(reader.next())) && entry->name != layout::kEnd) TRY(receiver.take(*entry));
   if (!entry) return fail("it is cut short");
   if (entry->size != 0 || TRY(reader.next())) return fail("it goes on after its end");
