@@ -11,6 +11,9 @@ namespace lanekeep::run {
 
 using registry::Decision;
 
+// A lane can withdraw a harmless question and put another in its place, just as the operator answers.
+constexpr auto kTimeToNotice = std::chrono::seconds(2);
+
 Result<> Requests::add(std::uint64_t number, const std::string& effect) {
   const registry::Approval request{.kind = registry::ApprovalClass::kRuntime,
                                    .subject = registry::request_subject(lane_, number),
@@ -28,7 +31,10 @@ Result<> Requests::add(std::uint64_t number, const std::string& effect) {
 Result<> Requests::lapse(std::uint64_t number) {
   const auto found = std::ranges::find(waiting_, number, &Settled::number);
   if (found == waiting_.end()) return {};
-  if (found == waiting_.begin() && std::exchange(asking_, false)) console::say("no answer, so no");
+  if (found == waiting_.begin() && std::exchange(asking_, false)) {
+    console::say("no answer, so no");
+    stale_until_ = std::chrono::steady_clock::now() + kTimeToNotice;
+  }
   auto request = std::move(found->approval);
   waiting_.erase(found);
   request.decision = Decision::kLapsed;
@@ -58,6 +64,11 @@ Result<> Requests::ask(const registry::Approval& request, HostStreams& streams) 
   }
   const auto line = question::answer(std::chrono::milliseconds(200));
   if (!line) return {};
+  if (std::chrono::steady_clock::now() < stale_until_) {
+    console::say("the question changed just now, so that answer is not used");
+    asking_ = false;
+    return {};
+  }
   auto answered = request;
   const bool once = *line == "once" || *line == "y" || *line == "yes";
   answered.decision = once ? Decision::kYes : *line == "lane" ? Decision::kYesForLane : Decision::kNo;

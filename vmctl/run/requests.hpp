@@ -1,6 +1,8 @@
 // A running lane's requests for a runtime approval, until each is answered or lapses.
 #pragma once
 
+#include <chrono>
+
 #include <deque>
 
 #include "vmctl/registry/approvals.hpp"
@@ -33,6 +35,7 @@ class Requests {
   registry::Registry& registry_;
   std::string lane_;
   std::deque<Settled> waiting_;
+  std::chrono::steady_clock::time_point stale_until_;
   bool asking_ = false;  // About the first one.
 };
 
