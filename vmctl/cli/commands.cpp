@@ -4,6 +4,8 @@
 #include "vmctl/cli/guard_commands.hpp"
 #include "vmctl/cli/lane_commands.hpp"
 #include "vmctl/cli/parser.hpp"
+#include "vmctl/image/image.hpp"
+#include "vmctl/provider/lima/lima.hpp"
 
 namespace lanekeep::cli {
 
@@ -18,6 +20,8 @@ std::vector<Command> all_commands() {
   commands.push_back(doctor_command());
   commands.push_back(diff_command());
   commands.push_back(apply_command());
+  for (auto& command : image_commands()) commands.push_back(std::move(command));
+  for (auto& command : vm_commands()) commands.push_back(std::move(command));
   return commands;
 }
 

@@ -5,6 +5,7 @@
 #include "vmctl/base/interruption.hpp"
 #include "vmctl/cli/lane_commands.hpp"
 #include "vmctl/cli/task_options.hpp"
+#include "vmctl/provider/lima/lima.hpp"
 #include "vmctl/provider/local/local.hpp"
 #include "vmctl/run/run.hpp"
 
@@ -20,8 +21,10 @@ bool is_missing_on_host(const run::Task& task) {
 }
 
 Result<std::unique_ptr<provider::Provider>> provider_for(const run::Task& task) {
-  if (task.place == registry::Place::kVm) return fail("this build has no VM provider");
-  return provider::make_local_provider();
+  vm::reap_at_start();
+  if (task.place != registry::Place::kVm) return provider::make_local_provider();
+  TRY(vm::check_ready({.boundary = task.policy.boundary}));
+  return provider::make_lima_provider();
 }
 
 Result<run::Ended> start_and_finish(const Arguments& arguments, std::string& conflict) {

@@ -1,0 +1,150 @@
+#include "vmctl/provider/lima/guest.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/socket.h>
+
+#include "common/sys/quote.hpp"
+#include "vmctl/base/interruption.hpp"
+#include "vmctl/image/layer.hpp"
+#include "vmctl/provider/lima/host.hpp"
+#include "vmctl/provider/lima/instance.hpp"
+#include "vmctl/provider/lima/qemu/process.hpp"
+
+namespace lanekeep::vm {
+namespace {
+
+constexpr int kSshFailure = 255;
+constexpr int kPathTaken = 73;  // See image/lane-errand.
+constexpr off_t kConsoleTail = 64 << 10;
+constexpr std::size_t kLongestComplaint = 2048;
+
+constexpr std::array kSshOptions{
+    "BatchMode=yes",
+    "IdentitiesOnly=yes",
+    "IdentityAgent=none",
+    "GSSAPIAuthentication=no",
+    // The port is open to every user of the host, and any of them could have been first to listen on it.
+    "StrictHostKeyChecking=yes",
+    "HostKeyAlias=guest",
+    "GlobalKnownHostsFile=/dev/null",
+    "UpdateHostKeys=no",
+    // One handshake for each user, and not for each command.
+    "ControlMaster=auto",
+    "ControlPersist=yes",
+    // A guest that hangs is given up after two minutes.
+    "ConnectTimeout=120",
+    "ServerAliveInterval=15",
+    "ServerAliveCountMax=8",
+    "LogLevel=ERROR",
+};
+
+std::string name_of_user(GuestUser user) { return user == GuestUser::kRoot ? "root" : "agent"; }
+
+// All that the command says on stderr, until it ends. Only the start is kept.
+Result<std::string> complaints_from(int errors) {
+  std::string text;
+  std::array<char, 4096> buffer;
+  while (const auto count = ::read(errors, buffer.data(), buffer.size())) {
+    if (count < 0 && errno != EINTR) break;
+    if (count < 0) TRY(interruption::check());
+    if (count > 0 && text.size() < kLongestComplaint) text.append(buffer.data(), count);
+  }
+  return join(split(trim(text).substr(0, kLongestComplaint), '\n'), "; ");
+}
+
+}  // namespace
+
+Environment guest_environment(GuestUser user, const Environment& host) {
+  const bool root = user == GuestUser::kRoot;
+  Environment environment{
+      {"PATH", root ? "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin" : "/usr/local/bin:/usr/bin:/bin"},
+      {"HOME", root ? "/root" : "/var/lib/lanekeep/agent"},
+      {"USER", name_of_user(user)},
+      {"LOGNAME", name_of_user(user)},
+      {"SHELL", "/bin/bash"},
+      {"LANG", "C.UTF-8"},
+      {"LANEKEEP_REAL_GIT", image::kGuestRealGit}};
+  if (const auto terminal = variable(host, "TERM"); !terminal.empty()) environment["TERM"] = terminal;
+  // The guest has no other locales, and programs complain of one that is missing.
+  if (const auto language = variable(host, "LANG"); language == "C" || language == "POSIX") {
+    environment["LANG"] = language;
+  }
+  return environment;
+}
+
+Program ssh_program(const Record& record, GuestUser user, const Strings& command) {
+  const auto& layout = record.layout;
+  Strings argv{"ssh", "-F", "/dev/null", "-T", "-e", "none", "-i", layout.ssh_key()};
+  for (const auto* option : kSshOptions) argv.push_back(concat("-o", option));
+  argv.insert(argv.end(),
+              {"-oUserKnownHostsFile=" + layout.known_hosts(),
+               concat("-oControlPath=", layout.home(), "/_ssh-", name_of_user(user)), "-p",
+               concat(record.ssh_port), name_of_user(user) + "@127.0.0.1", "exec " + shell_join(command)});
+  withhold_inherited_descriptors();
+  // It reads what the guest sends, so it too runs as the VM's account.
+  return run_as(record.account, {.argv = argv, .environment = Environment{{"PATH", variable("PATH")}}});
+}
+
+Result<provider::Supervisor> start_supervisor(const Record& record, GuestUser user) {
+  auto [ours, theirs] = TRY(make_socket_pair());
+  auto ssh = ssh_program(record, user, {kGuestProgram, "supervise"});
+  ssh.streams = {theirs.get(), theirs.get(), -1};
+  auto process = TRY(spawn(ssh));
+  return provider::Supervisor{std::move(ours), std::move(process)};
+}
+
+Result<> exchange(const Record& record, GuestUser user, const Strings& command,
+                  const std::function<Result<>(int)>& talk) {
+  auto [ours, theirs] = TRY(make_socket_pair());
+  auto errors = TRY(make_pipe());
+  auto ssh = ssh_program(record, user, command);
+  ssh.streams = {theirs.get(), theirs.get(), errors.write.get()};
+  auto process = TRY(spawn(ssh));
+  theirs.reset();
+  errors.write.reset();
+
+  const auto talked = talk(ours.get());
+  if (!talked && talked.error().code == EINTR) return talked;
+  // If the guest was still talking, it fails because we hung up, and ours is the first failure.
+  char unread = 0;
+  const bool we_hung_up = !talked && ::recv(ours.get(), &unread, 1, MSG_DONTWAIT) != 0 &&
+                          talked.error().code != EPIPE && talked.error().code != ECONNRESET;
+  if (we_hung_up) return talked;
+  ours.reset();
+  const auto complaints = TRY(complaints_from(errors.read.get()));
+  const int status = TRY(process.wait());
+  if (status == 0) return talked;
+  if (status == kSshFailure)
+    return tl::unexpected(explained(record, {"the connection to the VM was lost", EPIPE}));
+  return tl::unexpected(
+      Error{complaints.empty() ? concat("the guest failed with status ", status) : complaints,
+            status == kPathTaken ? EEXIST : 0});
+}
+
+std::string console_of(const Layout& layout) {
+  const auto log = open_file(layout.instance("serial.log"), O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
+  if (!log) return {};
+  ::lseek(log->get(), -kConsoleTail, SEEK_END);
+  return read_all(log->get()).value_or("");
+}
+
+std::string why_stopped(const Record& record) {
+  if (const auto ending = open_file(record.layout.ending(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK)) {
+    return read_all(ending->get(), kLongestComplaint).value_or("it was ended");
+  }
+  if (!has_ended(record.qemu)) return {};
+  if (!path_exists(record.layout.lease())) return "it was closed";
+  const auto panic = panic_in(console_of(record.layout));
+  return panic.empty() ? "QEMU has ended" : "the guest panicked: " + panic;
+}
+
+Error explained(const Record& record, Error error) {
+  if (error.code != EPIPE && error.code != ECONNRESET) return error;
+  // QEMU's sockets close a moment before it is gone.
+  for (int tries = 0; tries < 50 && !has_ended(record.qemu); ++tries) ::poll(nullptr, 0, 20);
+  if (const auto reason = why_stopped(record); !reason.empty()) error.message += ": " + reason;
+  return error;
+}
+
+}  // namespace lanekeep::vm

@@ -1,0 +1,40 @@
+// Reaching a booted VM, over ssh.
+#pragma once
+
+#include <functional>
+
+#include "vmctl/provider/lima/record.hpp"
+#include "vmctl/provider/provider.hpp"
+
+namespace lanekeep::vm {
+
+inline constexpr const char* kGuestProgram = "/usr/local/libexec/lanekeep/lane-guest";
+inline constexpr const char* kGuestPrivateRoot = "/var/lib/lanekeep/lane";
+inline constexpr const char* kGuestTransferState = "/var/lib/lanekeep/transfer";
+inline constexpr const char* kGuestWorkFolder = "/work";
+
+enum class GuestUser { kAgent, kRoot };
+
+// The variables that every command in a guest starts with. Of `host`, only TERM and LANG play a part.
+Environment guest_environment(GuestUser user, const Environment& host);
+
+// An ssh that runs `command` in the guest. Its status of 255 proves nothing, and nor does 0 by itself.
+Program ssh_program(const Record& record, GuestUser user, const Strings& command);
+
+Result<provider::Supervisor> start_supervisor(const Record& record, GuestUser user);
+
+// Runs `command` in the guest while `talk` writes its stdin or reads its stdout, through the socket that it
+// is given. If the command fails, the error has its words, and the code EEXIST for the status 73.
+Result<> exchange(const Record& record, GuestUser user, const Strings& command,
+                  const std::function<Result<>(int)>& talk);
+
+// Why the VM has stopped, or empty if it is running. Lima says "Running" even after a panic.
+std::string why_stopped(const Record& record);
+
+// `error`, with the reason added if the VM has stopped.
+Error explained(const Record& record, Error error);
+
+// The end of the guest's console.
+std::string console_of(const Layout& layout);
+
+}  // namespace lanekeep::vm

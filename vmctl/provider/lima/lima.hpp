@@ -1,0 +1,29 @@
+// Lanes in a Lima VM, and the commands that manage such VMs.
+#pragma once
+
+#include "vmctl/cli/command.hpp"
+#include "vmctl/provider/provider.hpp"
+
+namespace lanekeep::provider {
+
+// Its sites keep a lane's result in "result" under the lane's folder. An empty `image` is the usual one.
+std::unique_ptr<Provider> make_lima_provider(std::string image = {});
+
+}  // namespace lanekeep::provider
+
+namespace lanekeep::vm {
+
+// Fails, with the fix, where no VM could run this plan: no Lima, no QEMU, no image. Leaves nothing behind.
+Result<> check_ready(const wire::Plan& plan, const std::string& image = {});
+
+// Removes the VMs that nothing needs any more, and says so. Next to free where there never was one.
+void reap_at_start();
+
+}  // namespace lanekeep::vm
+
+namespace lanekeep::cli {
+
+// lane vm create|exec|copy-in|copy-out|close|list|warm, and lane reap
+std::vector<Command> vm_commands();
+
+}  // namespace lanekeep::cli

@@ -1,0 +1,210 @@
+#include "vmctl/provider/lima/machine.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <csignal>
+
+#include "common/sys/folder.hpp"
+#include "common/sys/path.hpp"
+#include "common/sys/units.hpp"
+#include "vmctl/base/console.hpp"
+#include "vmctl/base/interruption.hpp"
+#include "vmctl/provider/lima/guest.hpp"
+#include "vmctl/provider/lima/instance.hpp"
+#include "vmctl/provider/lima/qemu/process.hpp"
+#include "vmctl/provider/lima/qemu/seal.hpp"
+#include "vmctl/provider/lima/seal_check.hpp"
+
+namespace lanekeep::vm {
+namespace {
+
+// A socket's path has at most 103 bytes on a Mac, and Lima and ssh add up to 40 to the folder's.
+constexpr std::size_t kLongestFolder = 63;
+constexpr int kBootTickMilliseconds = 25;
+constexpr std::chrono::seconds kTimeToDie{30};
+
+Result<> make_folder_for(const std::string& path, uid_t user, gid_t group, mode_t mode) {
+  // mkdir fails on whatever is there already, so nobody can have prepared the place.
+  if (::mkdir(path.c_str(), 0700) != 0 || ::chown(path.c_str(), user, group) != 0 ||
+      ::chmod(path.c_str(), mode) != 0) {
+    return fail_errno("cannot make ", path);
+  }
+  return {};
+}
+
+class Boot {
+ public:
+  Boot(Record& record, HostPrograms programs, std::chrono::milliseconds patience)
+      : record_(record), layout_(record.layout), programs_(std::move(programs)), patience_(patience) {}
+
+  Result<> run(const image::Image& image, const Install& install) {
+    TRY(furnish(image));
+    choose_accelerator(image.architecture);
+    TRY(create(TRY(read_file(install.share("image/lima.yaml"))), image.architecture));
+    TRY(start());
+    return check_seal(record_, patience_);
+  }
+
+ private:
+  // Puts all that the account needs where it can reach it: the install and the cache may be under /root.
+  Result<> furnish(const image::Image& image) {
+    const auto& account = record_.account;
+    const bool apart = account.uid != ::geteuid();
+    TRY(make_folder_for(layout_.folder, ::geteuid(), account.gid, apart ? 0710 : 0700));
+    TRY(write_file_atomic(layout_.lease(), encode(record_.lease), 0644));
+    TRY(make_folder_for(layout_.home(), account.uid, account.gid, 0700));
+    for (const auto& folder : {layout_.image(), layout_.programs()}) {
+      TRY(make_folder_for(folder, ::geteuid(), account.gid, 0750));
+    }
+    for (auto* program : {&programs_.limactl, &programs_.lane_qemu}) {
+      const auto copy = path_join(layout_.programs(), name_of(*program));
+      if (program == &programs_.limactl && can_reach(account, *program)) continue;
+      TRY(share_file(std::exchange(*program, copy), copy, 0755));
+    }
+    for (const auto* file : image::kImageFiles) {
+      const auto source = path_join(image.folder, file);
+      if (!path_exists(source)) return image::verify(image, image.folder);
+      TRY(share_file(source, path_join(layout_.image(), file), 0644));
+    }
+    // These are the files that Lima is given, whatever becomes of the cache meanwhile.
+    return image::verify(image, layout_.image());
+  }
+
+  void choose_accelerator(const image::Architecture& architecture) {
+    const Program probe{.argv = {programs_.lane_qemu, "--can-use-kvm"}};
+    record_.emulated = !image::is_native(architecture) || !output_of(run_as(record_.account, probe));
+    qemu_variable_ = "QEMU_SYSTEM_" + to_upper(architecture.qemu);
+  }
+
+  // Lima gets none of our variables, so it has no proxy, key or home of the user's to pass on.
+  [[nodiscard]] Program limactl(Strings argv) const {
+    argv.insert(argv.begin(), {programs_.limactl, "--tty=false"});
+    const Environment environment{
+        {"PATH", programs_.search_path},       {"HOME", layout_.home()},
+        {"LIMA_HOME", layout_.home()},         {"TMPDIR", layout_.home()},
+        {qemu_variable_, programs_.lane_qemu}, {kFolderVariable, layout_.folder},
+        {kProgramVariable, programs_.qemu},    {kAcceleratorVariable, record_.emulated ? "tcg" : "kvm"}};
+    return run_as(record_.account, {.argv = std::move(argv), .environment = environment});
+  }
+
+  Result<std::string> ask_lima(const Strings& words) const {
+    TRY(interruption::check());
+    auto ran = TRY(capture(limactl(words), {.timeout = patience_}));
+    if (ran.status == 0) return std::move(ran.out);
+    const auto cause = cause_in_lima_log(ran.err);
+    return fail("limactl ", words[0], " failed: ", cause.empty() ? trim(ran.err).substr(0, 300) : cause);
+  }
+
+  Result<> create(const std::string& lima_template, const image::Architecture& architecture) {
+    withhold_inherited_descriptors();
+    record_.lima_version = TRY(check_lima_version(TRY(ask_lima({"--version"}))));
+    TRY(write_file_atomic(layout_.lima_template(), fill_template(lima_template, record_, architecture),
+                          0644));
+    TRY(ask_lima({"create", "--name", kInstanceName, layout_.lima_template()}));
+    return check_instance(TRY(ask_lima({"list", "--json"})));
+  }
+
+  // Lima looks at the guest only every ten seconds, so we read the console instead of waiting for it.
+  // Its host agent and QEMU go on when `limactl start` is gone.
+  Result<> start() {
+    const auto log = TRY(open_file(layout_.start_log(), O_WRONLY | O_CREAT | O_APPEND));
+    auto program = limactl({"start", "--timeout", concat(patience_.count() * 2, "ms"), kInstanceName});
+    program.streams = {-1, log.get(), log.get()};
+    auto starter = TRY(spawn(program));
+    const auto deadline = std::chrono::steady_clock::now() + patience_;
+    for (;;) {
+      TRY(interruption::check());
+      int status = 0;
+      if (starter.pid() != 0 && ::waitpid(starter.pid(), &status, WNOHANG) > 0) starter.release();
+      const auto console = console_of(layout_);
+      if (record_.qemu.empty() && (!console.empty() || starter.pid() == 0)) find_qemu();
+      if (status != 0 || has_ended(record_.qemu)) return fail("the VM did not boot: ", cause_of_failure());
+      if (const auto key = host_key_in(console); !key.empty() && !record_.qemu.empty()) {
+        TRY(remove_tree(layout_.image()));  // Lima has its own copy.
+        return write_file_atomic(layout_.known_hosts(), concat("guest ", key, '\n'), 0644);
+      }
+      if (std::chrono::steady_clock::now() >= deadline) {
+        return fail("the VM did not boot within ", format_duration(patience_),
+                    "; allow it longer with LANEKEEP_VM_BOOT_TIMEOUT");
+      }
+      ::poll(nullptr, 0, kBootTickMilliseconds);
+    }
+  }
+
+  void find_qemu() {
+    if (const auto qemu = qemu_of(record_)) {
+      record_.qemu = token_of(qemu->pid).value_or("");
+      record_.ssh_port = ssh_port_in(qemu->argv);
+    }
+  }
+
+  [[nodiscard]] std::string cause_of_failure() const {
+    if (!path_exists(layout_.lease())) return "it was closed";
+    if (const auto ending = read_file(layout_.ending())) return *ending;
+    if (const auto panic = panic_in(console_of(layout_)); !panic.empty())
+      return "the guest panicked: " + panic;
+    for (const auto& log : {layout_.instance("ha.stderr.log"), layout_.start_log()}) {
+      if (auto cause = cause_in_lima_log(read_file(log).value_or("")); !cause.empty()) return cause;
+    }
+    return "QEMU ended without a word";
+  }
+
+  Record& record_;
+  Layout layout_;
+  HostPrograms programs_;
+  std::chrono::milliseconds patience_;
+  std::string qemu_variable_;
+};
+
+Result<> end_processes(const Record& record) {
+  const auto deadline = std::chrono::steady_clock::now() + kTimeToDie;
+  for (;;) {
+    const auto left = processes_serving(record.layout.folder, record.account.uid);
+    if (left.empty()) return {};
+    if (std::chrono::steady_clock::now() >= deadline) {
+      return fail("cannot end process ", left[0].pid, " of the VM ", record.name, "; try `lane reap` later");
+    }
+    for (const auto& process : left) ::kill(process.pid, SIGKILL);
+    ::poll(nullptr, 0, 2);
+  }
+}
+
+}  // namespace
+
+Result<> check_folder_name(const std::string& folder) {
+  const bool plain = std::ranges::all_of(folder, [](unsigned char c) {
+    return std::isalnum(c) != 0 || c == '/' || c == '.' || c == '_' || c == '-';
+  });
+  if (plain && folder.size() <= kLongestFolder) return {};
+  return fail("a VM cannot live in ", folder, ": its sockets need a path of at most ", kLongestFolder,
+              " letters, digits, dots and dashes; set LANEKEEP_VM_FOLDER to such a folder");
+}
+
+Result<> boot(Record& record, const image::Image& image, const HostPrograms& programs, const Install& install,
+              std::chrono::milliseconds patience) {
+  return Boot(record, programs, patience).run(image, install);
+}
+
+// Not `limactl delete`: it trusts pid files, fails on a half-made instance, and reports success for a
+// damaged one while its QEMU lives on.
+Result<> destroy(const Record& record) {
+  const auto& folder = record.layout.folder;
+  struct stat status {};
+  if (::lstat(folder.c_str(), &status) == 0 && status.st_uid != ::geteuid()) {
+    console::say(concat(folder, " belongs to another user, so it is not our VM, and is left alone"));
+    return {};
+  }
+  // Without its lease the VM ends by itself, should this process be killed next.
+  ::unlink(record.layout.lease().c_str());
+  // Twice, since Lima may be starting a process, or making a file, at this very moment.
+  TRY(end_processes(record));
+  (void)remove_tree(folder);
+  TRY(end_processes(record));
+  return remove_tree(folder);
+}
+
+}  // namespace lanekeep::vm

@@ -1,0 +1,169 @@
+#include "common/sys/folder.hpp"
+#include "common/sys/quote.hpp"
+#include "common/sys/units.hpp"
+#include "common/wire/json.hpp"
+#include "vmctl/base/console.hpp"
+#include "vmctl/base/interruption.hpp"
+
+#include "vmctl/provider/lima/fleet.hpp"
+#include "vmctl/provider/lima/guest.hpp"
+#include "vmctl/provider/lima/guest_plan.hpp"
+#include "vmctl/provider/lima/lima.hpp"
+#include "vmctl/provider/lima/machine.hpp"
+#include "vmctl/provider/lima/qemu/process.hpp"
+#include "vmctl/transfer/transfer.hpp"
+
+namespace lanekeep::vm {
+namespace {
+
+// The VM outlives the command's time limit by this much, for the copies in and out.
+constexpr std::chrono::minutes kTimeForTransfer{15};
+constexpr std::chrono::minutes kTimeToFetch{60};
+
+class LimaSite final : public provider::Site {
+ public:
+  LimaSite(Fleet fleet, Acquired vm, image::Image image, const evidence::Baseline& baseline, Strings hidden,
+           std::string lane_folder)
+      : fleet_(std::move(fleet)),
+        vm_(std::move(vm)),
+        image_(std::move(image)),
+        baseline_(baseline),
+        hidden_(std::move(hidden)),
+        lane_folder_(std::move(lane_folder)) {}
+
+  ~LimaSite() override {
+    if (const auto closed = close(); !closed) console::say(closed.error().message, console::Tone::kWarning);
+  }
+
+  Result<> copy_in(const std::string& host_tree) {
+    Result<> copied;
+    for (const auto& place : guest_places_for(host_tree)) {
+      worktree_ = place;
+      const auto scratch = TRY(TempFolder::make(lane_folder_ + "/bundle-"));
+      copied =
+          exchange(vm_.record, GuestUser::kRoot, {image::kGuestErrand, "unpack", place, kGuestTransferState},
+                   [&](int fd) { return transfer::write_bundle(baseline_, hidden_, scratch.path(), fd); });
+      if (copied || copied.error().code != EEXIST) break;
+    }
+    if (!copied && copied.error().code != EINTR)
+      copied.error().message.insert(0, "cannot copy the work tree in: ");
+    return copied;
+  }
+
+  [[nodiscard]] wire::Plan adapt(wire::Plan plan) const override {
+    return plan_for_guest(std::move(plan), worktree_, fleet_.settings().time);
+  }
+
+  Result<provider::Supervisor> start_supervisor() override {
+    return vm::start_supervisor(vm_.record, GuestUser::kAgent);
+  }
+
+  [[nodiscard]] Error explain(Error error) const override { return explained(vm_.record, std::move(error)); }
+
+  Result<provider::Collected> collect() override {
+    auto collected = copy_out();
+    if (collected || !fleet_.keep(vm_.record.name, kTimeToFetch)) return collected;
+    released_ = true;
+    const auto& name = vm_.record.name;
+    collected.error().message +=
+        concat("; the work is still in the VM ", name, ", which is kept for ", format_duration(kTimeToFetch),
+               ": fetch it with `lane vm copy-out --max-size 8GiB ", name, ' ', shell_quote(worktree_),
+               " FOLDER`, then run `lane vm close ", name, '`');
+    return collected;
+  }
+
+  Result<> close() override {
+    if (std::exchange(released_, true)) return {};
+    const auto closed = fleet_.close(vm_.record.name);
+    // With its entry damaged or removed, the VM is still ours to end.
+    if (!closed.value_or(false)) TRY(destroy(vm_.record));
+    return closed.map([](bool) {});
+  }
+
+  [[nodiscard]] wire::Contract contract() const override {
+    const auto& record = vm_.record;
+    return {{"machine", wire::Status::kEnforced,
+             concat("Lima ", record.lima_version, record.emulated ? ", QEMU (emulated)" : ", QEMU with KVM"),
+             concat("own kernel, fresh disk, no host mount; ", vm::describe(record.size))},
+            {"seal", wire::Status::kEnforced, "QEMU's restricted network",
+             "guest root could not reach a listener on the host's loopback"}};
+  }
+
+  void describe(Json& manifest) const override {
+    manifest["image"] = image::provenance(image_);
+    auto& vm = manifest["vm"] = summary(vm_.record);
+    vm.erase("state");
+    vm["warm"] = vm_.was_warm;
+    vm["worktree"] = worktree_;
+  }
+
+ private:
+  Result<provider::Collected> copy_out() {
+    evidence::Overlay overlay;
+    const auto receive = [&](int fd) -> Result<> {
+      overlay = TRY(transfer::read_result(fd, lane_folder_ + "/result", baseline_, hidden_,
+                                          {.bytes = fleet_.settings().copy_out}));
+      return {};
+    };
+    TRY(exchange(vm_.record, GuestUser::kAgent, {kGuestProgram, "pack", worktree_, kGuestTransferState},
+                 receive));
+    return provider::Collected{TRY(baseline_.compare(overlay)), overlay.root};
+  }
+
+  Fleet fleet_;
+  Acquired vm_;
+  image::Image image_;
+  const evidence::Baseline& baseline_;
+  Strings hidden_;
+  std::string lane_folder_;
+  std::string worktree_;
+  bool released_ = false;  // Closed, or kept for the operator.
+};
+
+class LimaProvider final : public provider::Provider {
+ public:
+  explicit LimaProvider(std::string image) : image_(std::move(image)) {}
+
+  [[nodiscard]] std::string_view name() const override { return "lima"; }
+
+  Result<std::unique_ptr<provider::Site>> open(const wire::Plan& plan, const evidence::Baseline& baseline,
+                                               const std::string& lane_folder) override {
+    TRY(check_fits_a_vm(plan));
+    TRY(interruption::watch());
+    const auto fleet = TRY(Fleet::open());
+    const auto& limits = plan.boundary.limits;
+    const auto blueprint = TRY(fleet.blueprint(image_, size_for(limits, fleet.settings())));
+    const auto time = limits.time.count() != 0 ? limits.time : fleet.settings().time;
+    auto acquired =
+        TRY(fleet.acquire(blueprint, {plan.lane, time + kTimeForTransfer, TRY(token_of(::getpid()))}));
+    for (const auto& remark : remarks_on(acquired.record)) console::say(remark, console::Tone::kWarning);
+    auto site = std::make_unique<LimaSite>(fleet, std::move(acquired), blueprint.image, baseline,
+                                           plan.boundary.hide, lane_folder);
+    TRY(site->copy_in(plan.worktree));
+    return site;
+  }
+
+ private:
+  std::string image_;
+};
+
+}  // namespace
+
+Result<> check_ready(const wire::Plan& plan, const std::string& image) {
+  TRY(check_fits_a_vm(plan));
+  const auto fleet = TRY(Fleet::open());
+  TRY(fleet.blueprint(image, size_for(plan.boundary.limits, fleet.settings())));
+  return {};
+}
+
+void reap_at_start() {
+  const auto state = state_folder(current_environment());
+  if (!state || !Ledger::exists(*state)) return;
+  if (const auto fleet = Fleet::open()) fleet->reap_aloud();
+}
+
+}  // namespace lanekeep::vm
+
+std::unique_ptr<lanekeep::provider::Provider> lanekeep::provider::make_lima_provider(std::string image) {
+  return std::make_unique<vm::LimaProvider>(std::move(image));
+}
