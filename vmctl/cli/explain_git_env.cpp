@@ -5,6 +5,7 @@
 #include "envscrub/scrub.hpp"
 #include "shim/real_git.hpp"
 #include "shim/refusing.hpp"
+#include "vmctl/cli/task_options.hpp"
 
 namespace lanekeep::cli {
 namespace {
@@ -58,9 +59,9 @@ Result<int> explain_git(const Arguments& arguments) {
   return decision.allowed ? 0 : 1;
 }
 
-}  // namespace
-
-Result<int> explain_env(const Arguments& arguments, wire::EnvironmentRules rules) {
+Result<int> explain_env(const Arguments& arguments) {
+  const auto policy = TRY(named_policy(arguments));
+  auto rules = policy.environment;
   for (const auto& name : arguments.all("--keep")) rules.keep.push_back(name);
   for (const auto& name : arguments.all("--drop")) rules.drop.push_back(name);
   const auto word = arguments.get("NAME");
@@ -68,6 +69,12 @@ Result<int> explain_env(const Arguments& arguments, wire::EnvironmentRules rules
   if (name.empty()) return fail("say which variable to explain, as in `lane explain env GITHUB_TOKEN`");
   const auto value = name.size() < word.size() ? word.substr(name.size() + 1) : variable(name.c_str());
   auto ruling = envscrub::rule_on(name, value, rules);
+  for (const auto& secret : policy.broker.secrets) {
+    if (secret.name == name || secret.from == "env:" + name) {
+      ruling = {.kept = false, .reason = "it is a key that the broker holds"};
+    }
+    if (!secret.upstream.empty()) rules.set.insert({{secret.name, ""}, {secret.url_env, ""}});
+  }
   const bool replaced = rules.set.contains(name) || envscrub::fixed_variables().contains(name);
   if (replaced) ruling = {.kept = false, .reason = "a lane gets a value of its own for it"};
   if (arguments.has("--json")) {
@@ -82,6 +89,8 @@ Result<int> explain_env(const Arguments& arguments, wire::EnvironmentRules rules
   }
   return ruling.kept ? 0 : 1;
 }
+
+}  // namespace
 
 Command explain_git_command() {
   return {.name = "explain git",
@@ -98,8 +107,9 @@ Command explain_env_command() {
           .options = {{"NAME", "", "A variable, judged with its value here; or NAME=VALUE", Count::kRequired},
                       {"--keep", "NAME", "As for lane-envscrub", Count::kMany},
                       {"--drop", "NAME", "As for lane-envscrub", Count::kMany},
+                      {"--policy", "FILE", "A policy whose rules count too"},
                       {"--json", "", "Print JSON"}},
-          .run = [](const Arguments& arguments) { return explain_env(arguments, {}); }};
+          .run = explain_env};
 }
 
 }  // namespace lanekeep::cli

@@ -42,6 +42,8 @@ TEST_P(Scrubber, ExplainGivesNamesAndReasonsAndNoValue) {
   EXPECT_EQ(dropped.out, "dropped: NOTES\n  rule: its value holds a URL with a password\n");
   EXPECT_THAT(space.ok("lane explain env MAX_TOKENS"), StartsWith("kept: MAX_TOKENS\n"));
   EXPECT_EQ(space.ok("lane explain env MY_TOKEN --keep 'MY_*' --json | jq .kept"), "true\n");
+  space.write("policy.json", R"({"env": {"drop": ["EDITOR"]}})");
+  EXPECT_THAT(space.sh("lane explain env EDITOR --policy policy.json").out, StartsWith("dropped: EDITOR\n"));
 }
 
 TEST_P(Scrubber, ItExitsAsAShellDoesAndSaysWhatWasWrongInOneLine) {
