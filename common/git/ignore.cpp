@@ -19,8 +19,6 @@ struct IgnorePattern {
 
 namespace {
 
-constexpr std::string_view kIgnoreWildcards = "*?[\\";
-
 std::string_view without_unescaped_final_spaces(std::string_view line) {
   std::size_t end = 0;
   for (std::size_t i = 0; i < line.size(); ++i) {
@@ -50,14 +48,20 @@ std::optional<IgnorePattern> parse_ignore_line(std::string_view line) {
 }
 
 bool name_matches(const std::string& pattern, std::string_view name, LetterCase letter_case) {
-  if (letter_case == LetterCase::kMatters) {
-    // Most rules are a name or `*.suffix`, and fnmatch is many times slower at those.
-    const auto last = pattern.find_last_of(kIgnoreWildcards);
-    if (last == std::string::npos) return name == pattern;
-    if (last == 0 && pattern[0] == '*') return name.ends_with(std::string_view(pattern).substr(1));
-  }
-  const int flags = letter_case == LetterCase::kIgnored ? FNM_CASEFOLD : 0;
-  return ::fnmatch(pattern.c_str(), std::string(name).c_str(), flags) == 0;
+  // Most rules fail on their first or last character, and fnmatch is many times slower to see that.
+  const auto rules_out = [](char wanted, char found) {
+    return (wanted | 0x20) != (found | 0x20) && wanted != '*' && wanted != '?' && wanted != '[' &&
+           wanted != ']' && wanted != '\\';
+  };
+  if (name.empty() || rules_out(pattern.back(), name.back()) || rules_out(pattern[0], name[0])) return false;
+  if (pattern == "*") return true;
+  if (letter_case == LetterCase::kMatters)
+    return ::fnmatch(pattern.c_str(), std::string(name).c_str(), 0) == 0;
+  // Git folds a class of one case too, and fnmatch does not.
+  const auto fits = [&](const std::string& spelling) {
+    return ::fnmatch(pattern.c_str(), spelling.c_str(), FNM_CASEFOLD) == 0;
+  };
+  return fits(to_lower(name)) || (contains(pattern, "[:upper:]") && fits(to_upper(name)));
 }
 
 // On a mismatch only the latest `**` takes one more name, so no pattern costs exponential time.

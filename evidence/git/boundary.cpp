@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include <algorithm>
+#include <thread>
 
 #include "common/secrets/mask.hpp"
 #include "common/sys/file.hpp"
@@ -32,6 +33,12 @@ std::vector<Difference> differences(const Table& before, const Table& now) {
   return found;
 }
 
+std::string the_first_few(const Strings& names) {
+  constexpr std::size_t kFew = 8;
+  return names.size() <= kFew ? join(names, ", ")
+                              : join({names.begin(), names.begin() + kFew}, ", ") + ", ...";
+}
+
 class BoundaryCheck {
  public:
   BoundaryCheck(const Checkout& checkout, const GitState& before, const GitState& now,
@@ -52,6 +59,16 @@ class BoundaryCheck {
     check_worktrees();
     check_files();
     return {};
+  }
+
+  // Whether a ref that nothing explains is in the middle of a move, which a second look may explain.
+  [[nodiscard]] bool caught_a_sibling_midway() const {
+    if (unexplained_.empty() || now_.siblings.empty()) return false;
+    const auto locked = [&](const std::string& ref) { return path_exists(checkout_.shared(ref + ".lock")); };
+    if (std::any_of(unexplained_.begin(), unexplained_.end(), locked)) return true;
+    const auto again = differences(now_.refs, read_refs(checkout_).value_or(now_.refs));
+    return std::any_of(again.begin(), again.end(),
+                       [&](const Difference& ref) { return unexplained_.contains(ref.key); });
   }
 
   Strings reasons;
@@ -80,6 +97,7 @@ class BoundaryCheck {
         excused.push_back(ref);
       } else if (ref != before_.head.ref || !head_accounted_for_) {
         reasons.push_back(concat("ref ", ref, ' ', how));
+        unexplained_.insert(ref);
       }
     }
   }
@@ -90,8 +108,7 @@ class BoundaryCheck {
       const bool of_head = ref != "refs/stash";
       if (moved_.contains(ref) || (of_head && head_accounted_for_)) continue;
       const auto now = now_.logs.find(ref);
-      if (now != now_.logs.end() && now->second.size == mark.size && now->second.last_line == mark.last_line)
-        continue;
+      if (now != now_.logs.end() && now->second == mark) continue;
       const auto log = TRY(read_reflog(checkout_, ref));
       const auto gained = mark.gained_in(log);
       if (gained && gained->empty() && of_head) continue;  // Old entries expired; a stash's never do.
@@ -132,7 +149,7 @@ class BoundaryCheck {
       changed[std::string(what == "sibling" ? "config" : what)].emplace_back(name);
     }
     const auto under_way = operations_in(now_);
-    for (auto& [what, names] : changed) {
+    for (const auto& [what, names] : changed) {
       if (what == "ORIG_HEAD" && head_accounted_for_) continue;
       if (what == "shallow" && siblings_.only_they_fetched()) continue;
       if (what.starts_with("a ")) {
@@ -140,9 +157,9 @@ class BoundaryCheck {
         reasons.push_back(what + (going ? " is under way" : " that was under way has been ended"));
         continue;
       }
-      if (names.size() > 5) names.erase(names.begin() + 5, names.end()), names.emplace_back("...");
+
       reasons.push_back(
-          concat(what, " changed", names == Strings{what} ? "" : " (" + join(names, " ") + ")"));
+          concat(what, " changed", names == Strings{what} ? "" : " (" + the_first_few(names) + ")"));
     }
   }
 
@@ -152,6 +169,7 @@ class BoundaryCheck {
   const CompareOptions& options_;
   SiblingWork siblings_;
   std::set<std::string> moved_;
+  std::set<std::string> unexplained_;
   bool head_accounted_for_ = false;  // One move of HEAD shows in several places, and is one reason.
 };
 
@@ -167,16 +185,21 @@ Result<> check_boundary(const Checkout& checkout, const GitState& before, std::s
     findings.git_reasons.push_back(reason_in(root, "its git folder is gone"));
     return {};
   }
-  const auto now = TRY(read_git_state(checkout));
-  BoundaryCheck check(checkout, before, now, options);
-  TRY(check.run());
-  for (const auto& reason : check.reasons) findings.git_reasons.push_back(reason_in(root, reason));
-  if (auto& excused = check.excused; !excused.empty()) {
-    if (excused.size() > 10) excused.erase(excused.begin() + 10, excused.end()), excused.emplace_back("...");
-    findings.notes.push_back("INFO: " +
-                             reason_in(root, "put down to other work trees: " + join(excused, ", ")));
+  for (int looks_left = 20;; --looks_left) {
+    const auto now = TRY(read_git_state(checkout));
+    BoundaryCheck check(checkout, before, now, options);
+    TRY(check.run());
+    if (looks_left > 0 && check.caught_a_sibling_midway()) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(25));
+      continue;
+    }
+    for (const auto& reason : check.reasons) findings.git_reasons.push_back(reason_in(root, reason));
+    if (!check.excused.empty()) {
+      findings.notes.push_back(
+          "INFO: " + reason_in(root, "put down to other work trees: " + the_first_few(check.excused)));
+    }
+    return {};
   }
-  return {};
 }
 
 }  // namespace lanekeep::evidence

@@ -1,7 +1,10 @@
 #include "evidence/git/index.hpp"
 
+#include <fcntl.h>
+
 #include <algorithm>
 
+#include "common/sys/file.hpp"
 #include "common/sys/quote.hpp"
 
 namespace lanekeep::evidence {
@@ -166,7 +169,8 @@ Result<Index> read_index_in(const std::string& git_folder, HashKind hash) {
         TRY(joined(TRY(parse_index_file(shared.bytes(), hash, index.paths)).entries, file.entries, link));
   } else {
     index.entries = std::move(file.entries);
-    index.stamp = Status::from(own.status()).stamp;
+    const auto folder = TRY(open_file(git_folder, O_RDONLY | O_DIRECTORY));
+    if (timekeeping_of(folder.get()) != Timekeeping::kNothing) index.stamp = Status::from(own.status()).stamp;
   }
   if (!std::is_sorted(index.entries.begin(), index.entries.end(), in_index_order)) {
     return fail("its entries are out of order");

@@ -37,7 +37,7 @@ using IndexRange = std::span<const IndexEntry>;
 struct Index {
   std::vector<IndexEntry> entries;  // By path, then stage.
   std::string_view cached_trees;    // The TREE extension.
-  Stamp stamp;                      // The file's own; empty if it is absent or split.
+  Stamp stamp;  // The file's own; empty if it is absent or split, or stamps prove nothing there.
   std::int64_t written = 0;
 
   std::deque<MappedFile> files;

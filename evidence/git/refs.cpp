@@ -24,6 +24,20 @@ std::string loose_ref(const std::string& path) {
   return file ? std::string(trim(file->bytes().substr(0, 4096))) : "(unreadable)";
 }
 
+// Git takes any file in its folder that holds an id for a ref, and prefers `.git/main` to the branch.
+Result<> add_root_refs(const Checkout& checkout, Table& refs) {
+  auto folder = TRY(OpenFolder::open(AT_FDCWD, checkout.repository.git_folder));
+  for (const auto& [name, status] : TRY(folder.list())) {
+    if (status.type == FileType::kFolder ||
+        git::fits_any("HEAD FETCH_HEAD AUTO_MERGE *_EDITMSG *_MSG config index packed-refs *.lock", name))
+      continue;
+    const auto value = loose_ref(checkout.own(name));
+    const auto digits = std::min(value.find_first_not_of("0123456789abcdefABCDEF"), value.size());
+    if (digits == 2 * id_length(checkout.hash) || value.starts_with("ref:")) refs[name] = value;
+  }
+  return {};
+}
+
 Result<Table> refs_from_files(const Checkout& checkout) {
   const bool linked = checkout.repository.git_folder != checkout.repository.common_folder;
   Table loose;
@@ -38,6 +52,7 @@ Result<Table> refs_from_files(const Checkout& checkout) {
   TRY(add_from(checkout.shared("refs"), linked));
   if (linked) TRY(add_from(checkout.own("refs"), false));
   Table refs;
+  TRY(add_root_refs(checkout, refs));
   const auto packed = TRY(text_if_any(checkout.shared("packed-refs")));
   for (std::string_view rest = packed; !rest.empty();) {
     auto line = take_until(rest, '\n');
@@ -74,6 +89,9 @@ Result<std::string> reflog_from_git(const Checkout& checkout, const std::string&
   std::reverse(lines.begin(), lines.end());
   return lines.empty() ? "" : join(lines, "\n") + "\n";
 }
+
+// `git gc` writes every reflog anew, and then ends an entry that has no message with a tab.
+std::string line_digest(std::string_view line) { return raw_sha256(trim(line)); }
 
 std::string_view last_line_of(std::string_view log) {
   return log.size() < 2 ? log : log.substr(log.rfind('\n', log.size() - 2) + 1);
@@ -125,12 +143,18 @@ std::vector<ReflogEntry> reflog_entries(std::string_view log) {
   return entries;
 }
 
-ReflogMark ReflogMark::of(std::string_view log) { return {log.size(), raw_sha256(last_line_of(log))}; }
+ReflogMark ReflogMark::of(std::string_view log) {
+  return {static_cast<std::uint64_t>(std::count(log.begin(), log.end(), '\n')),
+          line_digest(last_line_of(log))};
+}
 
 std::optional<std::string_view> ReflogMark::gained_in(std::string_view log) const {
-  if (size == 0) return log;
-  for (auto kept = log.substr(0, size); !kept.empty(); kept.remove_suffix(last_line_of(kept).size())) {
-    if (raw_sha256(last_line_of(kept)) == last_line) return log.substr(kept.size());
+  if (entries == 0) return log;
+  auto rest = log;
+  for (std::uint64_t i = 0; i < entries && !rest.empty(); ++i) take_until(rest, '\n');
+  for (auto kept = log.substr(0, log.size() - rest.size()); !kept.empty();
+       kept.remove_suffix(last_line_of(kept).size())) {
+    if (line_digest(last_line_of(kept)) == last_line) return log.substr(kept.size());
   }
   return std::nullopt;
 }

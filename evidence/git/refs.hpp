@@ -30,10 +30,11 @@ std::vector<ReflogEntry> reflog_entries(std::string_view log);
 
 // Where a reflog ended.
 struct ReflogMark {
-  std::uint64_t size = 0;
+  std::uint64_t entries = 0;
   std::string last_line;  // As a digest: a message may hold a URL with a token.
 
   static ReflogMark of(std::string_view log);
+  bool operator==(const ReflogMark&) const = default;
   // What `log` has gained since; nothing if the marked entry is gone. Older entries may have expired.
   [[nodiscard]] std::optional<std::string_view> gained_in(std::string_view log) const;
 };

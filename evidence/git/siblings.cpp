@@ -26,7 +26,7 @@ SiblingWork::SiblingWork(const Checkout& checkout, const GitState& before, const
     if (known == before.siblings.end() && !options.other_lanes) continue;
     const auto was = known == before.siblings.end() ? Sibling{.ref = sibling.ref} : known->second;
     const auto log = read_reflog(seen_from(checkout, folder), "HEAD").value_or("");
-    follow_head(was.ref, was.head_log.gained_in(log).value_or(""));
+    follow_head(was, sibling, log);
     if (sibling.last_fetch != was.last_fetch) {
       they_fetched_ = true;
       note_fetched(text_if_any(folder + "/FETCH_HEAD").value_or(""));
@@ -38,9 +38,19 @@ SiblingWork::SiblingWork(const Checkout& checkout, const GitState& before, const
   }
 }
 
-void SiblingWork::follow_head(std::string branch, std::string_view gained) {
+void SiblingWork::follow_head(const Sibling& then, const Sibling& now, std::string_view log) {
+  const auto gained = then.head_log.gained_in(log);
+  if (!gained) return;
+  const auto entries = reflog_entries(log);
+  const auto first_gained = entries.size() - reflog_entries(*gained).size();
+  auto branch = then.ref;
   Table last;
-  for (const auto& [id, message] : reflog_entries(gained)) {
+  // Git writes the log before the ref, so the marked entry may not have taken effect by the snapshot.
+  if (first_gained > 0) last[branch] = entries[first_gained - 1].id;
+  for (auto i = first_gained; i < entries.size(); ++i) {
+    // From here on the sibling was at work while the refs were read, and they may show any of its steps.
+    if (i >= now.head_log.entries) tips_.insert(last.begin(), last.end());
+    const auto& [id, message] = entries[i];
     const auto final_word = message.substr(message.rfind(' ') + 1);
     if (message.starts_with("checkout: moving from ")) branch = concat(kBranches, final_word);
     if (contains(message, "): returning to refs/heads/")) branch = final_word;

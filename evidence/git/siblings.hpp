@@ -23,7 +23,7 @@ class SiblingWork {
   }
 
  private:
-  void follow_head(std::string branch, std::string_view gained);
+  void follow_head(const Sibling& then, const Sibling& now, std::string_view log);
   void note_fetched(std::string_view fetch_head);
   [[nodiscard]] bool explains_remote(const std::string& ref, const std::string& value) const;
 

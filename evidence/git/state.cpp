@@ -64,6 +64,8 @@ class Watcher {
       if (auto print = fingerprint(path); !print.empty()) files_[concat(what, '\t', name)] = std::move(print);
       return {};
     }
+    if (const auto target = read_link(path.substr(0, path.size() - 1)))
+      files_[concat(what, '\t', name)] = *target;
     if (!path_exists(path)) return {};
     if (what.starts_with("a ")) files_[concat(what, '\t', name)] = "present";
     return for_files_below(path, [&](const std::string& below, const std::string& full) -> Result<> {
@@ -137,7 +139,7 @@ Result<> read_siblings(const Checkout& checkout, GitState& state) {
     if (folder == checkout.repository.git_folder) continue;
     // One that cannot be read excuses nothing.
     const auto theirs = seen_from(checkout, folder);
-    state.siblings[folder] = {read_head(theirs, state.refs).value_or(Head{}).ref,
+    state.siblings[folder] = {read_head(theirs, {}).value_or(Head{}).ref,
                               ReflogMark::of(read_reflog(theirs, "HEAD").value_or("")),
                               last_fetch_in(folder)};
     // Nothing that is done there in the ordinary way changes these, and each can make git run a program.
@@ -173,6 +175,8 @@ IndexState IndexState::of(const Index& index, std::int64_t read_after) {
 Result<GitState> read_git_state(const Checkout& checkout) {
   GitState state{.files = TRY(watched_files(checkout)),
                  .last_fetch = last_fetch_in(checkout.repository.git_folder)};
+  // Before the refs, so that whatever a sibling does to them meanwhile comes after its mark.
+  TRY(read_siblings(checkout, state));
   state.refs = TRY(read_refs(checkout));
   state.head = TRY(read_head(checkout, state.refs));
   for (const auto& ref : Strings{"HEAD", state.head.ref, "refs/stash"}) {
@@ -185,7 +189,6 @@ Result<GitState> read_git_state(const Checkout& checkout) {
       state.files[concat(what, '\t', name)] = state.refs.extract(found).mapped();
     }
   }
-  TRY(read_siblings(checkout, state));
   return state;
 }
 

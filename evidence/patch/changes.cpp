@@ -57,19 +57,14 @@ Result<PatchSide> side_after(const Change& change, const std::string& root) {
   return side;
 }
 
-Result<std::vector<FilePatch>> patches_for(const Change& change, Originals& originals,
-                                           const std::string& root, HashKind hash) {
+Result<FilePatch> patch_for(const Change& change, Originals& originals, const std::string& root,
+                            HashKind hash) {
   const auto before = TRY(side_before(change, originals));
   const auto after = TRY(side_after(change, root));
   if (change.kind != ChangeKind::kRenamed && std::max(before.size, after.size) > kLargestRead) {
     return fail("it is over 1 GiB");
   }
-  if (before.mode == 0 || after.mode == 0 || change.kind != ChangeKind::kTypeChanged) {
-    return std::vector{TRY(FilePatch::make(before, after, hash))};
-  }
-  auto deletion = TRY(FilePatch::make(before, {.path = change.path}, hash));
-  auto addition = TRY(FilePatch::make({.path = change.path}, after, hash));
-  return std::vector{std::move(deletion), std::move(addition)};
+  return FilePatch::make(before, after, hash);
 }
 
 }  // namespace
@@ -80,12 +75,12 @@ Result<> write_changes(const std::vector<Change>& changes, Originals& originals,
   std::size_t left_out = 0;
   std::string first;
   for (const auto& change : changes) {
-    const auto patches = patches_for(change, originals, root, hash);
-    if (!patches) {
-      if (left_out++ == 0) first = printable(concat(change.path, ": ", patches.error().message));
+    const auto patch = patch_for(change, originals, root, hash);
+    if (!patch) {
+      if (left_out++ == 0) first = printable(concat(change.path, ": ", patch.error().message));
       continue;
     }
-    for (const auto& patch : *patches) TRY(patch.write(write));
+    TRY(patch->write(write));
   }
   if (left_out == 0) return {};
   return tl::unexpected(

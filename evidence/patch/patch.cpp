@@ -56,7 +56,18 @@ std::string mode_lines(std::uint32_t before, std::uint32_t after) {
 
 }  // namespace
 
+Result<FilePatch> FilePatch::replacement(PatchSide before, PatchSide after, HashKind hash) {
+  const PatchSide nothing{.path = after.path};
+  auto patch = TRY(make(std::move(before), nothing, hash));
+  auto addition = TRY(make(nothing, std::move(after), hash));
+  patch.then_ = std::make_unique<FilePatch>(std::move(addition));
+  return patch;
+}
+
 Result<FilePatch> FilePatch::make(PatchSide before, PatchSide after, HashKind hash) {
+  if (before.mode != 0 && after.mode != 0 && (before.mode & S_IFMT) != (after.mode & S_IFMT)) {
+    return replacement(std::move(before), std::move(after), hash);
+  }
   const auto old_name = patch_name("a/", before.path);
   const auto new_name = patch_name("b/", after.path);
   FilePatch patch;
@@ -72,6 +83,10 @@ Result<FilePatch> FilePatch::make(PatchSide before, PatchSide after, HashKind ha
     if (before.mode == after.mode) patch.text_.clear();
     return patch;
   }
+  // Where git converts line ends, it would look for the converted file under a binary patch. Text hunks that
+  // hold a CR make it take the file as it is.
+  if (from.text && !to.text && contains(*from.text, "\r\n"))
+    return replacement(std::move(before), std::move(after), hash);
   patch.text_ += concat("index ", from.id, "..", to.id,
                         before.mode == after.mode ? " " + in_octal(after.mode) : "", '\n');
   if (!from.text || !to.text) {
@@ -88,7 +103,7 @@ Result<FilePatch> FilePatch::make(PatchSide before, PatchSide after, HashKind ha
 Result<> FilePatch::write(const Sink& sink) const {
   TRY(sink(text_));
   for (const auto& side : literals_) TRY(write_literal(side, sink));
-  return {};
+  return then_ ? then_->write(sink) : Result<>{};
 }
 
 }  // namespace lanekeep::evidence

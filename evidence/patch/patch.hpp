@@ -22,8 +22,12 @@ class FilePatch {
   [[nodiscard]] Result<> write(const Sink& sink) const;
 
  private:
+  // A deletion, then an addition.
+  static Result<FilePatch> replacement(PatchSide before, PatchSide after, HashKind hash);
+
   std::string text_;
   std::vector<PatchSide> literals_;  // For a binary patch, these follow the text.
+  std::unique_ptr<FilePatch> then_;
 };
 
 // "literal SIZE", then the bytes, deflated and in git's base85.

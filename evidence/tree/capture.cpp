@@ -32,6 +32,8 @@ struct FolderToCapture {
   git::IgnoreRules rules;
   bool ignored = false;
   bool sparse = false;  // The index has it as one tree, so any name in it may be tracked.
+  bool submodule = false;
+  Timekeeping timekeeping = Timekeeping::kNothing;
 };
 
 // The copy is named by what was copied, so it is right even if the file changes meanwhile.
@@ -113,6 +115,8 @@ class Capture {
     auto folder = OpenFolder::open(root_.get(), task.path);
     if (!folder && (all_ignored || folder.error().code == ENOENT)) return record(task, Folder::kNotEntered);
     if (!folder) return fail(folder.error().message, "; make it readable, or have git ignore it");
+    task.timekeeping = timekeeping_of(folder->fd());
+    const auto stamp = folder->stamp();
     const auto listing = TRY(folder->list());
 
     std::uint8_t flags = looks_bare(listing) ? Folder::kLooksBare : 0;
@@ -139,7 +143,9 @@ class Capture {
       Entry{.name = name, .status = {FileType::kFolder}}.append_to(packed);
       more.push_back(subfolder(task, name));
     }
-    return record(task, flags, ignore_text, packed);
+    const bool stamp_holds = task.timekeeping == Timekeeping::kFilesAndFolders && stamp.ctime > 0 &&
+                             stamp.settled_at() < snapshot_.taken && (flags & Folder::kHasDotGit) == 0;
+    return record(task, flags, ignore_text, packed, stamp_holds ? stamp : Stamp{});
   }
 
   [[nodiscard]] bool must_enter(const FolderToCapture& task) const {
@@ -152,7 +158,9 @@ class Capture {
     if (!nested) return {};
     auto* open = TRY(open_scope(*nested, task.path));
     if (task.tracked.empty()) {
+      const auto timekeeping = task.timekeeping;
       task = start_of(*open);
+      task.timekeeping = timekeeping;
     } else {
       open->seen.clear();
     }
@@ -185,6 +193,7 @@ class Capture {
     const auto* link = find_entry(task.tracked, task.skip, name);
     if (link != nullptr && link->mode() == kGitlinkMode) {
       task.in->seen[link - task.in->index.entries.data()] = 1;
+      below.submodule = true;
     } else {
       below.ignored = !below.sparse && (task.ignored || task.rules.match(below.path, true));
     }
@@ -194,7 +203,8 @@ class Capture {
   Result<> capture_file(const FolderToCapture& task, const FileAt& file, std::string& packed) {
     auto& in = *task.in;
     const auto& stamp = file.status.stamp;
-    const bool racy = stamp.settled_at() >= snapshot_.taken;
+    const bool lax = task.timekeeping == Timekeeping::kNothing;
+    const bool racy = lax || stamp.settled_at() >= snapshot_.taken;
     Entry entry{.name = file.name, .status = file.status};
     if (racy) entry.flags |= Entry::kRacy;
     const auto* tracked = find_entry(task.tracked, task.skip, file.name);
@@ -202,7 +212,7 @@ class Capture {
     if (tracked != nullptr) {
       in.seen[tracked - in.index.entries.data()] = 1;
       if (in.conversions.in_lfs(tracked->path)) entry.flags |= Entry::kInLfs;
-      if (!terms_.rehash && in.index.vouches_for(*tracked, file.status) &&
+      if (!terms_.rehash && !lax && in.index.vouches_for(*tracked, file.status) &&
           !in.conversions.suspects(*tracked)) {
         entry.flags |= Entry::kFromIndex;
         entry.id = tracked->id();
@@ -215,6 +225,7 @@ class Capture {
       worth_reading = worth_reading && stamp.size <= kLargestInMemory &&
                       (racy || !runner_of(path, in.scope.hooks_folder()).empty());
     }
+    if (terms_.after_the_lane && tracked == nullptr) worth_reading = false;
     const auto id = worth_reading ? TRY(identify(file, in.scope.checkout.hash, tracked, entry)) : "";
     if (id.empty() && racy && !entry.has(Entry::kIgnored) && file.status.type != FileType::kSpecial) {
       const std::lock_guard lock(mutex_);
@@ -238,16 +249,17 @@ class Capture {
   }
 
   Result<> record(const FolderToCapture& task, std::uint8_t flags, std::string_view ignore_text = {},
-                  std::string_view packed = {}) {
+                  std::string_view packed = {}, const Stamp& stamp = {}) {
     std::string bytes;
     bytes.reserve(task.path.size() + ignore_text.size() + packed.size());
     bytes.append(task.path).append(ignore_text).append(packed);
     if (task.ignored) flags |= Folder::kIgnored;
+    if (task.submodule) flags |= Folder::kSubmodule;
     const std::lock_guard lock(mutex_);
     const std::string_view stored = snapshot_.storage.emplace_back(std::move(bytes));
     snapshot_.folders.push_back({stored.substr(0, task.path.size()), task.in->number, flags,
                                  stored.substr(task.path.size(), ignore_text.size()),
-                                 stored.substr(stored.size() - packed.size())});
+                                 stored.substr(stored.size() - packed.size()), stamp});
     return {};
   }
 

@@ -36,8 +36,12 @@ void ChangeList::add_unexamined(std::string folder) {
 }
 
 void ChangeList::add_nested_repository(const std::string& folder) {
+  add_reason("new nested repository " + (folder.empty() ? "." : folder));
+}
+
+void ChangeList::add_reason(std::string reason) {
   const std::lock_guard lock(mutex_);
-  found_.git_reasons.push_back("new nested repository " + (folder.empty() ? "." : folder));
+  found_.git_reasons.push_back(std::move(reason));
 }
 
 // A file that is not paired is still an addition or a deletion, so the verdict does not depend on this.

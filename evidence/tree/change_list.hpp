@@ -14,6 +14,7 @@ class ChangeList {
   void add(const Scope& scope, std::string path, const Entry* then, const Status* now, bool ignored,
            ChangeKind kind);
   void add_unexamined(std::string folder);
+  void add_reason(std::string reason);
   void add_nested_repository(const std::string& folder);
 
   // Pairs deleted and added files that have the same bytes as renames. New files are read under `root`.

@@ -27,6 +27,13 @@ struct FolderToCompare {
 // An overlay holds only what differs, so there a name that is missing has not been deleted.
 enum class Extent { kWholeTree, kOverlay };
 
+std::vector<Listed> names_of(const std::vector<Entry>& entries) {
+  std::vector<Listed> listing;
+  listing.reserve(entries.size());
+  for (const auto& entry : entries) listing.push_back({std::string(entry.name), entry.status});
+  return listing;
+}
+
 class Comparison {
  public:
   Comparison(const Snapshot& before, const std::string& root, Extent extent, const CompareOptions& options)
@@ -66,9 +73,11 @@ class Comparison {
       return {};
     }
     if (!folder) return tl::unexpected(folder.error());
-    const auto listing = TRY(folder->list());
-    look_for_new_repository(task, listing);
     const auto entries = task.then != nullptr ? TRY(task.then->entries()) : std::vector<Entry>();
+    const bool same_names = task.then != nullptr && !options_.rehash && task.then->stamp.ctime != 0 &&
+                            task.then->stamp == folder->stamp();
+    const auto listing = TRY(same_names ? folder->examine(names_of(entries)) : folder->list());
+    look_for_new_repository(task, listing);
     if (task.then != nullptr) task.rules = task.rules.with(task.path, task.then->ignore_text);
 
     auto next = entries.begin();
@@ -174,6 +183,9 @@ class Comparison {
       return {};
     }
     for (const auto* within : before_.folders_within(path)) {
+      // Empty though it was, `git commit -a` would now drop the submodule.
+      if (within->has(Folder::kSubmodule) && extent_ == Extent::kWholeTree)
+        changes.add_reason(reason_in(within->path, "its folder is gone"));
       if (within->has(Folder::kNotEntered)) remove(*within, concat(within->path, '/'), entry, true);
       for (const auto& gone : TRY(within->entries())) {
         if (!gone.is_folder())

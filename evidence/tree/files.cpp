@@ -2,6 +2,10 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#ifdef __linux__
+#include <linux/magic.h>
+#include <sys/vfs.h>
+#endif
 
 #include <algorithm>
 #include <array>
@@ -68,6 +72,25 @@ std::int64_t file_clock() {
   return nanoseconds(now);
 }
 
+Timekeeping timekeeping_of([[maybe_unused]] int fd) {
+#ifdef __linux__
+  struct statfs system {};
+  if (::fstatfs(fd, &system) != 0) return Timekeeping::kNothing;
+  switch (static_cast<std::uint32_t>(system.f_type)) {
+    case TMPFS_MAGIC:
+    case RAMFS_MAGIC:
+      return Timekeeping::kNothing;
+    case EXT4_SUPER_MAGIC:
+    case XFS_SUPER_MAGIC:
+    case BTRFS_SUPER_MAGIC:
+      return Timekeeping::kFilesAndFolders;
+    default:
+      break;
+  }
+#endif
+  return Timekeeping::kFiles;
+}
+
 std::int64_t mtime_of(const struct stat& status) { return nanoseconds(status.st_mtim); }
 
 Status Status::from(const struct stat& status) {
@@ -111,6 +134,16 @@ Result<std::vector<Listed>> OpenFolder::list() {
     if (name == "." || name == "..") continue;
     listing.push_back({std::string(name), {entry->d_type == DT_DIR ? FileType::kFolder : FileType::kFile}});
   }
+  std::sort(listing.begin(), listing.end(), [](const Listed& a, const Listed& b) { return a.name < b.name; });
+  return examine(std::move(listing));
+}
+
+Stamp OpenFolder::stamp() const {
+  struct stat status {};
+  return ::fstat(fd(), &status) == 0 ? Status::from(status).stamp : Stamp{.ctime = -1};
+}
+
+Result<std::vector<Listed>> OpenFolder::examine(std::vector<Listed> listing) const {
   TRY(in_slices(listing.size(), [&](std::size_t i) -> Result<> {
     auto& [name, status] = listing[i];
     if (status.type == FileType::kFolder) return {};
@@ -125,7 +158,6 @@ Result<std::vector<Listed>> OpenFolder::list() {
     return {};
   }));
   std::erase_if(listing, [](const Listed& listed) { return listed.name.empty(); });
-  std::sort(listing.begin(), listing.end(), [](const Listed& a, const Listed& b) { return a.name < b.name; });
   return listing;
 }
 

@@ -37,6 +37,14 @@ struct Stamp {
 // Now, by the clock that stamps files.
 std::int64_t file_clock();
 
+// What an unmoved ctime proves on a file system.
+enum class Timekeeping {
+  kNothing,  // tmpfs lets a write through a shared mapping go unstamped.
+  kFiles,
+  kFilesAndFolders,  // A folder's moves whenever a name in it comes or goes.
+};
+Timekeeping timekeeping_of(int fd);
+
 struct Status {
   FileType type = FileType::kFile;
   Stamp stamp;
@@ -62,6 +70,9 @@ class OpenFolder {
   [[nodiscard]] int fd() const { return ::dirfd(stream_.get()); }
   // Sorted by name.
   Result<std::vector<Listed>> list();
+  // Fills in the status of all but folders, and leaves out those that are gone.
+  Result<std::vector<Listed>> examine(std::vector<Listed> listing) const;
+  [[nodiscard]] Stamp stamp() const;
 
  private:
   struct Closer {

@@ -12,7 +12,7 @@ namespace lanekeep::evidence {
 struct Entry {
   enum Flag : std::uint8_t {
     kIgnored = 1,
-    kRacy = 2,       // Written so lately that another write might leave the same stamp.
+    kRacy = 2,       // A write might leave the same stamp: it is so new, or its file system so lax.
     kFromIndex = 4,  // `id` is the index's, and the file was not read.
     kInLfs = 8,
     kKept = 16,  // The baseline has a copy.
@@ -34,6 +34,7 @@ struct Folder {
     kNotEntered = 2,
     kHasDotGit = 4,
     kLooksBare = 8,
+    kSubmodule = 16,
   };
 
   std::string_view path;  // The root is "".
@@ -41,6 +42,7 @@ struct Folder {
   std::uint8_t flags = 0;
   std::string_view ignore_text;
   std::string_view packed;  // Its entries, by name. Unpacked a folder at a time, they take little memory.
+  Stamp stamp;              // Empty unless an equal stamp proves that it has the same names.
 
   [[nodiscard]] bool has(Flag flag) const { return (flags & flag) != 0; }
   [[nodiscard]] Result<std::vector<Entry>> entries() const;

@@ -19,9 +19,9 @@ concept Is = std::same_as<std::remove_const_t<T>, Kind>;
 
 // Each type's fields, once, for both directions.
 void fields(auto& io, Is<Stamp> auto& x) { io(x.ctime, x.size, x.rest); }
-void fields(auto& io, Is<ReflogMark> auto& x) { io(x.size, x.last_line); }
+void fields(auto& io, Is<ReflogMark> auto& x) { io(x.entries, x.last_line); }
 void fields(auto& io, Is<Sibling> auto& x) { io(x.ref, x.head_log, x.last_fetch); }
-void fields(auto& io, Is<Folder> auto& x) { io(x.path, x.scope, x.flags, x.ignore_text, x.packed); }
+void fields(auto& io, Is<Folder> auto& x) { io(x.path, x.scope, x.flags, x.ignore_text, x.packed, x.stamp); }
 void fields(auto& io, Is<GitState> auto& x) {
   io(x.head.id, x.head.ref, x.refs, x.logs, x.files, x.index.stamp, x.index.entries, x.index.flags,
      x.index.cached_trees, x.last_fetch, x.siblings);
