@@ -28,7 +28,7 @@ trap '[ -z "$server" ] || kill "$server"; rm -rf "$scratch"' EXIT
 
 # The demo has a home and a state of its own. Only the image cache is the user's, so that it is built once.
 export XDG_CACHE_HOME=${XDG_CACHE_HOME:-$HOME/.cache}
-export HOME=$scratch/home LANEKEEP_HOME=$scratch/state DEMO_API_KEY=made-up-key-in-a-variable
+export HOME=$scratch/home LANEKEEP_HOME=$scratch/state LANEKEEP_IMAGE=demo DEMO_API_KEY=made-up-key-in-a-variable
 key=$HOME/.ssh/id_demo
 mkdir -p "$HOME/.ssh"
 echo made-up-key-in-a-file >"$key"
@@ -46,6 +46,7 @@ git add docs/demo.md agent
 git commit --quiet --message 'Add a page with a typo'
 before=$(git rev-parse HEAD)
 
+: >"$scratch/server.log"
 socat -d -d TCP4-LISTEN:0,bind=127.0.0.1,fork SYSTEM:'echo hello from the host' 2>"$scratch/server.log" &
 server=$!
 port=

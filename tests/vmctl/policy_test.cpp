@@ -115,7 +115,7 @@ void expect_same_keys(const Json& schema, const std::string& before, const std::
   Strings keys;
   for (const auto& [key, property] : schema.at("properties").items()) {
     keys.push_back(key);
-    const auto& inner = property.value("items", property);
+    const auto& inner = property.contains("properties") ? property : property.value("items", property);
     if (inner.contains("properties")) expect_same_keys(inner, concat(before, "{\"", key, "\":"), "}" + after);
   }
   EXPECT_THAT(error_of(read_policy(before + "true" + after)),

@@ -10,8 +10,9 @@
 namespace lanekeep::cli {
 
 std::vector<Command> all_commands() {
-  std::vector<Command> commands{run_command(),  list_command(),    show_command(), log_command(),
-                                stop_command(), discard_command(), init_command(), brief_command()};
+  std::vector<Command> commands{run_command(),     resume_command(), list_command(),
+                                show_command(),    log_command(),    stop_command(),
+                                discard_command(), init_command(),   brief_command()};
   for (auto& command : approve_commands()) commands.push_back(std::move(command));
   commands.push_back(explain_git_command());
   commands.push_back(explain_env_command());

@@ -7,7 +7,7 @@
 #include "common/wire/json.hpp"
 #include "vmctl/base/console.hpp"
 #include "vmctl/cli/lane_commands.hpp"
-#include "vmctl/record/record.hpp"
+#include "vmctl/run/removal.hpp"
 
 namespace lanekeep::cli {
 namespace {
@@ -46,29 +46,19 @@ Result<int> stop_lane(const Arguments& arguments) {
   return 0;
 }
 
-// Changes that exist only in the lane's folder.
-bool holds_only_copy(const registry::Lane& lane) {
-  if (lane.place == registry::Place::kInPlace || lane.state == registry::State::kCompleted || !lane.verdict)
-    return false;
-  const auto manifest = record::read_manifest(lane);
-  return !manifest || !manifest->value("changes", Json::array()).empty();
-}
-
 Result<int> discard_lane(const Arguments& arguments) {
   auto registry = TRY(registry::Registry::open());
   const auto lane = TRY(find_exactly(registry, arguments.get("LANE")));
   if (registry.runner_of(lane.name))
     return fail(lane.name, " is running; run `lane stop ", lane.name, "` first");
   const auto folder = registry.folder_of(lane.name);
-  if (holds_only_copy(lane) && !arguments.has("--force")) {
+  if (!arguments.has("--force") && run::holds_only_copy(registry, lane)) {
     return fail(lane.name, " holds work that has not landed; see `lane diff ", lane.name,
                 "`, and add --force to lose it");
   }
-  console::say(
-      concat("removing ", folder, ": the lane's HOME, baseline and ",
-             lane.run_folder == folder ? "record" : "result, but not its record in " + lane.run_folder));
+  console::say("removing " + run::what_goes_with(registry, lane));
   if (lane.place == registry::Place::kInPlace) console::detail("the work tree stays as it is");
-  TRY(registry.remove(lane.name));
+  TRY(run::remove_lane(registry, lane));
   if (arguments.has("--json"))
     print(to_json_text({{"lane", lane.name}, {"removed", Strings{folder}}}) + '\n');
   return 0;

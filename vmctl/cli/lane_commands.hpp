@@ -10,6 +10,7 @@ inline const Option kLaneOperand{"LANE", "", "A lane's name, or `last` for this 
 inline const Option kJsonFlag{"--json", "", "Print JSON"};
 
 Command run_command();
+Command resume_command();
 Command list_command();
 Command show_command();
 Command log_command();

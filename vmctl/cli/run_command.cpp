@@ -1,35 +1,32 @@
-// lane run
+// lane run, lane resume
+#include "common/sys/install.hpp"
 #include "common/sys/path.hpp"
 #include "common/wire/json.hpp"
 #include "vmctl/base/console.hpp"
 #include "vmctl/base/interruption.hpp"
 #include "vmctl/cli/lane_commands.hpp"
 #include "vmctl/cli/task_options.hpp"
-#include "vmctl/provider/lima/lima.hpp"
-#include "vmctl/provider/local/local.hpp"
+#include "vmctl/run/follow_up.hpp"
 #include "vmctl/run/run.hpp"
 
 namespace lanekeep::cli {
 namespace {
 
+const Option kManifestFlag{"--json", "",
+                           "Print the manifest on stdout; the command's own stdout goes to stderr"};
+
 // The guard would find the same, but only after a lane had been set up and announced.
 bool is_missing_on_host(const run::Task& task) {
   if (task.place != registry::Place::kInPlace || task.policy.environment.set.contains("PATH")) return false;
   const auto& name = task.command.front();
-  if (contains(name, "/")) return !is_within(name, "/lane") && !path_exists(name);
+  if (contains(name, "/")) return !is_within(name, "/lane") && !path_exists(path_join(task.folder, name));
   return !name.starts_with("lane-") && !find_program(name, variable("PATH") + ":/usr/bin:/bin");
 }
 
-Result<std::unique_ptr<provider::Provider>> provider_for(const run::Task& task) {
-  vm::reap_at_start();
-  if (task.place != registry::Place::kVm) return provider::make_local_provider();
-  TRY(vm::check_ready({.boundary = task.policy.boundary}));
-  return provider::make_lima_provider();
-}
-
-Result<run::Ended> start_and_finish(const Arguments& arguments, std::string& conflict) {
-  auto [task, file] = TRY(task_from(arguments));
-  if (arguments.has("--run-dir")) task.run_folder = TRY(resolve_path(arguments.get("--run-dir")));
+// A first run, or a follow-up to `earlier`.
+Result<run::Ended> start_and_finish(const Arguments& arguments, AskedTask asked,
+                                    const std::optional<run::FollowUp>& earlier, std::string& conflict) {
+  auto& task = asked.task;
   if (arguments.has("--json")) task.streams.fds[1] = STDERR_FILENO;
   if (is_missing_on_host(task)) {
     console::say(
@@ -37,16 +34,35 @@ Result<run::Ended> start_and_finish(const Arguments& arguments, std::string& con
         console::Tone::kBad);
     return run::Ended{127};
   }
-  const auto provider = TRY(provider_for(task));
+  const auto provider = TRY(run::provider_for(task));
   auto registry = TRY(registry::Registry::open());
-  if (file) TRY(policy::require_approval(registry, *file));
+  if (asked.file) TRY(policy::require_approval(registry, *asked.file));
   TRY(interruption::watch());
-  return run::run_lane(registry, TRY(run::admit(registry, task, conflict)), task, *provider);
+  auto admitted = TRY(earlier ? run::readmit(registry, earlier->lane, earlier->baseline, conflict)
+                              : run::admit(registry, task, conflict));
+  return run::run_lane(registry, std::move(admitted), std::move(task), *provider);
 }
 
-Result<int> run_a_lane(const Arguments& arguments) {
+Result<run::Ended> first_run(const Arguments& arguments, std::string& conflict) {
+  auto asked = TRY(task_from(arguments));
+  if (arguments.has("--run-dir")) asked.task.run_folder = TRY(resolve_path(arguments.get("--run-dir")));
+  TRY(run::check_folders(TRY(state_folder(current_environment())), asked.task));
+  return start_and_finish(arguments, std::move(asked), std::nullopt, conflict);
+}
+
+Result<run::Ended> follow_up(const Arguments& arguments, std::string& conflict) {
+  const auto earlier = TRY(run::find_follow_up(arguments.get("LANE"), arguments.has("--new-baseline")
+                                                                          ? run::BaselineChoice::kNew
+                                                                          : run::BaselineChoice::kKeep));
+  auto asked = TRY(task_from(arguments, earlier.task));
+  TRY(run::offer_network_again(earlier, asked.task));
+  return start_and_finish(arguments, std::move(asked), earlier, conflict);
+}
+
+template <auto kStart>
+Result<int> run_and_report(const Arguments& arguments) {
   std::string conflict;
-  auto ended = start_and_finish(arguments, conflict);
+  auto ended = kStart(arguments, conflict);
   if (arguments.has("--json")) {
     Json failure{{"status", 400},
                  {"error", ended ? "the command could not be started" : ended.error().message}};
@@ -66,13 +82,26 @@ Result<int> run_a_lane(const Arguments& arguments) {
 Command run_command() {
   auto options = task_options();
   options.push_back({"--run-dir", "DIR", "Write the run's record here"});
-  options.push_back({"--json", "", "Print the manifest on stdout; the command's own stdout goes to stderr"});
+  options.push_back(kManifestFlag);
   return {.name = "run",
           .summary = "Run a command in a lane, and judge what it changed",
           .example = "lane run --own 'src/parser/**' -- my-agent \"fix the parser\"",
           .options = std::move(options),
           .rest = Rest::kAfterDashes,
-          .run = run_a_lane};
+          .run = run_and_report<first_run>};
+}
+
+Command resume_command() {
+  auto options = follow_up_options();
+  options.insert(options.begin(), kLaneOperand);
+  options.push_back({"--new-baseline", "", "Judge only what changes from now on"});
+  options.push_back(kManifestFlag);
+  return {.name = "resume",
+          .summary = "Run a follow-up in a lane: the same HOME and rules, and one verdict on it all",
+          .example = "lane resume last -- my-agent --continue \"now add a test\"",
+          .options = std::move(options),
+          .rest = Rest::kAfterDashes,
+          .run = run_and_report<follow_up>};
 }
 
 }  // namespace lanekeep::cli

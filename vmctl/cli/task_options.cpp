@@ -82,6 +82,18 @@ Result<> add_ownership(const Arguments& arguments, run::Task& task) {
   return {};
 }
 
+Result<run::Task> task_here(const Arguments& arguments) {
+  run::Task task{.folder = TRY(current_folder()), .name = arguments.get("--name")};
+  task.repository = TRY(git::find_repository(task.folder));
+  task.origin = task.repository.worktree;
+  if (arguments.has("--name")) TRY(registry::validate_name(task.name));
+  if (arguments.has("--vm") && arguments.has("--worktree"))
+    return fail("a VM has a copy of its own; drop --vm or --worktree");
+  if (arguments.has("--vm")) task.place = registry::Place::kVm;
+  if (arguments.has("--worktree")) task.place = registry::Place::kWorktree;
+  return task;
+}
+
 }  // namespace
 
 std::vector<Option> task_options() {
@@ -91,6 +103,7 @@ std::vector<Option> task_options() {
       {"--read-only", "", "A review: the work tree cannot be written"},
       {"--allow-empty", "", "Pass even if nothing changes"},
       {"--vm", "", "Run in a disposable VM, on a copy; `lane apply` brings the result back"},
+      {"--worktree", "", "Run in a linked work tree of the lane's own, on the new branch lane/NAME"},
       {"--name", "NAME", "The lane's name"},
       {"--brief", "TEXT", "The task, as the agent is told it in $LANE_BRIEF"},
       {"--policy", "FILE", "Read settings from this file; flags add to it"},
@@ -111,23 +124,30 @@ std::vector<Option> task_options() {
   };
 }
 
-Result<AskedTask> task_from(const Arguments& arguments) {
-  AskedTask asked;
+std::vector<Option> follow_up_options() {
+  auto options = task_options();
+  std::erase_if(options, [](const Option& option) {
+    return !contains(" --allow-net --purpose --allow-registry --agent --policy --brief --timeout ",
+                     concat(' ', option.name, ' '));
+  });
+  return options;
+}
+
+Result<AskedTask> task_from(const Arguments& arguments, std::optional<run::Task> earlier) {
+  AskedTask asked{earlier ? std::move(*earlier) : TRY(task_here(arguments))};
   auto& task = asked.task;
-  task.folder = TRY(current_folder());
-  task.repository = TRY(git::find_repository(task.folder));
   task.command = arguments.rest;
   if (arguments.has("--policy")) {
-    asked.file = TRY(policy::read_policy_file(arguments.get("--policy"), task.repository.worktree));
-    task.policy = asked.file->policy;
+    asked.file = TRY(policy::read_policy_file(arguments.get("--policy"), task.origin));
+    if (!earlier) task.policy = asked.file->policy;
+    task.policy.broker = asked.file->policy.broker;
+    task.policy.setup_broker = asked.file->policy.setup_broker;
   }
-  if (arguments.has("--name")) TRY(registry::validate_name(task.name = arguments.get("--name")));
-  if (arguments.has("--vm")) task.place = registry::Place::kVm;
   task.policy.brief = arguments.get("--brief", task.policy.brief);
   extend(task.policy.environment.keep, arguments.all("--keep"));
   TRY(add_boundary(arguments, task.folder, task.policy.boundary));
   TRY(add_network(arguments, task.policy.broker));
-  TRY(add_ownership(arguments, task));
+  if (!earlier) TRY(add_ownership(arguments, task));
   return asked;
 }
 

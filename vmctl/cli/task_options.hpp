@@ -8,6 +8,7 @@
 namespace lanekeep::cli {
 
 std::vector<Option> task_options();
+std::vector<Option> follow_up_options();  // Those of them that `lane resume` takes.
 
 struct AskedTask {
   run::Task task;
@@ -15,7 +16,8 @@ struct AskedTask {
 };
 
 // The policy file, if one is named, with the flags on top: lists add up, and single values replace.
-Result<AskedTask> task_from(const Arguments& arguments);
+// A follow-up starts from the `earlier` task instead, and takes only network and keys from a policy file.
+Result<AskedTask> task_from(const Arguments& arguments, std::optional<run::Task> earlier = std::nullopt);
 
 // The policy that --policy names, anchored at the current work tree; an empty one without that flag.
 Result<policy::Policy> named_policy(const Arguments& arguments);

@@ -38,6 +38,18 @@ Result<std::string> redaction_pattern(const std::string& text) {
   return text;
 }
 
+Result<std::string> carried_path(const std::string& text) {
+  auto names = split(trim(text), '/');
+  std::erase(names, ".");
+  const auto is_refused = [](const std::string& name) { return name == ".." || to_lower(name) == ".git"; };
+  if (names.empty() || trim(text).starts_with('/') || std::ranges::any_of(names, is_refused) ||
+      text.find_first_of("*?\\") != std::string::npos) {
+    return fail("'", text,
+                "' cannot be carried; give a path from the repository's root, with / and no wildcard");
+  }
+  return join(names, "/");
+}
+
 Result<std::string> lane_name(const std::string& text) {
   TRY(registry::validate_name(trim(text)));
   return std::string(trim(text));
@@ -83,12 +95,11 @@ class PolicyReader {
         {"env", object({{"keep", list(policy.environment.keep, variable_name)},
                         {"drop", list(policy.environment.drop, variable_name)},
                         {"set", variables(policy.environment.set)}})},
-        {"network",
-         each([&](const Node& node) { return exception(node, policy.broker.network.emplace_back()); })},
+        {"network", exceptions(policy.broker.network)},
         {"secrets",
          each([&](const Node& node) { return secret(node, policy.broker.secrets.emplace_back()); })},
-        {"carry", list(policy.carry)},
-        {"setup", list(policy.setup)},
+        {"carry", list(policy.carry, carried_path)},
+        {"setup", setup(policy)},
         {"redact", list(policy.redact, redaction_pattern)},
         {"limits", object({{"time", value(limits.time, above_zero(parse_duration))},
                            {"memory", value(limits.memory, above_zero(parse_size))},
@@ -102,9 +113,19 @@ class PolicyReader {
   }
 
  private:
-  Result<> exception(const Node& node, broker::Exception& to) const {
-    TRY(object({{"to", text(to.to)}, {"purpose", text(to.purpose)}})(node));
-    return at(node, broker::validate(to));
+  Read exceptions(std::vector<broker::Exception>& to) const {
+    return each([this, &to](const Node& node) -> Result<> {
+      auto& exception = to.emplace_back();
+      TRY(object({{"to", text(exception.to)}, {"purpose", text(exception.purpose)}})(node));
+      return at(node, broker::validate(exception));
+    });
+  }
+
+  Read setup(Policy& to) const {
+    return [this, &to](const Node& node) {
+      if (node.kind == Kind::kArray || node.kind == Kind::kString) return list(to.setup)(node);
+      return object({{"run", list(to.setup)}, {"network", exceptions(to.setup_broker.network)}})(node);
+    };
   }
 
   Result<> secret(const Node& node, broker::Secret& to) const {

@@ -20,12 +20,15 @@ Json without_defaults(const Json& object) {
   return kept;
 }
 
+Json exceptions_as_json(const broker::Rules& rules) {
+  auto network = Json::array();
+  for (const auto& [to, purpose] : rules.network) network.push_back({{"to", to}, {"purpose", purpose}});
+  return network;
+}
+
 }  // namespace
 
 std::string to_text(const Policy& policy) {
-  auto network = Json::array();
-  for (const auto& [to, purpose] : policy.broker.network)
-    network.push_back({{"to", to}, {"purpose", purpose}});
   auto secrets = Json::array();
   for (const auto& secret : policy.broker.secrets) {
     secrets.push_back(without_defaults({{"name", secret.name},
@@ -46,10 +49,11 @@ std::string to_text(const Policy& policy) {
       {"profile", to_text(profile)},
       {"files", without_defaults({{"read", read}, {"write", write}, {"hide", hide}})},
       {"env", without_defaults({{"keep", keep}, {"drop", drop}, {"set", set}})},
-      {"network", network},
+      {"network", exceptions_as_json(policy.broker)},
       {"secrets", secrets},
       {"carry", policy.carry},
-      {"setup", policy.setup},
+      {"setup",
+       without_defaults({{"run", policy.setup}, {"network", exceptions_as_json(policy.setup_broker)}})},
       {"redact", policy.redact},
       {"limits", without_defaults({{"time", concat(limits.time.count(), "ms")},
                                    {"memory", limits.memory},
@@ -85,6 +89,9 @@ Strings grants(const Policy& policy, const std::string& worktree) {
   Strings lines;
   for (const auto& [to, purpose] : policy.broker.network)
     lines.push_back(concat("reach ", to, ": ", purpose));
+  for (const auto& [to, purpose] : policy.setup_broker.network) {
+    lines.push_back(concat("reach ", to, " during setup: ", purpose));
+  }
   for (const auto& secret : policy.broker.secrets) {
     const auto key = concat("use the key ", secret.name, " from ", secret.from);
     const auto reach = secret.network.empty() ? "" : ", reaching " + join(secret.network, ", ");

@@ -15,8 +15,9 @@ struct Policy {
   wire::Boundary boundary;
   wire::EnvironmentRules environment;
   broker::Rules broker;
-  Strings carry;
-  Strings setup;
+  Strings carry;               // Plain relative paths.
+  Strings setup;               // Shell lines.
+  broker::Rules setup_broker;  // What the setup gets besides `broker`.
   Strings redact;
   Strings tests;
 };

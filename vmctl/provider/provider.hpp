@@ -33,6 +33,9 @@ class Site {
   virtual Result<Supervisor> start_supervisor() = 0;
   // The error of a lost supervisor, with what the site knows of its cause.
   [[nodiscard]] virtual Error explain(Error error) const { return error; }
+  // The setup is over. Returns what it changed, which `collect` must not report as the lane's. In place,
+  // the caller sees to that by taking the baseline anew.
+  virtual Result<evidence::Findings> settle() = 0;
   virtual Result<Collected> collect() = 0;
   // Safe to repeat.
   virtual Result<> close() = 0;
@@ -43,14 +46,21 @@ class Site {
   virtual void describe(nlohmann::ordered_json& manifest) const = 0;
 };
 
+// Ignored paths to copy into a site that does not share the host's files.
+struct Carried {
+  std::string from;
+  Strings paths;  // Relative to `from`, and to the work tree.
+};
+
 class Provider {
  public:
   virtual ~Provider() = default;
 
   [[nodiscard]] virtual std::string_view name() const = 0;
-  // `baseline` outlives the site. `lane_folder` is the lane's own folder in lanekeep's state.
+  // `baseline` outlives the site. `lane_folder` is the lane's own folder in lanekeep's state; the site
+  // starts with the `home` and any `result` in it, and leaves them there for the next.
   virtual Result<std::unique_ptr<Site>> open(const wire::Plan& plan, const evidence::Baseline& baseline,
-                                             const std::string& lane_folder) = 0;
+                                             const std::string& lane_folder, const Carried& carried) = 0;
 };
 
 }  // namespace lanekeep::provider

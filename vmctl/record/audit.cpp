@@ -8,9 +8,25 @@
 #include "vmctl/base/digest.hpp"
 
 namespace lanekeep::record {
+namespace {
+
+bool follows(std::string_view line, const ChainEnd& end) {
+  return line.ends_with(concat(R"("prev":")", end.head, "\"}"));
+}
+
+}  // namespace
 
 Result<Audit> Audit::open(const std::string& path, ChainEnd end) {
-  return Audit(TRY(open_file(path, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW)), std::move(end));
+  auto file = TRY(open_file(path, O_RDWR | O_CREAT | O_APPEND | O_NOFOLLOW));
+  const auto text = TRY(read_all(file.get(), SIZE_MAX - 1));
+  const auto whole = text.rfind('\n') + 1;
+  if (whole < text.size() && ::ftruncate(file.get(), static_cast<off_t>(whole)) != 0) {
+    return fail_errno("cannot take half a line off ", path);
+  }
+  const auto lines = split(std::string_view(text).substr(0, whole), '\n');
+  if (lines.size() == end.length + 1 && follows(lines.back(), end))
+    end = {sha256_of(lines.back()), lines.size()};
+  return Audit(std::move(file), std::move(end));
 }
 
 Result<> Audit::append(const Json& event) {
@@ -36,7 +52,7 @@ Result<> verify_audit(std::string_view text, const ChainEnd& end, Tail tail) {
       return fail("it was cut: ", seen.length, " of ", end.length, " lines are left");
     const auto line = text.substr(0, newline);
     text.remove_prefix(newline + 1);
-    if (!line.ends_with(concat(R"("prev":")", seen.head, "\"}"))) {
+    if (!follows(line, seen)) {
       return fail("it was edited at line ", std::max<std::uint64_t>(seen.length, 1), " or the next");
     }
     seen = {sha256_of(line), seen.length + 1};

@@ -16,7 +16,7 @@ struct ChainEnd {
 
 class Audit {
  public:
-  // Goes on from `end`.
+  // Goes on from `end`, and from any line that a killed `lane` wrote after it.
   static Result<Audit> open(const std::string& path, ChainEnd end);
 
   // `event` is an object with a "type". "version", "seq", "time" and "prev" are added.

@@ -44,7 +44,7 @@ Result<> Record::write_manifest(const Json& manifest) const {
 
 Result<Json> read_manifest(const registry::Lane& lane) {
   const auto path = lane.run_folder + kManifestFile;
-  auto manifest = parse_json(TRY(read_file(path, std::size_t{1} << 30)));
+  auto manifest = parse_json(TRY(read_file(path, kLongestRecordFile)));
   if (!manifest || !manifest->is_object() || !(*manifest)["version"].is_number())
     return fail(path, " is damaged");
   if ((*manifest)["version"] > kManifestVersion)

@@ -9,6 +9,7 @@
 namespace lanekeep::record {
 
 inline constexpr int kManifestVersion = 1;
+inline constexpr std::size_t kLongestRecordFile = std::size_t{1} << 30;
 inline constexpr const char* kManifestFile = "/manifest.json";
 inline constexpr const char* kPatchFile = "/changes.patch";
 inline constexpr const char* kAuditFile = "/audit.jsonl";

@@ -129,8 +129,8 @@ Result<> Registry::fail_crashed_lanes() {
     // It may have ended well since it was read, hence the second look at its state.
     TRY(database_.query(
         "UPDATE lanes SET state = 'failed', ended = ?, note = 'its lane process died before a verdict' "
-        "WHERE name = ? AND state = 'running' AND started = ?",
-        {timestamp(), lane.name, lane.started}));
+        "WHERE name = ? AND state = 'running' AND started = ? AND audit_head = ?",
+        {timestamp(), lane.name, lane.started, lane.audit_head}));
   }
   return {};
 }
@@ -143,20 +143,13 @@ Result<Lease> Registry::begin(const Lane& lane, const Objection& objection) {
       return fail("there is already a lane named ", lane.name,
                   "; choose another --name, or run `lane discard ", lane.name, "`");
     }
-    TRY(fail_crashed_lanes());
-    for (const auto& holder : TRY(select("state IN ('running', 'ready') AND repository = ? AND (state = "
-                                         "'running' OR place != 'in-place')",
-                                         {lane.repository}))) {
-      TRY(objection(holder));
-    }
+    TRY(check_holders(lane, objection));
     // Only an empty start leaves nothing but a lease; more is a lane whose entry was lost.
     if (list_folder(folder).value_or(Strings{}).size() > 1) {
       return fail(folder, " is left from an earlier lane; choose another --name, or remove that folder");
     }
     TRY(make_folders(folder));
-    lease.lock = TRY(open_file(folder + "/lease", O_WRONLY | O_CREAT));
-    auto lock = whole_file();
-    if (::fcntl(lease.lock.get(), F_SETLK, &lock) != 0) return fail_errno("cannot lock ", folder, "/lease");
+    lease.lock = TRY(take_lease(lane.name));
     TRY(database_.query(concat("INSERT INTO lanes (", kColumns, ") VALUES (", kPlaceholders, ")"),
                         to_row(lane)));
     return {};
@@ -165,6 +158,41 @@ Result<Lease> Registry::begin(const Lane& lane, const Objection& objection) {
   TRY(std::move(begun));
   leased_ = lane.name;
   return lease;
+}
+
+Result<Lease> Registry::begin_again(const Lane& lane, const Objection& objection) {
+  Lease lease;
+  TRY(database_.transaction([&]() -> Result<> {
+    if (runner_of(lane.name) || TRY(find(lane.name)).audit_head != lane.audit_head) {
+      return fail(lane.name, " is running; wait for it, or run `lane stop ", lane.name, '`');
+    }
+    TRY(check_holders(lane, objection));
+    lease.lock = TRY(take_lease(lane.name));
+    TRY(save(lane));
+    // It is the repository's latest again.
+    TRY(database_.query("UPDATE lanes SET id = (SELECT max(id) + 1 FROM lanes) WHERE name = ?", {lane.name}));
+    return {};
+  }));
+  leased_ = lane.name;
+  return lease;
+}
+
+Result<> Registry::check_holders(const Lane& lane, const Objection& objection) {
+  TRY(fail_crashed_lanes());
+  for (const auto& holder : TRY(select("state IN ('running', 'ready') AND repository = ? AND name != ? "
+                                       "AND (state = 'running' OR place != 'in-place')",
+                                       {lane.repository, lane.name}))) {
+    TRY(objection(holder));
+  }
+  return {};
+}
+
+Result<UniqueFd> Registry::take_lease(const std::string& name) const {
+  const auto path = folder_of(name) + "/lease";
+  auto file = TRY(open_file(path, O_WRONLY | O_CREAT));
+  auto lock = whole_file();
+  if (::fcntl(file.get(), F_SETLK, &lock) != 0) return fail_errno("cannot lock ", path);
+  return file;
 }
 
 Result<> Registry::save(const Lane& lane) {

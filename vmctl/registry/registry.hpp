@@ -28,6 +28,10 @@ class Registry {
   // Enters a running lane and makes its folder, unless there is an objection from a lane that holds paths
   // in the same repository. Of racing calls, each sees all that came before it.
   Result<Lease> begin(const Lane& lane, const Objection& objection);
+  // The same for a lane that has ended, and has not changed since `lane` was read.
+  Result<Lease> begin_again(const Lane& lane, const Objection& objection);
+  // Within a transaction: asks about each lane of its repository, but itself, that holds paths.
+  Result<> check_holders(const Lane& lane, const Objection& objection);
   Result<> save(const Lane& lane);
   // A lane in place has begun, so the ready one before it can no longer land on its own.
   Result<> supersede_before(const Lane& lane);
@@ -49,6 +53,7 @@ class Registry {
       : state_folder_(std::move(state_folder)), database_(std::move(database)) {}
   Result<std::vector<Lane>> select(std::string_view condition, const Strings& values);
   Result<> fail_crashed_lanes();
+  [[nodiscard]] Result<UniqueFd> take_lease(const std::string& name) const;
 
   std::string state_folder_;
   Database database_;

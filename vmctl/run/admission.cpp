@@ -24,17 +24,12 @@ Result<> check_out_of_reach(const Task& task, const std::string& folder, std::st
   return {};
 }
 
-Result<> check_folders(const registry::Registry& registry, const Task& task) {
-  TRY(check_out_of_reach(task, registry.state_folder(), "lanekeep's state",
-                         "set LANEKEEP_HOME to a folder outside it"));
-  if (task.run_folder.empty()) return {};
-  TRY(check_out_of_reach(task, task.run_folder, "the run's folder", "give --run-dir a folder outside it"));
-  for (const auto* file : record::kRecordFiles) {
-    if (path_exists(task.run_folder + file)) {
-      return fail(task.run_folder, " already holds a run's record; give --run-dir a new folder");
-    }
-  }
-  return {};
+registry::Objection objections_to(const registry::Lane& lane, std::string& conflict) {
+  return [&](const registry::Lane& holder) {
+    auto beside = check_beside(lane, holder);
+    if (!beside) conflict = holder.name;
+    return beside;
+  };
 }
 
 Result<std::string> choose_name(registry::Registry& registry, const Task& task) {
@@ -49,16 +44,28 @@ Result<std::string> choose_name(registry::Registry& registry, const Task& task) 
 
 }  // namespace
 
+Result<> check_folders(const std::string& state_folder, const Task& task) {
+  TRY(check_out_of_reach(task, state_folder, "lanekeep's state", "set LANEKEEP_HOME to a folder outside it"));
+  if (task.run_folder.empty()) return {};
+  TRY(check_out_of_reach(task, task.run_folder, "the run's folder", "give --run-dir a folder outside it"));
+  for (const auto* file : record::kRecordFiles) {
+    if (path_exists(task.run_folder + file)) {
+      return fail(task.run_folder, " already holds a run's record; give --run-dir a new folder");
+    }
+  }
+  return {};
+}
+
 Result<> check_beside(const registry::Lane& lane, const registry::Lane& holder) {
   const bool running = holder.state == registry::State::kRunning;
   const auto release = running ? concat("wait for it, or run `lane stop ", holder.name, '`')
                                : concat("land it, or run `lane discard ", holder.name, '`');
+  const bool same_tree = running && lane.place != registry::Place::kVm &&
+                         holder.place != registry::Place::kVm && lane.worktree == holder.worktree;
   if (const auto shared = evidence::overlap(lane.owned, holder.owned)) {
     return fail("the ", to_text(holder.state), " lane ", holder.name, " also owns ", shared->path,
-                "; narrow --own, ", release);
+                same_tree ? "; narrow --own and add --worktree, " : "; narrow --own, ", release);
   }
-  const bool same_tree = lane.place == registry::Place::kInPlace &&
-                         holder.place == registry::Place::kInPlace && lane.worktree == holder.worktree;
   if (same_tree && !(lane.owned.empty() && holder.owned.empty())) {
     return fail("the lane ", holder.name, " is running in this work tree; add --worktree to work beside it, ",
                 release);
@@ -67,7 +74,6 @@ Result<> check_beside(const registry::Lane& lane, const registry::Lane& holder) 
 }
 
 Result<Admitted> admit(registry::Registry& registry, const Task& task, std::string& conflict) {
-  TRY(check_folders(registry, task));
   registry::Lane lane{.name = TRY(choose_name(registry, task)),
                       .repository = task.repository.common_folder,
                       .worktree = task.repository.worktree,
@@ -75,12 +81,20 @@ Result<Admitted> admit(registry::Registry& registry, const Task& task, std::stri
                       .owned = task.policy.own,
                       .started = timestamp()};
   lane.run_folder = task.run_folder.empty() ? registry.folder_of(lane.name) : task.run_folder;
-  auto lease = TRY(registry.begin(lane, [&](const registry::Lane& holder) {
-    auto beside = check_beside(lane, holder);
-    if (!beside) conflict = holder.name;
-    return beside;
-  }));
+  if (task.place == registry::Place::kWorktree) lane.worktree = registry.folder_of(lane.name) + "/tree";
+  auto lease = TRY(registry.begin(lane, objections_to(lane, conflict)));
   return Admitted{std::move(lane), std::move(lease)};
+}
+
+Result<Admitted> readmit(registry::Registry& registry, const registry::Lane& lane, BaselineChoice baseline,
+                         std::string& conflict) {
+  auto again = lane;
+  again.state = registry::State::kRunning;
+  again.verdict.reset();
+  again.ended.clear();
+  again.note.clear();
+  auto lease = TRY(registry.begin_again(again, objections_to(again, conflict)));
+  return Admitted{std::move(again), std::move(lease), lane, baseline};
 }
 
 }  // namespace lanekeep::run

@@ -25,12 +25,17 @@ broker::Decision for_broker(registry::Decision decision) {
 void Attendant::refusal(std::string_view line) {
   const auto refusal = line.size() <= wire::kLongestRefusal ? wire::decode_refusal(line) : fail("too long");
   Json event{{"type", "git_refusal"}};
+  const auto failing_before = sightings_.tally.changes;
   if (refusal) {
     sightings_.add_refusal(*refusal);
     event.update(run::encode(*refusal));
   } else {
     sightings_.tally.add_malformed();
     event["malformed"] = true;
+  }
+  // A follow-up reads these back, so no flood of other events may crowd them out.
+  if (sightings_.tally.changes != failing_before && failing_before < Sightings::kMostListed) {
+    return keep_first_fault(record_.audit(std::move(event)));
   }
   note_from_lane(std::move(event));
 }

@@ -17,8 +17,13 @@ class Attendant final : public Observer {
 
   using OnReady = std::function<Result<>(const wire::Contract&)>;
 
-  Attendant(record::Record& record, broker::Broker& broker, Requests requests, OnReady on_ready)
-      : record_(record), broker_(broker), requests_(std::move(requests)), on_ready_(std::move(on_ready)) {}
+  Attendant(record::Record& record, broker::Broker& broker, Requests requests, Sightings& sightings,
+            OnReady on_ready)
+      : record_(record),
+        broker_(broker),
+        requests_(std::move(requests)),
+        sightings_(sightings),
+        on_ready_(std::move(on_ready)) {}
 
   Result<> ready(const wire::Contract& contract) override { return on_ready_(contract); }
   void output(std::uint32_t stream, std::string_view bytes) override { record_.output().add(stream, bytes); }
@@ -31,7 +36,6 @@ class Attendant final : public Observer {
 
   // Ends the broker and the output log. Fails if anything could not be recorded.
   Result<> finish();
-  [[nodiscard]] const Sightings& sightings() const { return sightings_; }
 
  private:
   void on_broker_event(nlohmann::ordered_json event);
@@ -42,8 +46,8 @@ class Attendant final : public Observer {
   record::Record& record_;
   broker::Broker& broker_;
   Requests requests_;
+  Sightings& sightings_;
   OnReady on_ready_;
-  Sightings sightings_;
   std::uint64_t commands_run_ = 0;
   std::uint64_t events_ = 0;
   std::uint64_t event_bytes_ = 0;

@@ -1,48 +1,48 @@
 #include "vmctl/run/run.hpp"
 
 #include "common/sys/folder.hpp"
-#include "common/sys/install.hpp"
-#include "common/sys/path.hpp"
-#include "common/sys/units.hpp"
 #include "common/wire/json.hpp"
 #include "vmctl/base/interruption.hpp"
-#include "vmctl/run/attendant.hpp"
-#include "vmctl/run/planning.hpp"
-#include "vmctl/run/report.hpp"
+#include "vmctl/run/conclusion.hpp"
+#include "vmctl/run/own_worktree.hpp"
+#include "vmctl/run/provisions.hpp"
+#include "vmctl/run/removal.hpp"
+#include "vmctl/run/step.hpp"
+#include "vmctl/run/stored_task.hpp"
 #include "vmctl/run/summary.hpp"
 #include "vmctl/transfer/transfer.hpp"
 
 namespace lanekeep::run {
 namespace {
 
-constexpr std::size_t kMostShown = 20;
+using registry::Place;
 
 class Run {
  public:
-  Run(registry::Registry& registry, registry::Lane& lane, const Task& task, provider::Provider& provider)
+  Run(registry::Registry& registry, Admitted& admitted, Task& task, provider::Provider& provider)
       : registry_(registry),
-        lane_(lane),
+        admitted_(admitted),
+        lane_(admitted.lane),
         task_(task),
         provider_(provider),
-        folder_(registry.folder_of(lane.name)) {}
+        folder_(registry.folder_of(lane_.name)) {}
 
   Result<Ended> carry_out() {
-    const auto environment = current_environment();
-    const auto broker = TRY(broker::Broker::open({.rules = task_.policy.broker,
-                                                  .worktree = lane_.worktree,
-                                                  .unseen = unseen(),
-                                                  .redact = task_.policy.redact,
-                                                  .scratch = folder_,
-                                                  .writable = writable()}));
-    const auto plan = TRY(make_plan(task_, lane_.name, unseen(), environment, *broker));
-    auto record = TRY(record::Record::open(registry_, lane_, redaction_rules(task_, environment, *broker)));
+    auto step = TRY(Step::prepare(registry_, lane_, task_));
+    auto setup = TRY(prepare_setup());
+    auto redaction = setup.empty() ? step.redaction() : setup.front().redaction();
+    auto record = TRY(record::Record::open(registry_, lane_, std::move(redaction)));
+    TRY(store_task(registry_, lane_.name, task_));
     // An apply that was cut short must not become part of the baseline.
     TRY(transfer::recover(transfer::journal_for(registry_.state_folder(), lane_.worktree)));
-    const auto baseline = TRY(evidence::Baseline::take(task_.repository, folder_ + "/baseline"));
-    TRY(interruption::check());
-    const auto site = TRY(provider_.open(plan, baseline, folder_));  // Closes itself on every path out.
+    if (goes_on()) report_.sightings = TRY(earlier_sightings(lane_));
 
-    TRY(execute(*site, plan, *broker, record));
+    auto baseline = TRY(goes_on() ? evidence::Baseline::load(folder_ + "/baseline") : take_baseline());
+    const BorrowedCaches caches(registry_.state_folder(), task_, folder_ + "/home");
+    const auto site = TRY(open_site(step.plan(), baseline));  // Closes itself on every path out.
+    TRY(set_up(setup, *site, baseline, record));
+
+    TRY(step.run(*site, record, Requests(registry_, lane_.name), report_, [&] { return announce(record); }));
     if (report_.outcome && report_.outcome->ending == wire::Ending::kNotStarted) {
       started_ = false;
       console::say(report_.outcome->reason, console::Tone::kBad);
@@ -50,40 +50,81 @@ class Run {
     }
     judge(*site, baseline, record);
     note(site->close());
-    return conclude(*site, baseline, record);
+    if (lane_.place == Place::kInPlace && !lane_.owned.empty()) note(registry_.supersede_before(lane_));
+
+    Json facts{
+        {"provider", provider_.name()}, {"head", baseline.head()}, {"command", {{"argv", task_.command}}}};
+    site->describe(facts);
+    auto manifest = TRY(conclude(lane_, record, report_, facts));
+    return Ended{exit_status(report_), std::move(manifest)};
   }
 
   [[nodiscard]] bool has_started() const { return started_; }
 
  private:
-  [[nodiscard]] Strings unseen() const {
-    Strings folders{registry_.state_folder()};
-    if (!task_.run_folder.empty() && !is_within(lane_.worktree, task_.run_folder))
-      folders.push_back(task_.run_folder);
-    return folders;
+  [[nodiscard]] bool goes_on() const { return admitted_.baseline == BaselineChoice::kKeep; }
+
+  // A tree that was set up stays so, but each VM starts afresh.
+  Result<std::vector<Step>> prepare_setup() const {
+    std::vector<Step> steps;
+    if (admitted_.before && lane_.place != Place::kVm) return steps;
+    for (const auto& line : task_.policy.setup) {
+      steps.push_back(TRY(Step::prepare(registry_, lane_, setup_task(task_, line))));
+    }
+    return steps;
   }
 
-  [[nodiscard]] Strings writable() const {
-    auto folders = task_.policy.boundary.write;
-    folders.push_back(folder_ + "/home");
-    return folders;
+  Result<evidence::Baseline> take_baseline() const {
+    for (const auto* outdated : {"/result", "/baseline"}) TRY(remove_tree(folder_ + outdated));
+    return evidence::Baseline::take(task_.repository, folder_ + "/baseline");
   }
 
-  Result<> execute(provider::Site& site, const wire::Plan& plan, broker::Broker& broker,
-                   record::Record& record) {
-    Attendant attendant(record, broker, Requests(registry_, lane_.name), [&](const wire::Contract& contract) {
-      report_.contract = site.contract();
-      report_.contract.insert(report_.contract.end(), contract.begin(), contract.end());
-      return announce(record);
-    });
-    auto outcome = relay(TRY(site.start_supervisor()), site.adapt(plan), attendant, task_.streams);
-    if (!outcome) outcome = tl::unexpected(site.explain(outcome.error()));
-    if (!started_) return tl::unexpected(outcome.error());  // Only a started lane has an outcome.
-    if (outcome) report_.outcome = *outcome;
-    note(outcome);
-    note(attendant.finish());
-    report_.sightings = attendant.sightings();
+  Result<std::unique_ptr<provider::Site>> open_site(const wire::Plan& plan,
+                                                    evidence::Baseline& baseline) const {
+    provider::Carried carried{.from = task_.origin};
+    const bool apart = lane_.place == Place::kVm || task_.origin != task_.repository.worktree;
+    if (apart && !task_.policy.carry.empty()) carried.paths = TRY(paths_to_carry(task_, baseline));
+    if (lane_.place != Place::kVm && !carried.paths.empty() && !goes_on()) {
+      TRY(carry_over(task_, carried.paths));
+      baseline = TRY(take_baseline());
+    }
+    TRY(interruption::check());
+    return provider_.open(plan, baseline, folder_, carried);
+  }
+
+  Result<> set_up(std::vector<Step>& steps, provider::Site& site, evidence::Baseline& baseline,
+                  record::Record& record) {
+    for (std::size_t i = 0; i < steps.size(); ++i) {
+      const auto& line = task_.policy.setup[i];
+      Report report;
+      TRY(steps[i].run(site, record, Requests(registry_, lane_.name), report, [&] {
+        console::say("setup: " + line);
+        return record.audit({{"type", "setup"}, {"command", line}});
+      }));
+      TRY(setup_went_well(line, report));
+    }
+    if (steps.empty()) return {};
+    const auto changed = TRY(site.settle());
+    if (!changed.git_reasons.empty())
+      return fail("setup crossed the git boundary: ", join(changed.git_reasons, "; "));
+    for (const auto& change : changed.changes) {
+      console::say(
+          concat("setup ", to_text(change.kind), ' ', change.path, ", which is not counted as the lane's"),
+          console::Tone::kWarning);
+    }
+    if (lane_.place != Place::kVm) baseline = TRY(take_baseline());
     return {};
+  }
+
+  static Result<> setup_went_well(const std::string& line, const Report& report) {
+    if (!report.faults.empty()) return fail("setup `", line, "` failed: ", report.faults.front());
+    if (report.outcome->status == 0) return {};
+    Strings denied;
+    for (const auto& [to, denial] : report.sightings.denied) denied.push_back(to);
+    return fail("setup `", line, "` exited ", report.outcome->status, ", so the command was not run",
+                denied.empty()
+                    ? ""
+                    : concat("; it was denied ", join(denied, ", "), ": see setup.network in the policy"));
   }
 
   Result<> announce(record::Record& record) {
@@ -92,6 +133,7 @@ class Run {
                       {"provider", provider_.name()},
                       {"command", task_.command},
                       {"owned", lane_.owned},
+                      {"baseline", goes_on() ? "kept" : "new"},
                       {"contract", encode(report_.contract)}}));
     say_all(opening_lines(lane_, report_.contract));
     started_ = true;
@@ -112,52 +154,12 @@ class Run {
     report_.verdict.notes.push_back("WARNING: " + patched.error().message);
   }
 
-  Result<Ended> conclude(const provider::Site& site, const evidence::Baseline& baseline,
-                         record::Record& record) {
-    if (lane_.place == registry::Place::kInPlace && !lane_.owned.empty())
-      note(registry_.supersede_before(lane_));
-    lane_.state = final_state(report_);
-    lane_.ended = timestamp();
-    lane_.verdict = static_cast<int>(report_.verdict.code);
-    lane_.note = record.redact(report_.verdict.summary.substr(0, 1000));
-
-    Json manifest{{"version", record::kManifestVersion},
-                  {"lanekeep", version()},
-                  {"lane", lane_.name},
-                  {"provider", provider_.name()},
-                  {"state", to_text(lane_.state)},
-                  {"started", lane_.started},
-                  {"ended", lane_.ended},
-                  {"worktree", lane_.worktree},
-                  {"head", baseline.head()},
-                  {"owned", lane_.owned},
-                  {"run_dir", lane_.run_folder}};
-    manifest.update(encode(report_));
-    manifest["command"]["argv"] = task_.command;
-    // Paths stay exact, as in the patch: they say what was checked.
-    for (const auto* key : {"command", "refusals", "denied", "faults"}) record.redact_all(manifest[key]);
-    site.describe(manifest);
-
-    auto stored = record.write_manifest(manifest);
-    if (stored) {
-      stored = record.audit({{"type", "verdict"},
-                             {"code", *lane_.verdict},
-                             {"summary", lane_.note},
-                             {"changes", report_.findings.changes.size()},
-                             {"exit", exit_status(report_)}});
-    }
-    // The verdict is worth saying even where the disk would not take it.
-    say_all(TRY(closing_lines(lane_, manifest, kMostShown)));
-    TRY(std::move(stored));
-    return Ended{exit_status(report_), to_json_text(manifest)};
-  }
-
-  template <typename T>
-  void note(const Result<T>& step) {
+  void note(const Result<>& step) {
     if (!step) report_.faults.push_back(step.error().message);
   }
 
   registry::Registry& registry_;
+  const Admitted& admitted_;
   registry::Lane& lane_;
   const Task& task_;
   provider::Provider& provider_;
@@ -166,19 +168,37 @@ class Run {
   bool started_ = false;
 };
 
+// Puts a lane whose command never ran back as it was.
+void withdraw(registry::Registry& registry, Admitted& admitted, bool had_run_folder) {
+  const auto& lane = admitted.lane;
+  if (auto& before = admitted.before) {
+    before->audit_head = lane.audit_head;
+    before->audit_length = lane.audit_length;
+    (void)registry.save(*before);
+    return;
+  }
+  for (const auto* file : record::kRecordFiles) ::unlink((lane.run_folder + file).c_str());
+  if (!had_run_folder) ::rmdir(lane.run_folder.c_str());
+  (void)remove_lane(registry, lane);
+}
+
 }  // namespace
 
-Result<Ended> run_lane(registry::Registry& registry, Admitted admitted, const Task& task,
+Result<Ended> run_lane(registry::Registry& registry, Admitted admitted, Task task,
                        provider::Provider& provider) {
-  auto& lane = admitted.lane;
-  const bool had_run_folder = path_exists(lane.run_folder);
-  Run run(registry, lane, task, provider);
-  auto ended = run.carry_out();
-  if (!run.has_started()) {
-    for (const auto* file : record::kRecordFiles) ::unlink((lane.run_folder + file).c_str());
-    if (!had_run_folder) ::rmdir(lane.run_folder.c_str());
-    (void)registry.remove(lane.name);
+  const bool had_run_folder = path_exists(admitted.lane.run_folder);
+  if (task.origin.empty()) task.origin = task.repository.worktree;
+  if (task.place == Place::kWorktree && !admitted.before) {
+    if (const auto moved = move_to_own_worktree(admitted.lane, task); !moved) {
+      // A branch that was there before is not ours to remove.
+      (void)(moved.error().code == EEXIST ? registry.remove(admitted.lane.name)
+                                          : remove_lane(registry, admitted.lane));
+      return tl::unexpected(moved.error());
+    }
   }
+  Run run(registry, admitted, task, provider);
+  auto ended = run.carry_out();
+  if (!run.has_started()) withdraw(registry, admitted, had_run_folder);
   return ended;
 }
 

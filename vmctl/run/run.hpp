@@ -11,9 +11,12 @@ struct Ended {
   std::string manifest;  // As JSON; empty when the command could not be started.
 };
 
-// Says what is enforced, runs the command, and says the verdict. A lane that fails before its command has
-// run leaves nothing behind; after that, there is always a record.
-Result<Ended> run_lane(registry::Registry& registry, Admitted admitted, const Task& task,
+// Fails, with the fix, where the task could not run.
+Result<std::unique_ptr<provider::Provider>> provider_for(const Task& task);
+
+// Says what is enforced, runs the setup and the command, and says the verdict. A lane that fails before its
+// command has run is as it was before it was admitted; after that, there is always a record.
+Result<Ended> run_lane(registry::Registry& registry, Admitted admitted, Task task,
                        provider::Provider& provider);
 
 }  // namespace lanekeep::run

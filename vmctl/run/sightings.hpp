@@ -5,6 +5,7 @@
 #include <nlohmann/json_fwd.hpp>
 
 #include "evidence/verdict.hpp"
+#include "vmctl/registry/lane.hpp"
 
 namespace lanekeep::run {
 
@@ -24,6 +25,10 @@ struct Sightings {
   void add_refusal(const wire::Refusal& refusal);
   void add_denial(const std::string& destination, const std::string& needs);
 };
+
+// What the audit log holds of the lane's runs since its baseline was taken, less any refusals that were
+// waived. Fails if the log is not as it was written.
+Result<Sightings> earlier_sightings(const registry::Lane& lane);
 
 // The manifest's "refusals", "denied" and "unrecorded".
 nlohmann::ordered_json encode(const Sightings& sightings);

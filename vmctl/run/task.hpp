@@ -13,6 +13,7 @@ namespace lanekeep::run {
 
 struct Task {
   git::Repository repository;
+  std::string origin;  // The operator's work tree. Empty: the repository's.
   std::string folder;  // Where the command starts.
   Strings command;
   policy::Policy policy;  // `own` is complete: empty only for a read-only lane.
@@ -21,6 +22,7 @@ struct Task {
   std::string name;  // Exactly this name. Empty: the policy's, with a number if it is taken, or a new one.
   std::string run_folder;  // Absolute. Empty: the lane's own folder.
   std::map<std::string, std::string> home_files;
+  Strings caches;  // Folders below HOME that outlast the lane, for the repository's next.
   StreamChoice streams;
 };
 

@@ -60,6 +60,13 @@ class LimaSite final : public provider::Site {
 
   [[nodiscard]] Error explain(Error error) const override { return explained(vm_.record, std::move(error)); }
 
+  Result<evidence::Findings> settle() override {
+    auto findings = TRY(copy_out()).findings;
+    TRY(remove_tree(lane_folder_ + "/result"));
+    if (findings.changes.empty()) return findings;
+    return fail("setup changed ", findings.changes.front().path, "; in a VM it may write only ignored files");
+  }
+
   Result<provider::Collected> collect() override {
     auto collected = copy_out();
     if (collected || !fleet_.keep(vm_.record.name, kTimeToFetch)) return collected;
@@ -127,7 +134,11 @@ class LimaProvider final : public provider::Provider {
   [[nodiscard]] std::string_view name() const override { return "lima"; }
 
   Result<std::unique_ptr<provider::Site>> open(const wire::Plan& plan, const evidence::Baseline& baseline,
-                                               const std::string& lane_folder) override {
+                                               const std::string& lane_folder,
+                                               const provider::Carried& carried) override {
+    if (!carried.paths.empty()) return fail("carry does not reach into a VM; use setup instead");
+    if (path_exists(lane_folder + "/result"))
+      return fail("a lane in a VM cannot be resumed; apply it, and start another");
     TRY(check_fits_a_vm(plan));
     TRY(interruption::watch());
     const auto fleet = TRY(Fleet::open());

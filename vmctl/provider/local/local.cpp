@@ -7,8 +7,8 @@ namespace {
 
 class LocalSite final : public Site {
  public:
-  LocalSite(const evidence::Baseline& baseline, std::string lane_folder)
-      : baseline_(baseline), lane_folder_(std::move(lane_folder)) {}
+  LocalSite(const evidence::Baseline& baseline, std::string lane_folder, wire::Effort effort)
+      : baseline_(baseline), lane_folder_(std::move(lane_folder)), effort_(effort) {}
 
   [[nodiscard]] wire::Plan adapt(wire::Plan plan) const override {
     plan.private_root = lane_folder_;
@@ -27,28 +27,33 @@ class LocalSite final : public Site {
     return Supervisor{std::move(ours), std::move(process)};
   }
 
-  Result<Collected> collect() override {
-    return Collected{TRY(baseline_.compare()), baseline_.repository().worktree};
-  }
+  Result<evidence::Findings> settle() override { return compare(); }
+  Result<Collected> collect() override { return Collected{TRY(compare()), baseline_.repository().worktree}; }
   Result<> close() override { return {}; }
   [[nodiscard]] wire::Contract contract() const override { return {}; }
   void describe(nlohmann::ordered_json& /*manifest*/) const override {}
 
  private:
+  // Only where the guard is sure to hold the git folder can a new work tree not be this lane's doing.
+  [[nodiscard]] Result<evidence::Findings> compare() const {
+    return baseline_.compare({.other_lanes = effort_ == wire::Effort::kAllOrNothing});
+  }
+
   const evidence::Baseline& baseline_;
   std::string lane_folder_;
+  wire::Effort effort_;
 };
 
 class LocalProvider final : public Provider {
  public:
   [[nodiscard]] std::string_view name() const override { return "local"; }
 
-  Result<std::unique_ptr<Site>> open(const wire::Plan& /*plan*/, const evidence::Baseline& baseline,
-                                     const std::string& lane_folder) override {
+  Result<std::unique_ptr<Site>> open(const wire::Plan& plan, const evidence::Baseline& baseline,
+                                     const std::string& lane_folder, const Carried& /*carried*/) override {
 #ifndef __linux__
     return fail("a lane runs in place only on Linux; add --vm");
 #endif
-    return std::make_unique<LocalSite>(baseline, lane_folder);
+    return std::make_unique<LocalSite>(baseline, lane_folder, plan.boundary.effort);
   }
 };
 

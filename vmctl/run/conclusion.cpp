@@ -1,0 +1,41 @@
+#include "vmctl/run/conclusion.hpp"
+
+#include "common/sys/install.hpp"
+#include "common/sys/units.hpp"
+#include "common/wire/json.hpp"
+#include "vmctl/run/summary.hpp"
+
+namespace lanekeep::run {
+
+Result<std::string> conclude(registry::Lane& lane, record::Record& record, const Report& report,
+                             const Json& facts) {
+  constexpr std::size_t kMostShown = 20;
+  lane.state = final_state(report);
+  lane.ended = timestamp();
+  lane.verdict = static_cast<int>(report.verdict.code);
+  lane.note = record.redact(report.verdict.summary.substr(0, 1000));
+
+  Json manifest{
+      {"version", record::kManifestVersion}, {"lanekeep", version()},   {"lane", lane.name},
+      {"state", to_text(lane.state)},        {"started", lane.started}, {"ended", lane.ended},
+      {"worktree", lane.worktree},           {"owned", lane.owned},     {"run_dir", lane.run_folder}};
+  manifest.update(encode(report));
+  manifest.update(facts, /*merge_objects=*/true);
+  // Paths stay exact, as in the patch: they say what was checked.
+  for (const auto* key : {"command", "refusals", "denied", "faults"}) record.redact_all(manifest[key]);
+
+  auto stored = record.write_manifest(manifest);
+  if (stored) {
+    stored = record.audit({{"type", "verdict"},
+                           {"code", *lane.verdict},
+                           {"summary", lane.note},
+                           {"changes", report.findings.changes.size()},
+                           {"exit", exit_status(report)}});
+  }
+  // The verdict is worth saying even where the disk would not take it.
+  say_all(TRY(closing_lines(lane, manifest, kMostShown)));
+  TRY(std::move(stored));
+  return to_json_text(manifest);
+}
+
+}  // namespace lanekeep::run

@@ -1,0 +1,65 @@
+#include "vmctl/run/step.hpp"
+
+#include "common/sys/path.hpp"
+#include "vmctl/run/planning.hpp"
+
+namespace lanekeep::run {
+
+Result<Step> Step::prepare(const registry::Registry& registry, const registry::Lane& lane, const Task& task) {
+  const auto folder = registry.folder_of(lane.name);
+  Strings unseen{registry.state_folder()};
+  if (!task.run_folder.empty() && !is_within(lane.worktree, task.run_folder))
+    unseen.push_back(task.run_folder);
+  auto writable = task.policy.boundary.write;
+  writable.push_back(folder + "/home");
+
+  const auto environment = current_environment();
+  Step step;
+  step.broker_ = TRY(broker::Broker::open({.rules = task.policy.broker,
+                                           .worktree = lane.worktree,
+                                           .unseen = unseen,
+                                           .redact = task.policy.redact,
+                                           .scratch = folder,
+                                           .writable = std::move(writable)}));
+  step.plan_ = TRY(make_plan(task, lane.name, std::move(unseen), environment, *step.broker_));
+  step.redaction_ = redaction_rules(task, environment, *step.broker_);
+  step.streams_ = task.streams;
+  return step;
+}
+
+Result<> Step::run(provider::Site& site, record::Record& record, Requests requests, Report& report,
+                   const std::function<Result<>()>& on_ready) {
+  bool started = false;
+  Attendant attendant(record, *broker_, std::move(requests), report.sightings,
+                      [&](const wire::Contract& contract) {
+                        report.contract = site.contract();
+                        report.contract.insert(report.contract.end(), contract.begin(), contract.end());
+                        auto ready = on_ready();
+                        started = ready.has_value();
+                        return ready;
+                      });
+  const auto outcome = relay(TRY(site.start_supervisor()), site.adapt(plan_), attendant, streams_);
+  if (outcome) {
+    report.outcome = *outcome;
+  } else if (started) {
+    report.faults.push_back(site.explain(outcome.error()).message);
+  } else {
+    return tl::unexpected(site.explain(outcome.error()));
+  }
+  if (const auto recorded = attendant.finish(); !recorded) report.faults.push_back(recorded.error().message);
+  return {};
+}
+
+Task setup_task(const Task& task, const std::string& line) {
+  Task setup = task;
+  setup.command = {"/bin/sh", "-c", line};
+  setup.folder = task.repository.worktree;
+  setup.streams = {.fds = {-1, STDERR_FILENO, STDERR_FILENO}, .allow_terminal = false};
+  auto& [network, secrets] = setup.policy.broker;
+  const auto& more = task.policy.setup_broker;
+  network.insert(network.end(), more.network.begin(), more.network.end());
+  secrets.insert(secrets.end(), more.secrets.begin(), more.secrets.end());
+  return setup;
+}
+
+}  // namespace lanekeep::run
