@@ -1,0 +1,41 @@
+// `lane run --vm`, `lane diff` and `lane apply`, on a real VM.
+#include "tests/vm/support/vm_space.hpp"
+
+namespace lanekeep::test {
+namespace {
+
+using RealVm = NeedsVm;
+
+TEST_F(RealVm, WorkGoesInAndComesBackOnlyWhenApplied) {
+  VmSpace space;
+  space.write("../policy.json", R"({"files": {"hide": [".env"]}})");
+  // With this many files the guest refreshes the index, which `git diff-files` then relies on.
+  space.ok(R"(mkdir many; (cd many; seq 501 | xargs touch -d '1 hour ago'); echo committed >.env
+              git add -A; git commit -qm second; echo secret >.env
+              echo staged >>README.md; git add README.md; echo unstaged >>README.md; echo untracked >notes)");
+  const auto before = space.ok("git status -s");
+
+  const auto run = space.sh(R"(lane run --vm --policy ../policy.json -- sh -ec '
+    git status -s; git log --format=%s; git diff-files --name-only; [ ! -s .env ]
+    echo lane >>README.md; chmod +x notes; rm -r src; ln -s README.md src; printf "\0\1" >binary
+    mkdir build; echo ignored >build/out')");
+  ASSERT_THAT(run, Exits(0));
+  EXPECT_EQ(run.out, "MM README.md\n?? notes\nsecond\nfirst\nREADME.md\n");
+  EXPECT_EQ(space.ok("git status -s"), before);
+
+  EXPECT_EQ(space.ok("lane diff last --json | jq -r '.changes[].path'"),
+            "README.md\nbinary\nnotes\nsrc\nsrc/main.c\n");
+  EXPECT_THAT(space.ok("lane diff last"), HasSubstr(" unstaged\n+lane\n"));
+
+  space.ok("cp README.md ../was; echo newer >>README.md");
+  EXPECT_THAT(space.sh("lane apply last"), IsRefusedWith("newer work at README.md"));
+  EXPECT_FALSE(space.exists("binary"));
+
+  space.ok("cp ../was README.md; lane apply last");
+  EXPECT_EQ(space.ok("test -x notes; test ! -e build; readlink src; cat .env README.md"),
+            "README.md\nsecret\nsample\nstaged\nunstaged\nlane\n");
+  EXPECT_EQ(space.read("binary"), std::string("\0\1", 2));
+}
+
+}  // namespace
+}  // namespace lanekeep::test
