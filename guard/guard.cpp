@@ -1,5 +1,6 @@
 #include "guard/guard.hpp"
 
+#include <sched.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -42,6 +43,7 @@ class Lane final : public Guarded {
     if (init_ <= 0) return;
     ::shutdown(control_.get(), SHUT_RDWR);
     if (own_processes_) ::kill(init_, SIGKILL);
+    if (ended_ && leaving_) return;
     while (::waitpid(init_, nullptr, 0) < 0 && errno == EINTR) {
     }
   }
@@ -65,6 +67,8 @@ class Lane final : public Guarded {
   std::vector<UniqueFd> take_listeners() override { return std::move(listeners_); }
   [[nodiscard]] int event_fd() const override { return control_.get(); }
 
+  void expect_exit() override { leaving_ = true; }
+
   Result<> start() override {
     TRY(send_note(control_.get(), {.word = Word::kStart}));
     started_ = true;
@@ -85,6 +89,7 @@ class Lane final : public Guarded {
     if (!note) return fail("the lane's first process was killed");
     if (note->word == Word::kStopped) return std::nullopt;
     if (note->word != Word::kEnded) return fail(note->text);
+    ended_ = true;
     const wire::Outcome outcome{static_cast<wire::Ending>(note->detail), note->number, std::move(note->text)};
     if (!cgroup_ || outcome.ending == wire::Ending::kTimeLimit) return outcome;
     if (cgroup_->ran_out_of_memory()) return blame(outcome, wire::Ending::kMemoryLimit, limits_);
@@ -132,7 +137,7 @@ class Lane final : public Guarded {
                           .cgroup = cgroup_ ? cgroup_->entrance() : -1,
                           .forbid_cgroup_namespaces = blueprint.profile == wire::Profile::kCompat &&
                                                       !cgroup_ && owns_current_cgroup()};
-    init_ = fork_into(blueprint.features.clone_flags());
+    init_ = fork_into(blueprint.features.clone_flags() & ~CLONE_NEWNET);  // See NewNetwork.
     if (init_ == 0) run_init(setup);
     if (init_ < 0) return fail_errno("cannot start the lane");
     theirs.reset();
@@ -163,6 +168,8 @@ class Lane final : public Guarded {
   pid_t init_ = 0;
   bool own_processes_ = false;
   bool started_ = false;
+  bool ended_ = false;
+  bool leaving_ = false;
   UniqueFd control_;
   UniqueFd terminal_;
   std::vector<UniqueFd> listeners_;

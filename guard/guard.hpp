@@ -62,6 +62,10 @@ class Guarded {
   // Empty when the command was stopped, as by Ctrl-Z; SIGCONT resumes it. With an outcome, no process of
   // the lane is left. The guard itself keeps the time limit.
   virtual Result<std::optional<wire::Outcome>> next() = 0;
+
+  // Says that this process is about to exit. After an outcome, the destructor then does not wait while
+  // the kernel takes the lane's namespaces apart, and leaves the lane's first process for init to collect.
+  virtual void expect_exit() {}
 };
 
 Result<std::unique_ptr<Guarded>> launch(const Request& request);

@@ -45,6 +45,7 @@ Result<int> run(const Strings& words) {
   report(lane->contract(), options);
   if (options.command.empty()) return 0;
   const auto outcome = TRY(attend(*lane, request.terminal));
+  lane->expect_exit();
   if (!outcome.reason.empty()) say(outcome.reason);
   return outcome.status;
 }

@@ -7,8 +7,8 @@
 
 #include "common/sys/file.hpp"
 #include "common/sys/path.hpp"
-#include "guard/kernel/loopback.hpp"
 #include "guard/kernel/mounts.hpp"
+#include "guard/kernel/network.hpp"
 #include "guard/kernel/privileges.hpp"
 #include "guard/process/command.hpp"
 #include "guard/process/control.hpp"
@@ -24,12 +24,15 @@ class Init {
 
   Result<wire::Outcome> run() {
     TRY(leave_caller());
+    std::optional<NewNetwork> network;
+    if (has_.network) network.emplace();
     if (has_.mounts) TRY(enter_user_namespace());
     seal();
-    if (has_.network) TRY(raise_loopback());
+
     TRY(streams_.confine(plan_));
     if (has_.mounts) TRY(enter_mounts());
     link_home_files();
+    if (network) TRY(network->enter());
 
     std::vector<UniqueFd> for_caller;
     for (const auto port : setup_.request.ports) for_caller.push_back(TRY(listen_on_loopback(port)));

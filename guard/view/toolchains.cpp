@@ -110,8 +110,8 @@ class Finder {
       return show_links(view_, *route, kToolchain);
     }
     if (!view_.shows(folder)) show_installation(folder);
+    if (!view_.shows(folder)) show_if_present(view_, folder, "on PATH");
     show_links(view_, *route, kToolchain);
-    show_if_present(view_, folder, "on PATH");
     for (const auto& [name, type] : list_with_types(folder)) {
       for (const auto& manager : kManagers) {
         if (name == manager.program) show_manager(manager);

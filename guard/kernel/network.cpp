@@ -1,0 +1,59 @@
+#include "guard/kernel/network.hpp"
+
+#include <linux/sockios.h>
+#include <net/if.h>
+#include <netinet/in.h>
+#include <sched.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include <csignal>
+
+namespace lanekeep::guard {
+
+NewNetwork::NewNetwork() {
+  helper_ = ::clone(make, stack_.data() + stack_.size(), CLONE_VM | CLONE_FILES | SIGCHLD, this);
+  if (helper_ < 0) error_ = errno;
+}
+
+// It shares its parent's memory and runs beside it, so it makes system calls and nothing else.
+[[gnu::no_sanitize_address]] int NewNetwork::make(void* self) {
+  auto& network = *static_cast<NewNetwork*>(self);
+  ifreq request{.ifr_ifrn = {"lo"}};
+  request.ifr_flags = IFF_UP | IFF_LOOPBACK | IFF_RUNNING;
+  const int any = ::unshare(CLONE_NEWNET) == 0 ? ::socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0) : -1;
+  if (any >= 0 && ::syscall(SYS_ioctl, any, SIOCSIFFLAGS, &request) == 0) {
+    network.namespace_ = static_cast<int>(::syscall(SYS_ioctl, any, SIOCGSKNS));
+  }
+  if (network.namespace_ < 0) network.error_ = errno;
+  if (any >= 0) ::close(any);
+  return 0;
+}
+
+void NewNetwork::wait() {
+  if (helper_ > 0) ::waitpid(std::exchange(helper_, -1), nullptr, 0);
+}
+
+Result<> NewNetwork::enter() {
+  wait();
+  const UniqueFd made(std::exchange(namespace_, -1));
+  errno = error_;
+  if (!made || ::setns(made.get(), CLONE_NEWNET) != 0) return fail_errno("cannot make the lane's network");
+  return {};
+}
+
+Result<UniqueFd> listen_on_loopback(std::uint16_t port) {
+  UniqueFd listener(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  const sockaddr_in address{
+      .sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
+  const int on = 1;
+  if (!listener || ::setsockopt(listener.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) != 0 ||
+      ::bind(listener.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
+      ::listen(listener.get(), SOMAXCONN) != 0) {
+    return fail_errno("cannot listen on the lane's port ", port);
+  }
+  return listener;
+}
+
+}  // namespace lanekeep::guard

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "common/sys/result.hpp"
+#include "common/sys/unique_fd.hpp"
+
+namespace lanekeep::guard {
+
+// A network namespace whose loopback is up. Making one takes the kernel about as long as all of a lane's
+// mounts, so a helper process does it meanwhile.
+class NewNetwork {
+ public:
+  NewNetwork();
+  NewNetwork(const NewNetwork&) = delete;
+  ~NewNetwork() { wait(); }
+
+  // Moves this process into it.
+  Result<> enter();
+
+ private:
+  static int make(void* self);
+  void wait();
+
+  alignas(16) std::array<char, 32768> stack_;
+  pid_t helper_ = -1;
+  int namespace_ = -1;
+  int error_ = 0;
+};
+
+Result<UniqueFd> listen_on_loopback(std::uint16_t port);
+
+}  // namespace lanekeep::guard
