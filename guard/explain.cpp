@@ -66,7 +66,18 @@ std::optional<std::string> unseen_link(const View& view, const std::string& path
 std::string_view to_text(Use use) { return kUseNames.at(static_cast<std::size_t>(use)); }
 
 Result<PathRuling> explain_path(const Request& request, const std::string& path) {
-  auto layout = TRY(plan_layout(request));
+  // A writable folder that is still to be made would be planned as any other; here it must not be made.
+  auto existing = request;
+  const auto is_to_be_made = [&](const std::string& named) {
+    return folder_to_make(request, named).has_value();
+  };
+  std::erase_if(existing.boundary.write, is_to_be_made);
+  auto layout = TRY(plan_layout(existing));
+  for (const auto& named : request.boundary.write) {
+    if (const auto folder = folder_to_make(request, named)) {
+      layout.view.put(*folder, {.kind = Kind::kWritable, .source = *folder, .why = "named as writable"});
+    }
+  }
   auto& view = layout.view;
   if (layout.identity.root_outside) hide_private_files_in_etc(view);
 

@@ -51,7 +51,10 @@ class Lane final : public Guarded {
   Result<> open(const Request& request) {
     auto outer = TRY(find_outer_lane());
     const auto features = TRY(choose_features(request.boundary, outer.has_value()));
-    TRY(make_writable_folders(request));
+    for (const auto& named : request.boundary.write) {
+      // Planning reports one that could not be made.
+      if (const auto folder = folder_to_make(request, named)) (void)make_folders(*folder, 0777);
+    }
     auto blueprint = TRY(outer ? plan_within(request, features, std::move(*outer)) : plan(request, features));
     contract_ = contract_of(blueprint);
     if (features.mounts) leave_word_for_nested_guards(blueprint);

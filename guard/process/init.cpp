@@ -103,7 +103,7 @@ class Init {
       }
     }
     git_copies_ = TRY(enter_view(plan_.layout, options));
-    return {};
+    return plan_.layout.identity.root_outside ? reopen_devices(plan_.layout.view) : Result<>();
   }
 
   // HOME may hold anything that an earlier run left, but symlink(2) follows nothing in its last name.

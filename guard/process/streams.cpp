@@ -4,7 +4,6 @@
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
-#include <sys/sysmacros.h>
 
 #include <algorithm>
 
@@ -17,7 +16,6 @@ namespace {
 
 constexpr std::array kStreamNames{"stdin", "stdout", "stderr"};
 constexpr int kFirstFree = 3;
-constexpr unsigned kMemoryDevices = 1;  // The major number of /dev/null, /dev/zero and their like.
 
 void close_between(unsigned first, unsigned last) {
   if (first > last || ::syscall(SYS_close_range, first, last, 0) == 0) return;
@@ -28,7 +26,7 @@ void close_between(unsigned first, unsigned last) {
 }
 
 Result<UniqueFd> reopen_on_read_only_mount(const std::string& path, const struct stat& wanted, int flags) {
-  const auto tree = TRY(clone_tree(AT_FDCWD, path, Access::kDevice));
+  const auto tree = TRY(clone_tree(AT_FDCWD, path, Access::kReadOnly));
   auto file = TRY(open_file(concat("/proc/self/fd/", tree.get()), flags & (O_ACCMODE | O_NONBLOCK)));
   struct stat found {};
   if (::fstat(file.get(), &found) != 0 || found.st_ino != wanted.st_ino || found.st_dev != wanted.st_dev) {
@@ -69,14 +67,11 @@ Result<> Streams::confine(const Blueprint& blueprint) {
     if (::fstat(stream, &status) != 0) return fail_errno("cannot pass on ", name);
     if (S_ISDIR(status.st_mode))
       return fail(name, " is a folder, which would lead out of the lane; redirect it from a file or a pipe");
-    // Root owns /dev/null, and could change its mode for the whole machine.
-    const bool own_device = S_ISCHR(status.st_mode) && major(status.st_rdev) == kMemoryDevices &&
-                            blueprint.layout.identity.root_outside;
-    if (!own_device && (!S_ISREG(status.st_mode) || status.st_nlink == 0)) continue;
+    if (!S_ISREG(status.st_mode) || status.st_nlink == 0) continue;
 
     const auto path = TRY(read_link(concat("/proc/self/fd/", stream)));
     const int flags = ::fcntl(stream, F_GETFL);
-    if (!own_device && (flags & O_ACCMODE) != O_RDONLY) {
+    if ((flags & O_ACCMODE) != O_RDONLY) {
       if (is_git_path(blueprint.layout.view, path))
         return fail(name, " is open for writing to ", path, ", in the git folder; redirect it elsewhere");
       continue;
@@ -93,6 +88,18 @@ Result<> Streams::confine(const Blueprint& blueprint) {
     UniqueFd original(::fcntl(stream, F_DUPFD_CLOEXEC, kFirstFree));
     if (::dup2(reopened->get(), stream) < 0) return fail_errno("cannot pass on ", name);
     swaps_.push_back({std::move(original), std::move(*reopened)});
+  }
+  return {};
+}
+
+Result<> reopen_devices(const View& view) {
+  for (int stream = 0; stream < kFirstFree; ++stream) {
+    struct stat status {};
+    if (::fstat(stream, &status) != 0 || !S_ISCHR(status.st_mode)) continue;
+    const auto path = TRY(read_link(concat("/proc/self/fd/", stream)));
+    if (!view.is(path, Kind::kDevice) || path == "/dev/tty") continue;
+    const auto device = TRY(open_file(path, ::fcntl(stream, F_GETFL) & O_ACCMODE));
+    if (::dup2(device.get(), stream) < 0) return fail_errno("cannot pass on ", kStreamNames[stream]);
   }
   return {};
 }

@@ -8,6 +8,10 @@ namespace lanekeep::guard {
 // Puts `streams` at 0, 1 and 2, and closes every descriptor but those and `kept`, which may be renumbered.
 Result<> keep_only(const std::array<int, 3>& streams, std::initializer_list<int*> kept);
 
+// Root owns /dev/null, and could change its mode for the whole machine. This swaps such a stream for the
+// same device on the lane's read-only mount.
+Result<> reopen_devices(const View& view);
+
 class Streams {
  public:
   // A descriptor leads to its file through the host's mounts, where /proc/self/fd could reopen it for

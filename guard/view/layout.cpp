@@ -6,7 +6,6 @@
 #include <set>
 
 #include "common/sys/file.hpp"
-#include "common/sys/folder.hpp"
 #include "common/sys/path.hpp"
 #include "common/wire/lane_card.hpp"
 
@@ -155,10 +154,13 @@ class Planner {
       if (*path == tree()) return fail("the work tree ", tree(), " is lanekeep's own folder; use another");
       for (const auto& named : named_) {
         if (is_within(named, *path) && !(is_within(named, tree()) && is_within(tree(), *path))) {
-          return fail(named, " is part of lanekeep's state, which no lane may see; leave it out");
+          return fail(
+              named,
+              " is part of lanekeep's state or holds one of its keys, which no lane may see; leave it out");
         }
       }
-      hide(view_, *path, "lanekeep's own state");
+      erase_unnamed_within(*path);
+      if (hide(view_, *path, "lanekeep's state, or a key that it keeps")) layout_.hidden.push_back(*path);
     }
     return {};
   }
@@ -238,14 +240,12 @@ class Planner {
 
 Result<Layout> plan_layout(const Request& request) { return Planner(request).plan(); }
 
-Result<> make_writable_folders(const Request& request) {
-  for (const auto& named : request.boundary.write) {
-    const auto path = TRY(resolve_path(path_join(request.worktree, named)));
-    if (path_exists(path) || !is_within(path, TRY(real_path(request.worktree))) || contains(path, "/.git/"))
-      continue;
-    (void)make_folders(path, 0777);  // Planning reports one that is still missing.
-  }
-  return {};
+std::optional<std::string> folder_to_make(const Request& request, const std::string& named) {
+  const auto path = resolve_path(path_join(request.worktree, named));
+  const auto tree = real_path(request.worktree);
+  if (!path || !tree || path_exists(*path) || !is_within(*path, *tree) || contains(*path + '/', "/.git/"))
+    return std::nullopt;
+  return *path;
 }
 
 bool is_git_path(const View& view, const std::string& path) {

@@ -21,8 +21,8 @@ struct Layout {
 
 Result<Layout> plan_layout(const Request& request);
 
-// Makes the folders in the work tree that the request names as writable and that are not there yet.
-Result<> make_writable_folders(const Request& request);
+// A path in the work tree that is named as writable and is not there yet becomes a folder: this one.
+std::optional<std::string> folder_to_make(const Request& request, const std::string& named);
 
 // Whether `path` is, or lies in, a git folder or a `.git` file.
 bool is_git_path(const View& view, const std::string& path);

@@ -1,6 +1,9 @@
 #include "guard/view/view.hpp"
 
+#include <fcntl.h>
+#include <linux/openat2.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 
 #include <algorithm>
 
@@ -13,6 +16,19 @@ namespace {
 constexpr std::size_t kMostLinks = 40;  // As the kernel allows.
 
 std::string_view above(std::string_view path) { return path.substr(0, path.rfind('/')); }
+
+// Most paths hold no symlink, which the kernel can confirm in one walk.
+std::optional<Route> direct_route(const std::string& path) {
+  if (!path.starts_with('/') || path.ends_with('/') || path.ends_with("/.") || contains(path, "//") ||
+      contains(path, "/./") || contains(path, "/..")) {
+    return std::nullopt;
+  }
+  const open_how how{.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_NO_SYMLINKS};
+  const UniqueFd fd(static_cast<int>(::syscall(SYS_openat2, AT_FDCWD, path.c_str(), &how, sizeof how)));
+  struct stat status {};
+  if (!fd || ::fstat(fd.get(), &status) != 0) return std::nullopt;
+  return Route{.end = path, .mode = status.st_mode};
+}
 
 // Whether `path` lies in a folder that starts empty, so that something can be put there.
 bool is_vacant(const View& view, const std::string& path) {
@@ -56,6 +72,7 @@ bool View::shows_something_within(const std::string& folder) const {
 }
 
 Result<Route> trace(const std::string& path) {
+  if (auto direct = direct_route(path)) return std::move(*direct);
   Route route{.end = "/", .mode = S_IFDIR};
   Strings left = split(path, '/');
   std::reverse(left.begin(), left.end());

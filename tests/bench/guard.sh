@@ -2,8 +2,8 @@
 # guard.sh BUILD_DIR: the guard's start against bubblewrap's, and a compile under it against a bare one.
 #
 # Start: `lane-guard -- true` in a fresh repository, with every protection on. bubblewrap gets the same
-# namespaces (user, mount, PID, network, IPC) and the same mounts, read from the lane's own mountinfo. It keeps
-# its own --dev and --proc, which for root is about fifty mounts fewer than the guard's, and it applies neither
+# namespaces (user, mount, PID, network, IPC) and the same mounts, read from the lane's own mountinfo. For root
+# those include about fifty read-only covers in /proc. bubblewrap makes its own /dev, and applies neither
 # Landlock nor seccomp. As root, the ordinary test user is measured too, where that account can reach the build.
 # Compile: `c++ -O2 -c` of a file that includes some of the standard library, the guard's start included.
 set -euo pipefail
@@ -26,7 +26,7 @@ git add . && git -c user.name=Bench -c user.email=bench@example.invalid commit -
 peer=(bwrap --unshare-user --unshare-pid --unshare-net --unshare-ipc --die-with-parent --new-session --dev /dev --proc /proc)
 while read -r _ _ _ _ target options _; do
   case $target in
-    / | /dev/* | /proc | /proc/* | /sys/fs/cgroup/*) ;;
+    / | /dev/* | /proc | /sys/fs/cgroup/*) ;;
     /tmp | /var/tmp | /lane/home) peer+=(--tmpfs "$target") ;;
     *) if [[ $options == rw* ]]; then peer+=(--bind); else peer+=(--ro-bind); fi; peer+=("$target" "$target") ;;
   esac

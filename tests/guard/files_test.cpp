@@ -174,6 +174,14 @@ TEST(FilesOfRoot, RootCannotWriteTheMachinesSettings) {
   EXPECT_THAT(space.ok(script), HasSubstr("core_pattern"));
 }
 
+TEST(FilesOfRoot, ADeviceThatIsAStreamIsOnAReadOnlyMount) {
+  if (current_user() != User::kRoot) GTEST_SKIP() << "needs root";
+  const Workspace space;
+  const auto ask = python("import os; print(os.fstatvfs(0).f_flag & os.ST_RDONLY)");
+  EXPECT_EQ(space.ok(guarded(ask) + " </dev/null"), "1\n");
+  EXPECT_EQ(space.ok(ask + " </dev/null"), "0\n");
+}
+
 TEST(FilesOfRoot, AnotherUsersWorkTreeIsRefused) {
   if (current_user() != User::kRoot) GTEST_SKIP() << "needs root";
   const Workspace space;

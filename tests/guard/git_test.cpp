@@ -172,7 +172,7 @@ TEST_P(Git, ItFollowsTheHostsCommitsAndNotItsConfig) {
     until [ "$(git log -1 --format=%s 2>&1)" = second ] && [ -z "$(git status -s -uno)" ]; do sleep 0.05; done
     ! grep -r canary .git)sh",
                                                        "--timeout 100s"))));
-  ASSERT_TRUE(eventually([&] { return space.exists("ready"); }));
+  wait_until([&] { return space.exists("ready"); });
   space.ok(R"(git remote add private https://user:canary@example.invalid/r.git
               git checkout -qb topic; echo more >>README.md; git commit -qam second; git pack-refs --all)");
   EXPECT_EQ(must(lane.wait()), 0);

@@ -1,10 +1,9 @@
 // Shell text under lane-guard, and the same without it as the control.
 #pragma once
 
-#include <thread>
-
 #include "common/sys/path.hpp"
 #include "common/sys/quote.hpp"
+#include "tests/support/terminal.hpp"
 #include "tests/support/workspace.hpp"
 
 namespace lanekeep::test {
@@ -20,16 +19,6 @@ inline std::string system_call(long number, std::string_view arguments = "0") {
   return python(concat("import ctypes, errno, os\nc = ctypes.CDLL(None, use_errno=True)\nr = c.syscall(",
                        number, ", *[ctypes.c_long(a) if isinstance(a, int) else a for a in [", arguments,
                        "]])\nprint('ok' if r >= 0 else errno.errorcode[ctypes.get_errno()])"));
-}
-
-template <typename Condition>
-bool eventually(const Condition& condition) {
-  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(60);
-  while (!condition()) {
-    if (std::chrono::steady_clock::now() > deadline) return false;
-    std::this_thread::sleep_for(std::chrono::milliseconds(10));
-  }
-  return true;
 }
 
 class InRepository : public ForEachUser {
@@ -72,7 +61,7 @@ class InRepository : public ForEachUser {
         python(concat("import socket\ns = socket.socket(socket.AF_UNIX)\ns.bind('", address,
                       "'.replace('@', '\\0'))\ns.listen()\n"
                       "while True:\n  with s.accept()[0] as c: c.send(b'canary', socket.MSG_NOSIGNAL)")))));
-    EXPECT_TRUE(eventually([&] { return space.sh(visit_socket(address)).status == 0; }));
+    wait_until([&] { return space.sh(visit_socket(address)).status == 0; });
     return server;
   }
 

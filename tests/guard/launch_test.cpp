@@ -63,7 +63,7 @@ TEST_F(Launch, ClosingTheTerminalHangsUp) {
   const auto lane = launch("touch ready; exec sleep 600");
   auto master = lane->take_terminal();
   must(lane->start());
-  ASSERT_TRUE(eventually([&] { return space.exists("ready"); }));
+  wait_until([&] { return space.exists("ready"); });
   master.reset();
   EXPECT_EQ(must(lane->next()).value_or(wire::Outcome{}).status, 128 + SIGHUP);
 }

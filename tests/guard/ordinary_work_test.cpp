@@ -62,6 +62,9 @@ os.close(os.open(".", os.O_TMPFILE | os.O_WRONLY))
 program = os.memfd_create("program", 0)
 os.write(program, open("/bin/true", "rb").read())
 os.execv(f"/proc/self/fd/{program}", ["true"])')"},
+    Work{"UsesMessageQueuesAndSemaphores", "python3", R"sh(ipcmk -Q -S 1 -M 4096; python3 -c '
+import ctypes, os
+assert ctypes.CDLL("librt.so.1").mq_open(b"/queue", os.O_CREAT | os.O_RDWR, 0o600, None) >= 0')sh"},
     Work{"LocksAndWatchesFiles", "flock",
          "mkfifo pipe; echo x >pipe & cat pipe; flock lock sh -c '! flock -n lock true'; tail -f --pid=$! "
          "README.md"},

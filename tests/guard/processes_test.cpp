@@ -53,7 +53,7 @@ TEST_P(Processes, ASocketThatTheHostMakesLaterIsAsTheContractSays) {
   const bool promised = contract_row("sockets").starts_with("enforced");
   auto lane = must(spawn(space.shell("exec " + guarded("touch ready; until [ -e go ]; do sleep 0.02; done; " +
                                                        visit_socket("late") + " 2>/dev/null"))));
-  ASSERT_TRUE(eventually([&] { return space.exists("ready"); }));
+  wait_until([&] { return space.exists("ready"); });
   const auto server = serve_socket("late");
   space.write("go", "");
   EXPECT_EQ(must(lane.wait()), promised ? 1 : 0);
@@ -78,7 +78,7 @@ TEST_P(Processes, NothingOutlivesAGuardThatIsKilled) {
     auto lane = must(
         spawn(space.shell(concat("exec 2>/dev/null; exec ", wrapper,
                                  guarded(concat(kHoldLock, "touch ready; sleep 600"), "--best-effort")))));
-    ASSERT_TRUE(eventually([&] { return space.exists("ready"); }));
+    wait_until([&] { return space.exists("ready"); });
     EXPECT_THAT(space.sh("flock -n lock true"), Exits(1));
     lane.signal(SIGKILL);
     EXPECT_THAT(space.sh("flock -w 60 lock true"), Exits(0));
@@ -90,7 +90,7 @@ TEST_P(Processes, SignalsReachTheCommandAndItsStatusComesBack) {
     space.ok("rm -f ready");
     auto lane = must(spawn(space.shell(
         "exec " + guarded(concat("trap 'exit 7' ", number, "; touch ready; while :; do sleep 0.02; done")))));
-    ASSERT_TRUE(eventually([&] { return space.exists("ready"); }));
+    wait_until([&] { return space.exists("ready"); });
     lane.signal(number);
     EXPECT_EQ(must(lane.wait()), 7);
   }

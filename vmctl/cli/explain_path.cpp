@@ -7,6 +7,7 @@
 #include "guard/profile.hpp"
 #include "guard/standalone.hpp"
 #include "vmctl/cli/guard_commands.hpp"
+#include "vmctl/cli/task_options.hpp"
 
 namespace lanekeep::cli {
 namespace {
@@ -18,10 +19,12 @@ constexpr std::array<std::string_view, 5> kUseMeanings{
     "a lane cannot see it"};
 
 Result<int> run_explain_path(const Arguments& arguments) {
-  const wire::Boundary boundary{.profile = TRY(guard::parse_profile(arguments.get("--profile", "standard"))),
-                                .read = arguments.all("--read"),
-                                .write = arguments.all("--write"),
-                                .hide = arguments.all("--hide")};
+  auto boundary = TRY(named_policy(arguments)).boundary;
+  if (arguments.has("--profile")) boundary.profile = TRY(guard::parse_profile(arguments.get("--profile")));
+  for (const auto& [flag, paths] :
+       {std::pair{"--read", &boundary.read}, {"--write", &boundary.write}, {"--hide", &boundary.hide}}) {
+    for (const auto& path : arguments.all(flag)) paths->push_back(path);
+  }
   const auto request = TRY(guard::request_from_here(boundary, {}));
   const auto asked = path_join(request.folder, arguments.get("PATH"));
   const auto [path, use, rule, why] = TRY(guard::explain_path(request, asked));
@@ -48,6 +51,7 @@ Command explain_path_command() {
                       {"--read", "PATH", "As if PATH were shown read-only", Count::kMany},
                       {"--write", "PATH", "As if PATH were writable", Count::kMany},
                       {"--hide", "PATH", "As if PATH were hidden", Count::kMany},
+                      {"--policy", "FILE", "As under this policy"},
                       {"--json", "", "Print JSON"}},
           .run = run_explain_path};
 }

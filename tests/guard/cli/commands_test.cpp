@@ -35,6 +35,36 @@ TEST_P(ExplainPath, SaysWhy) {
   EXPECT_THAT(space.ok("cd src; lane explain path new --profile locked"),
               StartsWith("read: " + space.repo() + "/src/new"));
   space.ok("lane explain path --write absent absent; test ! -e absent");
+  space.write("../policy.json", R"({"files": {"hide": ["src"]}})");
+  EXPECT_THAT(space.ok("lane explain path src/main.c --policy ../policy.json"), StartsWith("hidden"));
+}
+
+using UnderLaneRun = InRepository;
+FOR_EACH_USER(UnderLaneRun);
+
+TEST_P(UnderLaneRun, ASymlinkThatALanePlantedWidensNoLaterLane) {
+  space.write(space.home() + "/key", "canary");
+  space.ok("mkdir build; ln -s ~ build/cache");
+  const auto result = space.sh("lane run --allow-empty --write build/cache -- cat build/cache/key");
+  EXPECT_THAT(result, Exits(125));
+  EXPECT_THAT(result.err, HasSubstr("which a lane can change"));
+}
+
+TEST_P(UnderLaneRun, OneCommandIsNarrowedAndItsRefusalsStillArrive) {
+  const auto result = space.sh(
+      "lane run --allow-empty -- lane-guard --profile locked --write build -- sh -c 'touch build/a; touch b; "
+      "git add -A'");
+  EXPECT_THAT(result, Exits(3));
+  EXPECT_TRUE(space.exists("build/a"));
+  EXPECT_FALSE(space.exists("b"));
+}
+
+TEST_P(UnderLaneRun, BestEffortRunsWithoutNamespaces) {
+  install_call_refuser(space);
+  const auto run = refusing_calls("clone=EPERM:0x10000000") + "lane run --allow-empty ";
+  EXPECT_THAT(space.sh(run + "-- true"), Exits(125));
+  EXPECT_EQ(space.ok(run + "--best-effort -- sh -c 'touch ~/a; git log --format=%s'"), "first\n");
+  EXPECT_EQ(space.ok("lane show last --json | jq -r .contract.git.status"), "off\n");
 }
 
 using Doctor = InRepository;
