@@ -11,6 +11,7 @@ namespace {
 void add_rules_over_mounts(Ruleset& ruleset, const View& view) {
   ruleset.handled = kWriting | kReachHostSocket;
   ruleset.grants.push_back({"/dev", kOverwriting});
+  ruleset.grants.push_back({"/dev/mqueue", kOverwriting});
   ruleset.grants.push_back({"/proc", kOverwriting});
   for (const auto& [path, entry] : view.entries()) {
     if (entry.kind == Kind::kWritable || entry.kind == Kind::kScratch)

@@ -22,6 +22,7 @@ Use use_of(Kind kind) {
     case Kind::kScratch:
     case Kind::kProcesses:
     case Kind::kTerminals:
+    case Kind::kQueues:
       return Use::kPrivate;
     case Kind::kHidden:
       return Use::kHidden;

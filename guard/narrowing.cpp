@@ -88,7 +88,8 @@ Result<Blueprint> plan_narrowing(const Request& request, const Features& feature
   }
 
   auto& ruleset = blueprint.ruleset = {.abi = features.landlock, .handled = kWriting, .scope_signals = true};
-  ruleset.grants = {{"/dev/pts", kOverwriting}, {"/proc", kOverwriting}, {temp, kWriting}};
+  ruleset.grants = {
+      {"/dev/pts", kOverwriting}, {"/dev/mqueue", kOverwriting}, {"/proc", kOverwriting}, {temp, kWriting}};
   for (const char* device : {"null", "zero", "full", "random", "urandom", "tty"}) {
     ruleset.grants.push_back({concat("/dev/", device), kOverwriting});
   }

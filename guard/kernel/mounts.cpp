@@ -125,6 +125,10 @@ class Builder {
       }
       case Kind::kTerminals:
         return mount_new("devpts", kRootFolder + path, MS_NOEXEC, "ptmxmode=666,mode=620");
+      case Kind::kQueues:
+        // This fails on a kernel without them, or with no IPC namespace, and then there is nothing to show.
+        ::mount("mqueue", (kRootFolder + path).c_str(), "mqueue", MS_NOSUID | MS_NODEV | MS_NOEXEC, nullptr);
+        return {};
       case Kind::kProcesses:
         return add_processes();
       default:

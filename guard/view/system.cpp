@@ -131,6 +131,8 @@ void show_system(View& view) {
     view.put(path, {.kind = Kind::kScratch, .why = "the lane has its own, which starts empty"});
   }
   view.put("/dev/pts", {.kind = Kind::kTerminals, .why = "the lane has its own terminals"});
+  // mq_open uses no path, but Landlock judges it by this folder.
+  view.put("/dev/mqueue", {.kind = Kind::kQueues, .why = "the lane has its own message queues"});
   view.put("/proc", {.kind = Kind::kProcesses, .why = "the lane sees only its own processes"});
 }
 

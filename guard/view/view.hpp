@@ -21,6 +21,7 @@ enum class Kind {
   kLink,       // A symlink to `source`.
   kProcesses,  // The lane's own /proc.
   kTerminals,  // The lane's own /dev/pts.
+  kQueues,     // The lane's own /dev/mqueue.
 };
 
 struct Entry {

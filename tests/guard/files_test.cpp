@@ -23,7 +23,7 @@ TEST_P(Files, NothingElseIsWritable) {
         "truncate -s 0 ../shown/file", "rm ../shown/file"}) {
     expect_blocked(script, "--read ../shown");
   }
-  EXPECT_EQ(in_lane("awk '$4 ~ /^rw/ { print $2 }' /proc/mounts | sort | xargs"),
+  EXPECT_EQ(in_lane("awk '$4 ~ /^rw/ && $3 != \"mqueue\" { print $2 }' /proc/mounts | sort | xargs"),
             concat("/dev/pts /dev/shm /lane/home /proc /tmp /var/tmp ", space.repo(), '\n'));
 }
 

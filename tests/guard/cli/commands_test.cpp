@@ -43,8 +43,8 @@ using UnderLaneRun = InRepository;
 FOR_EACH_USER(UnderLaneRun);
 
 TEST_P(UnderLaneRun, ASymlinkThatALanePlantedWidensNoLaterLane) {
-  space.write(space.home() + "/key", "canary");
-  space.ok("mkdir build; ln -s ~ build/cache");
+  space.write(space.home() + "/.ssh/key", "canary");
+  space.ok("mkdir build; ln -s ~/.ssh build/cache");
   const auto result = space.sh("lane run --allow-empty --write build/cache -- cat build/cache/key");
   EXPECT_THAT(result, Exits(125));
   EXPECT_THAT(result.err, HasSubstr("which a lane can change"));
