@@ -109,6 +109,9 @@ inline constexpr std::string_view kReflogChanges = "expire delete drop write";
 // These are meant as reads, but git-lfs writes to the repository's config on the way.
 inline constexpr std::string_view kLfsNearReads = "ls-files status env";
 
+// With -n these are meant as reads, but some take the index's lock.
+inline constexpr std::string_view kDryRunners = "add stage rm mv prune prune-packed";
+
 // Commands that act, but for one form: `needs`, with nothing but the words in `beside`.
 struct ReadingForm {
   std::string_view name;

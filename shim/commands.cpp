@@ -166,7 +166,12 @@ std::optional<Ruling> rule_on_arguments(const std::string& name, Words words) {
     return rule_on_family(*family, words);
   }
   for (const auto& [kind, built_in, others] : kNeverReads) {
-    if (among(built_in, name) || among(others, name)) return because(kind, name);
+    if (!among(built_in, name) && !among(others, name)) continue;
+    auto ruling = because(kind, name);
+    ruling.read_intent =
+        among(kDryRunners, name) &&
+        parse_options({"n,dry-run v,verbose f,force A u r"}, words).surely("dry-run") != nullptr;
+    return ruling;
   }
   return std::nullopt;
 }

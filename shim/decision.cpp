@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/sys/path.hpp"
+#include "shim/options.hpp"
 #include "shim/settings.hpp"
 
 namespace lanekeep::shim {
@@ -32,6 +33,14 @@ bool reads_scratch(const Invocation& call, const wire::LaneCard& card) {
   return is_scratch(repository_of(call), card);
 }
 
+// git-lfs keeps a copy of each file that git has it compare. It cannot in a read-only git folder, and the
+// file would then show as modified. Commands that report settings, or that need the stored files, are left
+// alone.
+void lend_lfs_storage(Invocation& call, const wire::LaneCard& card) {
+  if (among("config var archive cat-file", call.subcommand())) return;
+  call.settings.push_back({"lfs.storage", path_join(card.temp, ".lanekeep-lfs")});
+}
+
 }  // namespace
 
 Decision decide(Words words, Environment environment, const std::optional<wire::LaneCard>& card,
@@ -39,10 +48,9 @@ Decision decide(Words words, Environment environment, const std::optional<wire::
   auto [ruling, call] = judge(parse_invocation(words, std::move(environment)), lookups);
   if (ruling.reads()) {
     const bool scratch = card && reads_scratch(call, *card);
-    return {.ruling = std::move(ruling),
-            .allowed = true,
-            .scratch = scratch,
-            .call = scratch ? std::move(call) : disarmed(std::move(call))};
+    if (!scratch) call = disarmed(std::move(call));
+    if (!scratch && card) lend_lfs_storage(call, *card);
+    return {.ruling = std::move(ruling), .allowed = true, .scratch = scratch, .call = std::move(call)};
   }
   if (!card) return {.ruling = std::move(ruling), .repository = repository_of(call).repository, .call = call};
 

@@ -123,8 +123,9 @@ void refuse(Words words, const Decision& decision, const std::optional<wire::Lan
                                   .elsewhere = decision.elsewhere});
 
   auto message =
-      concat("REFUSED: git ", shown(subcommand), " is not permitted.\nWhy: ", shown(decision.ruling.rule),
-             ".\n", advice_for(decision, card.has_value()), '\n');
+      concat("REFUSED: git ", shown(decision.call.command.empty() && !words.empty() ? words[0] : subcommand),
+             " is not permitted.\nWhy: ", shown(decision.ruling.rule), ".\n",
+             advice_for(decision, card.has_value()), '\n');
   const auto note = [&](const Result<>& recorded) {
     if (!recorded)
       message += concat("This refusal could not be recorded: ", printable(recorded.error().message), '\n');

@@ -66,9 +66,11 @@ std::string mask_named_values(std::string_view text) {
     const auto start = before.find_last_not_of(kNameBytes) + 1;
     const auto name = before.substr(start);
     const bool query = start > 0 && (before[start - 1] == '?' || before[start - 1] == '&');
-    // "auth: fix the form" is a commit's subject, and "token:x" may be a refspec.
-    const bool named = text[mark] == '=' || contains(name, "-") || to_lower(name) == "authorization" ||
-                       to_lower(name) == "cookie";
+    // "auth: fix the form" is a commit's subject, and "fix-token:main" a refspec.
+    const auto lower = to_lower(name);
+    const bool named = text[mark] == '=' || lower.ends_with("authorization") || lower == "cookie" ||
+                       lower.starts_with("x-") ||
+                       (contains(name, "-") && text.substr(mark).starts_with(": "));
     const auto value = std::min(text.find_first_not_of(" '\"", mark + 1), text.size());
     const bool secret = named && (names_credential(name) || (query && name == "key")) && value < text.size();
     masked += text.substr(0, secret ? value : mark + 1);

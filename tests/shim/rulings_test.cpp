@@ -201,12 +201,13 @@ TEST(Settings, VariablesAreJudgedLikeArguments) {
 }
 
 TEST(Settings, OnlyARefusalForWhatTheShimCannotTellCountsAsAnIntentToRead) {
-  for (const auto* line :
-       {"-c some.thing=1 status", "-c core.pager=less log", "--frobnicate status", "lfs ls-files"}) {
+  for (const auto* line : {"-c some.thing=1 status", "-c core.pager=less log", "--frobnicate status",
+                           "lfs ls-files", "add -An"}) {
     EXPECT_TRUE(decided(line).ruling.read_intent) << line;
   }
-  for (const auto* line : {"-c some.thing=1 commit", "-c some.thing=1 -c core.fsmonitor=x status",
-                           "frobnicate", "--frobnicate commit", "diff --output=x", "fetch"}) {
+  for (const auto* line :
+       {"-c some.thing=1 commit", "-c some.thing=1 -c core.fsmonitor=x status", "frobnicate",
+        "--frobnicate commit", "diff --output=x", "fetch", "add -- -n", "commit -n"}) {
     EXPECT_FALSE(decided(line).ruling.read_intent) << line;
   }
 }

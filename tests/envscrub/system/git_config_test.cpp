@@ -107,8 +107,8 @@ TEST(GitConfig, NoCredentialIsLeftAndTheRemotesStillAre) {
   smtpPass = canary
 [github]
   token = canary
-[branch "fix/token"]
-  merge = refs/heads/fix/token
+[remote "c"]
+  fetch = +refs/heads/fix-token:refs/c
 [include]
   path = more
 )");
@@ -119,7 +119,7 @@ TEST(GitConfig, NoCredentialIsLeftAndTheRemotesStillAre) {
       "remote.a.proxy=proxy.invalid:1\nremote.b.url=git@h.invalid:b.git\nremote.b.url=ssh://git@h.invalid/"
       "b.git\n"
       "remote.b.url=https://h.invalid/b.git?private_token=[REDACTED]\nurl.https://h.invalid/.insteadof=h:\n"
-      "branch.fix/token.merge=refs/heads/fix/token\n");
+      "remote.c.fetch=+refs/heads/fix-token:refs/c\n");
   EXPECT_EQ(must(git::config_without_credentials(space.repo() + "/missing", space.repo())), "");
 }
 

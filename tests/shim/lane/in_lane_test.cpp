@@ -139,6 +139,17 @@ TEST_P(InLane, StatusSaysTheSameInsideAndOut) {
   EXPECT_THAT(lane("git config -l; cat \"$GIT_CONFIG_GLOBAL\"").out, Not(HasSubstr("canary")));
 }
 
+TEST_P(InLane, StatusSeesThroughGitLfs) {
+  for (const auto* scope : {"", "--local"}) {
+    space.ok(concat("git lfs install ", scope,
+                    R"(; git lfs track '*.bin'; echo same >same.bin; echo old >edited.bin
+        git add -A; git commit -q --allow-empty -m lfs; echo new >edited.bin)"));
+    const auto result = lane("touch -t 202001010000 same.bin; git status -s");
+    EXPECT_THAT(result, Exits(0));
+    EXPECT_EQ(result.out, " M edited.bin\n") << scope;
+  }
+}
+
 TEST_P(InLane, GitAndGhAreKeptFromTheUsersFilesAndFromPrompting) {
   EXPECT_EQ(
       lane(

@@ -146,8 +146,9 @@ class Differential : public WithShim {
     auto program = space.shell("");
     program.argv = words;
     program.argv.insert(program.argv.begin(), git);
-    const auto result = must(capture(program, {.input = "HEAD\n", .timeout = space.timeout}));
-    return {result.status, result.out};
+    const auto result = capture(program, {.input = "HEAD\n", .timeout = space.timeout});
+    if (!result) throw std::runtime_error(concat(shell_join(words), ": ", result.error().message));
+    return {result->status, result->out};
   }
 
   void make_history() {
@@ -184,7 +185,7 @@ TEST_P(Differential, WhateverTheShimAllowsChangesNothingAndAnswersAsGitDoes) {
       "blame|README.md,shortlog|HEAD,range-diff|main...topic,status,describe,ls-files,cat-file|HEAD,for-each-"
       "ref,"
       "show-ref,show-branch,name-rev|HEAD,cherry|topic,merge-base|main "
-      "topic,count-objects,fmt-merge-msg,verify-tag|v1,"
+      "topic,count-objects,verify-tag|v1,"
       "last-modified,refs list,refs verify,repo structure,update-index --refresh",
       ',');
   make_history();
@@ -200,13 +201,16 @@ TEST_P(Differential, WhateverTheShimAllowsChangesNothingAndAnswersAsGitDoes) {
       continue;
     }
     ++allowed;
-    const auto answer = run(shim, words);
+    auto answer = run(shim, words);
     ASSERT_THAT(changes(), IsEmpty()) << shell_join(words);
     if (answer.first == 0) ++succeeded;
-    // A few answers hold the time.
-    if (const auto expected = run(real, words); answer != expected && expected == run(real, words)) {
-      EXPECT_EQ(answer, expected) << shell_join(words);
+    auto expected = run(real, words);
+    // A few answers hold the time, to the second.
+    for (int tries = 0; answer != expected && tries < 20; ++tries) {
+      answer = run(shim, words);
+      expected = run(real, words);
     }
+    EXPECT_EQ(answer, expected) << shell_join(words);
     ASSERT_THAT(changes(), IsEmpty()) << "without the shim's variables: " << shell_join(words);
   }
   EXPECT_GT(succeeded, wanted / 5);

@@ -94,6 +94,11 @@ TEST_P(Shim, ItNeverTakesItselfForTheRealGit) {
   EXPECT_THAT(missing.err, HasSubstr("LANEKEEP_REAL_GIT is /no/git"));
 }
 
+TEST_P(Shim, UnderAServersNameItIsThatServer) {
+  EXPECT_THAT(space.sh(R"(ln -s "$SHIM" ../git-receive-pack; ../git-receive-pack status)"), Exits(86));
+  EXPECT_THAT(logged().at(0).argv, ElementsAre("receive-pack", "status"));
+}
+
 TEST_P(Shim, AReadFetchesNoMissingObject) {
   space.ok(R"($REAL config uploadpack.allowFilter true
       $REAL clone -q --no-checkout --filter=blob:none "file://$PWD" ../partial)");
