@@ -8,6 +8,7 @@
 #include "common/secrets/mask.hpp"
 #include "common/sys/file.hpp"
 #include "common/sys/path.hpp"
+#include "evidence/git/plumbing.hpp"
 #include "evidence/git/siblings.hpp"
 #include "evidence/git/trees.hpp"
 
@@ -58,7 +59,7 @@ class BoundaryCheck {
     TRY(check_reflogs());
     check_worktrees();
     check_files();
-    return {};
+    return check_objects();
   }
 
   // Whether a ref that nothing explains is in the middle of a move, which a second look may explain.
@@ -125,6 +126,18 @@ class BoundaryCheck {
     return {};
   }
 
+  // A repack removes files too, so git is asked whether anything was lost.
+  Result<> check_objects() {
+    const auto& now = now_.object_files;
+    if (now_.head.id != before_.head.id || now_.head.id.empty() ||
+        std::includes(now.begin(), now.end(), before_.object_files.begin(), before_.object_files.end()))
+      return {};
+    const auto asked = TRY(plumbing_program(checkout_, {"cat-file", "-e", now_.head.id + "^{tree}"}));
+    if (TRY(capture(asked, {.timeout = std::chrono::seconds(60)})).status != 0)
+      reasons.emplace_back("objects of HEAD are gone");
+    return {};
+  }
+
   void check_worktrees() {
     const auto report = [&](const GitState& one, const GitState& other, std::string_view how) {
       for (const auto& [folder, sibling] : one.siblings) {
@@ -181,8 +194,12 @@ std::string reason_in(std::string_view root, std::string_view reason) {
 
 Result<> check_boundary(const Checkout& checkout, const GitState& before, std::string_view root,
                         const CompareOptions& options, Findings& findings) {
-  if (!root.empty() && !path_exists(checkout.own("HEAD"))) {
-    findings.git_reasons.push_back(reason_in(root, "its git folder is gone"));
+  if (!path_exists(checkout.own("HEAD"))) {
+    const bool moved = dot_git_is_replaced(checkout, before);
+    if (!moved && root.empty())
+      return fail(checkout.repository.git_folder, " is gone, or has lost its HEAD; restore it");
+    findings.git_reasons.push_back(
+        reason_in(root, moved ? ".git pointer changed" : "its git folder is gone"));
     return {};
   }
   for (int looks_left = 20;; --looks_left) {

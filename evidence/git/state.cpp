@@ -41,6 +41,8 @@ constexpr auto kWatched = std::to_array<Watched>({
     {Home::kOwn, "BISECT_START", "a bisection"},
 });
 
+constexpr const char* kDotGitKey = ".git pointer\t.git";
+
 // Follows a symlink, as git will. Empty where there is nothing.
 std::string fingerprint(const std::string& path) {
   struct stat link {};
@@ -101,7 +103,7 @@ std::string dot_git_identity(const std::string& path) {
 
 Result<Table> watched_files(const Checkout& checkout) {
   const auto& [worktree, git_folder, common_folder] = checkout.repository;
-  Table files{{".git pointer\t.git", dot_git_identity(worktree + "/.git")}};
+  Table files{{kDotGitKey, dot_git_identity(worktree + "/.git")}};
   Watcher watcher(files);
   for (const auto& [home, name, what] : kWatched) {
     const bool apart = home == Home::kOwn && git_folder != common_folder;
@@ -183,6 +185,12 @@ Result<GitState> read_git_state(const Checkout& checkout) {
     if (ref == "HEAD" || state.refs.contains(ref))
       state.logs[ref] = ReflogMark::of(TRY(read_reflog(checkout, ref)));
   }
+  if (const auto& id = state.head.id; !id.empty()) {
+    const auto loose = concat(id.substr(0, 2), '/', id.substr(2));
+    if (path_exists(checkout.shared("objects/" + loose))) state.object_files.push_back(loose);
+  }
+  for (const auto& name : list_folder(checkout.shared("objects/pack")).value_or(Strings{}))
+    state.object_files.push_back("pack/" + name);
   // Reftable keeps as refs what otherwise are files.
   for (const auto& [home, name, what] : kWatched) {
     if (const auto found = state.refs.find(name); found != state.refs.end()) {
@@ -190,6 +198,12 @@ Result<GitState> read_git_state(const Checkout& checkout) {
     }
   }
   return state;
+}
+
+bool dot_git_is_replaced(const Checkout& checkout, const GitState& before) {
+  const auto now = dot_git_identity(checkout.repository.worktree + "/.git");
+  const auto then = before.files.find(kDotGitKey);
+  return !now.empty() && then != before.files.end() && then->second != now;
 }
 
 Checkout seen_from(const Checkout& checkout, const std::string& git_folder) {

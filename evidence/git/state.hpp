@@ -27,7 +27,8 @@ struct GitState {
   Head head;
   Table refs;
   std::map<std::string, ReflogMark> logs;
-  Table files;  // "WHAT\tNAME" to a digest. Absent files are left out.
+  Table files;           // "WHAT\tNAME" to a digest. Absent files are left out.
+  Strings object_files;  // The packs, and HEAD's commit where it is loose; sorted.
   IndexState index;
   std::string last_fetch;
   std::map<std::string, Sibling> siblings;  // By git folder.
@@ -35,6 +36,9 @@ struct GitState {
 
 // All but the index.
 Result<GitState> read_git_state(const Checkout& checkout);
+
+// Whether `.git` is there, and is another folder or pointer than it was.
+bool dot_git_is_replaced(const Checkout& checkout, const GitState& before);
 
 // The same repository as a sibling sees it.
 Checkout seen_from(const Checkout& checkout, const std::string& git_folder);

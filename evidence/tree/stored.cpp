@@ -23,8 +23,8 @@ void fields(auto& io, Is<ReflogMark> auto& x) { io(x.entries, x.last_line); }
 void fields(auto& io, Is<Sibling> auto& x) { io(x.ref, x.head_log, x.last_fetch); }
 void fields(auto& io, Is<Folder> auto& x) { io(x.path, x.scope, x.flags, x.ignore_text, x.packed, x.stamp); }
 void fields(auto& io, Is<GitState> auto& x) {
-  io(x.head.id, x.head.ref, x.refs, x.logs, x.files, x.index.stamp, x.index.entries, x.index.flags,
-     x.index.cached_trees, x.last_fetch, x.siblings);
+  io(x.head.id, x.head.ref, x.refs, x.logs, x.files, x.object_files, x.index.stamp, x.index.entries,
+     x.index.flags, x.index.cached_trees, x.last_fetch, x.siblings);
 }
 void fields(auto& io, Is<Checkout> auto& x) {
   io(x.repository.worktree, x.repository.git_folder, x.repository.common_folder, x.top, x.hash, x.reftable,
