@@ -96,6 +96,12 @@ Result<Blueprint> plan_lane(const Request& request, const Features& features, co
     hide_host_sockets(layout.view);
   }
 
+  // Test suites make repositories in either, and the shim knows scratch by TMPDIR.
+  if (features.mounts && layout.view.is("/var/tmp", Kind::kScratch) &&
+      layout.view.is("/tmp", Kind::kScratch) && !layout.view.shows_something_within("/var/tmp")) {
+    layout.view.put("/var/tmp", {.kind = Kind::kLink, .source = "/tmp", .folder = false});
+  }
+
   auto& environment = blueprint.environment = lane_environment(request, layout, blueprint.private_folders);
   environment["PWD"] = blueprint.folder;
   if (features.mounts) environment["USER"] = environment["LOGNAME"] = layout.identity.name;

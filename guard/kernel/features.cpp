@@ -105,12 +105,13 @@ Shortfall namespace_shortfall(const Features& features) {
     return {"user namespaces are for root only", "run `sudo sysctl kernel.unprivileged_userns_clone=1`"};
   }
   const bool filtered = ::prctl(PR_GET_SECCOMP) == SECCOMP_MODE_FILTER;
-  if (!features.mounts && !filtered &&
+  const bool contained = path_exists("/.dockerenv") || path_exists("/run/.containerenv");
+  if (!features.mounts && !(filtered && contained) &&
       setting_is("/proc/sys/kernel/apparmor_restrict_unprivileged_userns", "1")) {
     return {"AppArmor forbids user namespaces", apparmor_fix()};
   }
   const auto what = concat(missing == nullptr ? "user" : missing, " namespaces cannot be used here");
-  if (filtered || path_exists("/.dockerenv") || path_exists("/run/.containerenv")) {
+  if (filtered || contained) {
     return {what + ", as in a default container", std::string(kContainerFix)};
   }
   return {what, "use Linux 5.19 or later with CONFIG_USER_NS, outside any chroot"};

@@ -37,6 +37,20 @@ TEST_P(Shortfall, AMissingFeatureStopsTheRunAndGivesTheFix) {
   expect_refused("", "CONFIG_SECCOMP_FILTER", refusing_calls("seccomp=ENOSYS"));
 }
 
+TEST_P(Shortfall, UnderAppArmorsRuleTheFixNamesThisInstall) {
+  // The setting is faked in a mount namespace of the test's own, and strace refuses the mount.
+  const auto result = space.sh(
+      "unshare -rm sh -ec 'mount -t tmpfs none /proc/sys/kernel; echo 1 "
+      ">/proc/sys/kernel/apparmor_restrict_unprivileged_userns; "
+      "strace -fqq -o /dev/null -e trace=mount -e inject=mount:error=EACCES lane-guard -- true'");
+  ASSERT_THAT(result, Exits(125));
+  ASSERT_THAT(result.err, HasSubstr("AppArmor forbids user namespaces"));
+  const auto start = result.err.find("sed ");
+  const auto profile = space.ok(result.err.substr(start, result.err.find(" | sudo") - start));
+  EXPECT_THAT(profile, HasSubstr("@{lanekeep}=\"" + space.install().root + "\"\n"));
+  EXPECT_THAT(profile, HasSubstr("userns,"));
+}
+
 TEST_P(Shortfall, AStepThatFailsStopsTheRunEvenUnderBestEffort) {
   expect_refused("--best-effort", "cannot apply Landlock", refusing_calls("landlock_restrict_self=EPERM"));
   expect_refused("--best-effort", "cannot enter the lane's root", refusing_calls("pivot_root=EINVAL"));

@@ -59,6 +59,17 @@ TEST_P(UnderLaneRun, OneCommandIsNarrowedAndItsRefusalsStillArrive) {
   EXPECT_FALSE(space.exists("b"));
 }
 
+TEST_P(UnderLaneRun, ATestSuiteCanCommitInVarTmp) {
+  // The work tree must lie elsewhere than /var/tmp, as most do.
+  const auto tree = std::string(trim(space.ok("mktemp -d /tmp/lanekeep-test-XXXXXX")));
+  EXPECT_THAT(space.sh(concat("git clone -q . ", tree, "; cd ", tree, "; PATH=/usr/bin:/bin ",
+                              space.install().bin("lane"),
+                              " run --allow-empty -- sh -ec 'git init -q /var/tmp/r; git -C /var/tmp/r "
+                              "commit -q --allow-empty -m x'")),
+              Exits(0));
+  must(remove_tree(tree));
+}
+
 TEST_P(UnderLaneRun, BestEffortRunsWithoutNamespaces) {
   install_call_refuser(space);
   const auto run = refusing_calls("clone=EPERM:0x10000000") + "lane run --allow-empty ";
