@@ -106,6 +106,9 @@ TEST_F(SharedVm, CopiesFilesAndFoldersBothWays) {
   EXPECT_THAT(sh("lane vm copy-out $VM deep/there ~/out"), IsRefusedWith("not there yet"));
   EXPECT_THAT(sh("lane vm copy-out $VM missing ~/none"), IsRefusedWith("No such file"));
   EXPECT_THAT(sh("lane vm copy-out --max-size 1KiB $VM /usr/bin ~/none"), IsRefusedWith("--max-size"));
+  // More complaints than a pipe holds.
+  ASSERT_THAT(as_agent("mkdir shut; cd shut; umask 777; seq -f %0250g 300 | xargs touch"), Exits(0));
+  EXPECT_THAT(sh("lane vm copy-out $VM shut ~/none"), IsRefusedWith("Permission denied"));
   EXPECT_THAT(sh("lane vm copy-in $VM ~/in /etc/"), IsRefusedWith("Permission denied"));
   EXPECT_THAT(sh("lane vm copy-in --root $VM ~/in /etc/"), Exits(0));
   EXPECT_EQ(shared->ok("ls -A ~ | grep -c 'none\\|lane-copy' || true"), "0\n");

@@ -63,17 +63,21 @@ TEST_F(Image, BadRequestsAreRefusedBeforeAnythingIsFetched) {
   EXPECT_FALSE(space.exists(space.home() + "/cache"));
 }
 
-TEST_F(Image, AnOrdinaryUserAddsAnAgentAndRunsIt) {
+TEST_F(Image, AnOrdinaryUserAddsAnAgentRunsItAndAppliesItsWork) {
   VmSpace space(User::kOrdinary);
   space.use_own_cache();
-  space.ok(R"(umask 077; mkdir -p ~/kit/bin; printf '#!/bin/sh\necho "from $0"\n' >~/agent; chmod +x ~/agent
-              cp ~/agent ~/kit/bin/tool; echo odd >~/kit/'a "b" <c>'; head -c 120M /dev/urandom >~/kit/large
-              lane image build --add ~/agent --add ~/kit --add README.md:/etc/motd)");
+  // The last addition takes the work tree's own path in the guest.
+  space.ok(R"(head -c 3M /dev/urandom >large; umask 077; mkdir -p ~/kit/bin
+              printf '#!/bin/sh\necho "from $0"\n' >~/agent; chmod +x ~/agent; cp ~/agent ~/kit/bin/tool
+              echo odd >~/kit/'a "b" <c>'; head -c 120M /dev/urandom >~/kit/large
+              lane image build --add ~/agent --add ~/kit --add README.md:$PWD/)");
   const auto run = space.sh(
-      R"(lane run --vm --read-only -- sh -ec 'agent; tool; cat /opt/kit/a*; wc -c </opt/kit/large')");
+      "cd src; lane run --vm -- sh -ec 'pwd; agent; tool; cat /opt/kit/a*; wc -c </opt/kit/large; echo new "
+      ">main.c'");
   EXPECT_THAT(run, Exits(0));
-  EXPECT_EQ(run.out, "from /usr/local/bin/agent\nfrom /usr/local/bin/tool\nodd\n125829120\n");
+  EXPECT_EQ(run.out, "/work/tree/src\nfrom /usr/local/bin/agent\nfrom /usr/local/bin/tool\nodd\n125829120\n");
   EXPECT_THAT(space.remains(), IsEmpty());
+  EXPECT_EQ(space.ok("git diff --name-only; lane apply last >/dev/null; cat src/main.c"), "new\n");
 }
 
 class Missing : public NeedsVm {};

@@ -1,6 +1,7 @@
 // `lane run --vm` from end to end, and the design's invariants. The seventh needs no VM: see unit/.
 #include <csignal>
 
+#include "tests/support/canary.hpp"
 #include "tests/vm/support/vm_space.hpp"
 
 namespace lanekeep::test {
@@ -11,6 +12,7 @@ namespace {
 class TwoLanes : public NeedsVm {
  protected:
   struct Story {
+    Canary approved, other;
     VmSpace space;
     std::optional<Child> first, second;
     std::string first_vm, second_vm;
@@ -33,9 +35,14 @@ class TwoLanes : public NeedsVm {
 echo "seen: $(git log --format=%s) $(cat notes) $(ls build) in $PWD"
 git commit -qam x 2>/dev/null; echo "shim: $?"
 /usr/lib/git-core/git update-ref refs/heads/x HEAD 2>/dev/null; echo "real git: $?"
+for port in $2 $3; do
+  bash -c 'exec 3<>/dev/tcp/127.0.0.1/${http_proxy##*:}; printf "CONNECT host.lane.internal:$0 HTTP/1.1\r\n\r\n" >&3; cat <&3' $port
+done
 env >build/env; echo waiting; until [ -e build/go ]; do sleep 1; done)sh");
-    made->first =
-        at.start("first", "lane run --vm --name first --own first.txt --run-dir ~/run -- sh agent first");
+    made->first = at.start(
+        "first", concat("lane run --vm --name first --own first.txt --run-dir ~/run --processes 200 ",
+                        "--purpose test --allow-net host.lane.internal:", made->approved.port(),
+                        " -- sh agent first ", made->approved.port(), ' ', made->other.port()));
     made->second = at.start("second", "lane run --vm --name second --own second.txt -- sh agent second");
     for (const auto* name : {"first", "second"}) at.await_log(name, "waiting\n");
     made->first_vm = at.vm_of("first");
@@ -56,6 +63,12 @@ TEST_F(TwoLanes, RunUnderTheSameLayersAsInPlace) {
   EXPECT_THAT(space().log("first"), HasSubstr("shim: 86\nreal git: 128\n"));
   EXPECT_THAT(root_in(story->first_vm, "cat build/env").out,
               ::testing::AllOf(HasSubstr("LANE_NAME=first"), Not(HasSubstr("HOST_ONLY"))));
+}
+
+TEST_F(TwoLanes, ReachOnlyWhatWasApprovedAndOnlyThroughTheBroker) {
+  EXPECT_THAT(space().log("first"), HasSubstr("\ncanary\n"));
+  EXPECT_EQ(story->approved.visits(), 1);
+  EXPECT_EQ(story->other.visits(), 0);
 }
 
 TEST_F(TwoLanes, Invariant1NoHostPathIsMounted) {
@@ -123,6 +136,7 @@ TEST_F(TwoLanes, TheResultIsJudgedOnTheHostAndTheManifestNamesTheImage) {
   EXPECT_THAT(space().processes(story->first_vm), IsEmpty());
   EXPECT_EQ(space().ok("jq -r '.changes[].path, .contract.seal.status, .vm.name' ~/run/manifest.json"),
             "first.txt\nenforced\n" + story->first_vm + '\n');
+  EXPECT_EQ(space().ok("jq -r .contract.process_limit.by ~/run/manifest.json"), "cgroup v2\n");
   EXPECT_EQ(space().ok("jq -r .image.digest ~/run/manifest.json"),
             space().ok("lane image verify --json | jq -r .digest"));
   EXPECT_EQ(contains(space().log("first"), "is emulated"),

@@ -2,5 +2,6 @@
 lanekeep_library(lanekeep_lima_qemu FOLDERS qemu LINKS lanekeep_sys)
 lanekeep_program(lane-qemu MAIN qemu/main.cpp INTO libexec/lanekeep STATIC LINKS lanekeep_lima_qemu)
 
-lanekeep_library(lanekeep_lima LINKS lanekeep_lima_qemu lanekeep_image lanekeep_relay lanekeep_transfer)
+lanekeep_library(lanekeep_lima LINKS lanekeep_lima_qemu lanekeep_image lanekeep_relay lanekeep_transfer
+  Threads::Threads)
 target_link_libraries(lanekeep_run PUBLIC lanekeep_lima)

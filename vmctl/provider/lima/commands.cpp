@@ -52,7 +52,8 @@ Result<int> create_vm(const Arguments& arguments) {
   const auto blueprint = TRY(fleet.blueprint(arguments.get("--image"), settings.size));
   TRY(interruption::watch());
   const auto record = TRY(fleet.acquire(blueprint, task)).record;
-  for (const auto& remark : vm::remarks_on(record)) console::say(remark, console::Tone::kWarning);
+  for (const auto& remark : vm::remarks_on(record, blueprint.image))
+    console::say(remark, console::Tone::kWarning);
   const auto text = arguments.has("--json") ? to_json_text(summary(record), 2) : record.name;
   if (write_all(STDOUT_FILENO, text + '\n')) return 0;
   TRY(fleet.close(record.name));
@@ -135,7 +136,7 @@ Result<int> warm_vms(const Arguments& arguments) {
   auto warm = Json::array();
   for (const auto& record : TRY(fleet.await_pool())) {
     if (warm.empty()) {
-      for (const auto& remark : vm::remarks_on(record)) console::say(remark, console::Tone::kWarning);
+      for (const auto& remark : vm::remarks_on(record, image)) console::say(remark, console::Tone::kWarning);
     }
     warm.push_back(summary(record));
   }

@@ -278,12 +278,16 @@ void Fleet::refill_later() const {
   if (filler) filler->release();
 }
 
-Strings remarks_on(const Record& record) {
+Strings remarks_on(const Record& record, const image::Image& image) {
   Strings remarks;
-  if (record.emulated) {
+  if (!image::is_native(image.architecture)) {
+    remarks.push_back(
+        concat("the VM is emulated, and so slow: its image is for ", image.architecture.debian));
+  } else if (record.emulated) {
     const passwd* entry = ::getpwuid(record.account.uid);
-    remarks.push_back(concat("the VM is emulated, and so slow: it is of another architecture, or ",
-                             entry != nullptr ? entry->pw_name : "its account", " cannot open /dev/kvm"));
+    remarks.push_back(concat("the VM is emulated, and so slow: the account ",
+                             entry != nullptr ? entry->pw_name : concat(record.account.uid),
+                             " cannot open /dev/kvm"));
   }
   const Size defaults;
   constexpr std::uint64_t kRounding = 1 << 20;

@@ -80,6 +80,6 @@ class Fleet {
 };
 
 // What a user should hear about a new VM: that it is emulated, or smaller than was asked for.
-Strings remarks_on(const Record& record);
+Strings remarks_on(const Record& record, const image::Image& image);
 
 }  // namespace lanekeep::vm

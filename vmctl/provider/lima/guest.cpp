@@ -4,6 +4,9 @@
 #include <poll.h>
 #include <sys/socket.h>
 
+#include <atomic>
+#include <thread>
+
 #include "common/sys/quote.hpp"
 #include "vmctl/base/interruption.hpp"
 #include "vmctl/image/layer.hpp"
@@ -17,7 +20,7 @@ namespace {
 constexpr int kSshFailure = 255;
 constexpr int kPathTaken = 73;  // See image/lane-errand.
 constexpr off_t kConsoleTail = 64 << 10;
-constexpr std::size_t kLongestComplaint = 2048;
+constexpr std::size_t kLongestComplaint = 512;
 
 constexpr std::array kSshOptions{
     "BatchMode=yes",
@@ -41,17 +44,38 @@ constexpr std::array kSshOptions{
 
 std::string name_of_user(GuestUser user) { return user == GuestUser::kRoot ? "root" : "agent"; }
 
-// All that the command says on stderr, until it ends. Only the start is kept.
-Result<std::string> complaints_from(int errors) {
-  std::string text;
-  std::array<char, 4096> buffer;
-  while (const auto count = ::read(errors, buffer.data(), buffer.size())) {
-    if (count < 0 && errno != EINTR) break;
-    if (count < 0) TRY(interruption::check());
-    if (count > 0 && text.size() < kLongestComplaint) text.append(buffer.data(), count);
+// Reads a command's stderr as it comes, since a full pipe would stall its stdout too. Only the start is kept.
+class Complaints {
+ public:
+  explicit Complaints(UniqueFd errors) : errors_(std::move(errors)), reader_([this] { read(); }) {}
+  ~Complaints() {
+    abandoned_ = true;
+    if (reader_.joinable()) reader_.join();
   }
-  return join(split(trim(text).substr(0, kLongestComplaint), '\n'), "; ");
-}
+
+  // As one line, once the command has ended.
+  std::string take() {
+    reader_.join();
+    return join(split(trim(text_).substr(0, kLongestComplaint), '\n'), "; ");
+  }
+
+ private:
+  void read() {
+    std::array<char, 4096> buffer;
+    while (!abandoned_ && interruption::ending_signal() == 0) {
+      pollfd readable{.fd = errors_.get(), .events = POLLIN};
+      if (::poll(&readable, 1, 50) <= 0) continue;
+      const auto count = ::read(errors_.get(), buffer.data(), buffer.size());
+      if (count <= 0) return;
+      if (text_.size() < kLongestComplaint) text_.append(buffer.data(), count);
+    }
+  }
+
+  UniqueFd errors_;
+  std::string text_;
+  std::atomic<bool> abandoned_{false};
+  std::thread reader_;
+};
 
 }  // namespace
 
@@ -103,6 +127,7 @@ Result<> exchange(const Record& record, GuestUser user, const Strings& command,
   auto process = TRY(spawn(ssh));
   theirs.reset();
   errors.write.reset();
+  Complaints stderr_text(std::move(errors.read));
 
   const auto talked = talk(ours.get());
   if (!talked && talked.error().code == EINTR) return talked;
@@ -112,7 +137,8 @@ Result<> exchange(const Record& record, GuestUser user, const Strings& command,
                           talked.error().code != EPIPE && talked.error().code != ECONNRESET;
   if (we_hung_up) return talked;
   ours.reset();
-  const auto complaints = TRY(complaints_from(errors.read.get()));
+  const auto complaints = stderr_text.take();
+  TRY(interruption::check());
   const int status = TRY(process.wait());
   if (status == 0) return talked;
   if (status == kSshFailure)

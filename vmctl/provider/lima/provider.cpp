@@ -147,7 +147,8 @@ class LimaProvider final : public provider::Provider {
     const auto time = limits.time.count() != 0 ? limits.time : fleet.settings().time;
     auto acquired =
         TRY(fleet.acquire(blueprint, {plan.lane, time + kTimeForTransfer, TRY(token_of(::getpid()))}));
-    for (const auto& remark : remarks_on(acquired.record)) console::say(remark, console::Tone::kWarning);
+    for (const auto& remark : remarks_on(acquired.record, blueprint.image))
+      console::say(remark, console::Tone::kWarning);
     auto site = std::make_unique<LimaSite>(fleet, std::move(acquired), blueprint.image, baseline,
                                            plan.boundary.hide, lane_folder);
     TRY(site->copy_in(plan.worktree));
