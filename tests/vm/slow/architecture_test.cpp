@@ -13,6 +13,8 @@ mount -t binfmt_misc none /proc/sys/fs/binfmt_misc
 magic='\x7fELF\x02\x01\x01\x00\x00\x00\x00\x00\x00\x00\x00\x00\x02\x00\xb7\x00'
 mask='\xff\xff\xff\xff\xff\xff\xff\x00\xff\xff\xff\xff\xff\xff\xff\xff\xfe\xff\xff\xff'
 printf %s ":arm64:M::$magic:$mask:$EMULATOR:F" >/proc/sys/fs/binfmt_misc/register
+# mmdebstrap looks for it in this one place.
+[ -e /usr/bin/qemu-aarch64-static ] || mount -t overlay -o "lowerdir=${EMULATOR%/*}:/usr/bin" none /usr/bin
 exec lane image build --arch arm64 --tools "$TOOLS"
 )sh";
 
