@@ -127,9 +127,9 @@ ValueScanner::ValueScanner(const Strings& values) {
 
 void ValueScanner::add(std::string_view spelling) {
   if (spelling.size() < 3) {
-    may_start_.fill(true);
+    may_start_.fill(1);
   } else {
-    may_start_[secrets::trigram_slot(spelling.data())] = true;
+    may_start_[secrets::trigram_slot(spelling.data())] = 1;
   }
   std::uint32_t node = 0;
   for (const unsigned char byte : spelling) {
@@ -195,9 +195,7 @@ std::uint64_t ValueScanner::start_of(std::uint64_t end, std::uint32_t length) co
 std::uint64_t ValueScanner::scan(const secrets::Window& window, std::vector<secrets::Span>& spans) {
   const auto text = window.bytes;
   for (std::size_t at = position_ - window.base; nodes_.size() > 1 && at < text.size(); ++at) {
-    if (state_ == 0) {
-      while (at + 3 <= text.size() && !may_start_[secrets::trigram_slot(text.data() + at)]) ++at;
-    }
+    if (state_ == 0) at = secrets::next_trigram(may_start_, text, at);
     const auto byte = static_cast<unsigned char>(text[at]);
     if ((byte == '\n' || byte == '\r') && passes_over_line_break(byte, window.base + at)) continue;
     state_ = step(state_, byte);

@@ -39,7 +39,7 @@ class ValueScanner {
 
   std::vector<Node> nodes_{1};
   std::array<std::uint32_t, 256> first_{};  // The root's children.
-  std::array<bool, secrets::kTrigramSlots> may_start_{};
+  secrets::TrigramTable may_start_{};
   std::uint32_t state_ = 0;
   std::uint64_t position_ = 0;
   std::deque<std::uint64_t> breaks_;  // Offsets of the line breaks passed over in the current match.

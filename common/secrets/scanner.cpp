@@ -1,6 +1,8 @@
 #include "common/secrets/scanner.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <cstring>
 
 #include "common/sys/text.hpp"
 
@@ -33,7 +35,7 @@ constexpr auto kAlphabets = [] {
 
 // The shapes by their anchors' first bytes, as chains of row numbers that count from 1.
 struct Index {
-  std::array<std::uint8_t, kTrigramSlots> first{};
+  TrigramTable first{};
   std::array<std::uint8_t, kShapes.size() + 1> next{};
 };
 constexpr Index kIndex = [] {
@@ -166,6 +168,9 @@ struct Attempt {
 
 void try_shape(const Shape& shape, const Window& window, std::size_t at, Attempt& attempt) {
   if (attempt.found != nullptr) return;
+  // Many anchors begin alike, and most are ruled out by their last byte.
+  const auto last = at + shape.anchor.size() - 1;
+  if (last < window.bytes.size() && (window.bytes[last] | 32) != (shape.anchor.back() | 32)) return;
   Cursor cursor{window.bytes, at};
   auto begin = std::string_view::npos;
   bool found = false;
@@ -232,6 +237,21 @@ bool read_pem_body(const Shape& shape, const Window& window, std::size_t& end) {
 
 }  // namespace
 
+std::size_t next_trigram(const TrigramTable& table, std::string_view text, std::size_t at) {
+  // Nearly every byte of a log goes no further than this loop, so it tries four places for each branch.
+  const auto marked = [&](std::size_t place) {
+    std::uint32_t bytes = 0;
+    std::memcpy(&bytes, text.data() + place, sizeof bytes);
+    return table[trigram_slot(bytes)];
+  };
+  if constexpr (std::endian::native == std::endian::little) {
+    while (at + 7 <= text.size() && (marked(at) | marked(at + 1) | marked(at + 2) | marked(at + 3)) == 0)
+      at += 4;
+  }
+  while (at + 3 <= text.size() && table[trigram_slot(text.data() + at)] == 0) ++at;
+  return at;
+}
+
 bool ShapeScanner::continue_open(const Window& window, std::vector<Span>& spans) {
   std::size_t end = position_ - window.base;
   bool closed = true;
@@ -253,7 +273,7 @@ std::uint64_t ShapeScanner::scan(const Window& window, std::vector<Span>& spans)
   if (open_ != nullptr && !continue_open(window, spans)) return position_;
   const auto text = window.bytes;
   for (std::size_t at = position_ - window.base; at < text.size();) {
-    while (at + 3 <= text.size() && kIndex.first[trigram_slot(text.data() + at)] == 0) ++at;
+    at = next_trigram(kIndex.first, text, at);
     const auto attempt = try_shapes(window, at);
     if (attempt.waiting) {
       position_ = window.base + at;

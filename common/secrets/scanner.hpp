@@ -29,12 +29,18 @@ struct Window {
 // A window must start this far before the first byte that is undecided, unless the stream starts later.
 inline constexpr std::size_t kLookBehind = 128;
 
-// Where a table of three-byte beginnings holds the three bytes at `at`. Letter case is ignored.
-inline constexpr std::size_t kTrigramSlots = 4096;
+// Marks, with anything but 0, the three-byte beginnings that are worth a look. Letter case is ignored.
+using TrigramTable = std::array<std::uint8_t, 4096>;
+
+// `bytes` holds the first in its lowest bits; a fourth is ignored.
+constexpr std::size_t trigram_slot(std::uint32_t bytes) { return ((bytes | 0x202020U) * 0x3779B100U) >> 20; }
 constexpr std::size_t trigram_slot(const char* at) {
   const auto byte = [&](int i) { return std::uint32_t{static_cast<unsigned char>(at[i])} << (8 * i); };
-  return (((byte(0) | byte(1) | byte(2)) | 0x202020U) * 0x9E3779B1U) >> 20;
+  return trigram_slot(byte(0) | byte(1) | byte(2));
 }
+
+// The first place from `at` on that the table marks, or where fewer than three bytes are left.
+std::size_t next_trigram(const TrigramTable& table, std::string_view text, std::size_t at);
 
 class ShapeScanner {
  public:
