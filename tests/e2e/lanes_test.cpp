@@ -69,8 +69,9 @@ TEST(AuditLog, VerifyFindsAnEditOrACut) {
   space.sh(
       "lane run --name one --run-dir ../record -- sh -c 'git add .; git push'; cp ../record/audit.jsonl "
       "../whole");
-  EXPECT_EQ(space.ok("lane log one --json | jq -r .type | xargs"), "start git_refusal git_refusal verdict\n");
-  EXPECT_THAT(space.ok("lane log one --verify"), HasSubstr("is intact: 4 events"));
+  EXPECT_EQ(space.ok("lane log one --json | jq -r .type | xargs"),
+            "start git_refusal git_refusal patch verdict\n");
+  EXPECT_THAT(space.ok("lane log one --verify"), HasSubstr("is intact: 5 events"));
   for (const std::string edit : {"s/push/show/", "2d", "$d", "$s/FAIL/PASS/", "$p", "d"}) {
     space.ok(concat("sed '", edit, "' ../whole >../record/audit.jsonl"));
     EXPECT_THAT(space.sh("lane log one --verify"), Exits(1)) << edit;

@@ -22,6 +22,7 @@ struct Secret {
   Strings commands;      // Bindings for lane-exec, such as "gh pr view *".
   Strings network;       // What those commands may reach; for an upstream, its private addresses.
   bool as_file = false;  // The variable names a short-lived file that holds the key.
+  bool consequential = false;  // For the approval of each use, not for the broker.
 };
 
 struct Rules {

@@ -1,6 +1,7 @@
 #include "vmctl/cli/changes.hpp"
 #include "vmctl/cli/explain_git_env.hpp"
 #include "vmctl/cli/explain_net.hpp"
+#include "vmctl/cli/gate_commands.hpp"
 #include "vmctl/cli/guard_commands.hpp"
 #include "vmctl/cli/lane_commands.hpp"
 #include "vmctl/cli/parser.hpp"
@@ -13,6 +14,7 @@ std::vector<Command> all_commands() {
   std::vector<Command> commands{run_command(),     resume_command(), list_command(),
                                 show_command(),    log_command(),    stop_command(),
                                 discard_command(), init_command(),   brief_command()};
+  for (auto& command : gate_commands()) commands.push_back(std::move(command));
   for (auto& command : approve_commands()) commands.push_back(std::move(command));
   commands.push_back(explain_git_command());
   commands.push_back(explain_env_command());

@@ -36,7 +36,13 @@ Result<run::Ended> start_and_finish(const Arguments& arguments, AskedTask asked,
   }
   const auto provider = TRY(run::provider_for(task));
   auto registry = TRY(registry::Registry::open());
-  if (asked.file) TRY(policy::require_approval(registry, *asked.file));
+  if (asked.file) task.approvals = TRY(policy::require_approval(registry, *asked.file));
+  if (arguments.has("--finding")) {
+    const auto& finding =
+        task.approvals.emplace_back(TRY(policy::require_correction(registry, arguments.get("--finding"))));
+    task.policy.brief +=
+        concat(task.policy.brief.empty() ? "" : "\n\n", "Correct this finding:\n\n", finding.content);
+  }
   TRY(interruption::watch());
   auto admitted = TRY(earlier ? run::readmit(registry, earlier->lane, earlier->baseline, conflict)
                               : run::admit(registry, task, conflict));
@@ -81,6 +87,8 @@ Result<int> run_and_report(const Arguments& arguments) {
 
 Command run_command() {
   auto options = task_options();
+  options.push_back(
+      {"--finding", "FILE", "Add this finding to the brief; it needs `lane approve correction`"});
   options.push_back({"--run-dir", "DIR", "Write the run's record here"});
   options.push_back(kManifestFlag);
   return {.name = "run",

@@ -1,8 +1,8 @@
-// A policy file takes effect only with the operator's approval of what it grants.
+// A policy file, or a finding, takes effect only with the operator's approval of its content.
 #pragma once
 
 #include "vmctl/policy/policy.hpp"
-#include "vmctl/registry/registry.hpp"
+#include "vmctl/registry/approvals.hpp"
 
 namespace lanekeep::policy {
 
@@ -17,9 +17,22 @@ struct PolicyFile {
 // Relative paths in the file start at `worktree`.
 Result<PolicyFile> read_policy_file(const std::string& path, const std::string& worktree);
 
-Result<> approve_plan(registry::Registry& registry, const PolicyFile& file);
+// How the file is wider than when it was last approved. Empty if it never was.
+Result<Strings> widened_since_approval(registry::Registry& registry, const PolicyFile& file);
 
-// Passes if the file grants nothing, is approved as it now is, or gets a yes at the terminal.
-Result<> require_approval(registry::Registry& registry, const PolicyFile& file);
+// `kind` is kPlan or kScopeChange. The first is refused for a widened file, and the second for any other.
+Result<registry::Approval> approve_policy(registry::Registry& registry, const PolicyFile& file,
+                                          registry::ApprovalClass kind, const std::string& rollback);
+
+// Passes if the file needs no approval, has one as it now is, or gets a yes at the terminal.
+// Returns the approvals that it rests on.
+Result<std::vector<registry::Approval>> require_approval(registry::Registry& registry,
+                                                         const PolicyFile& file);
+
+// The undecided `correction` for the finding in the file at `path`.
+Result<registry::Approval> read_finding(const std::string& path);
+
+// The approval of the finding as it now is, from the registry or the terminal.
+Result<registry::Approval> require_correction(registry::Registry& registry, const std::string& path);
 
 }  // namespace lanekeep::policy

@@ -107,6 +107,13 @@ class PolicyReader {
                            {"processes", value(limits.processes, parse_count)},
                            {"disk", value(limits.disk, above_zero(parse_size))}})},
         {"tests", list(policy.tests)},
+        {"commits", value(policy.commits, parse_count)},
+        {"consequential", yes_or_no(policy.consequential)},
+        {"integration", object({{"tests", list(policy.integration.tests)},
+                                {"migrations", list(policy.integration.migrations)},
+                                {"generated", list(policy.integration.generated)},
+                                {"docs", list(policy.integration.docs, evidence::normalise_glob)},
+                                {"shadow", yes_or_no(policy.integration.shadow)}})},
     })(document_.root()));
     TRY(at(document_.root(), broker::validate(policy.broker)));
     return policy;
@@ -135,7 +142,12 @@ class PolicyReader {
                 {"url_env", text(to.url_env)},
                 {"commands", list(to.commands)},
                 {"network", list(to.network)},
-                {"as_file", yes_or_no(to.as_file)}})(node));
+                {"as_file", yes_or_no(to.as_file)},
+                {"consequential", yes_or_no(to.consequential)}})(node));
+    if (to.consequential && !to.upstream.empty()) {
+      return document_.fault(
+          node.offset, "a key with an upstream is used unasked; mark the whole policy consequential instead");
+    }
     return at(node, broker::validate(to));
   }
 

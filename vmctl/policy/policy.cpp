@@ -37,7 +37,8 @@ std::string to_text(const Policy& policy) {
                                         {"url_env", secret.url_env},
                                         {"commands", secret.commands},
                                         {"network", secret.network},
-                                        {"as_file", secret.as_file}}));
+                                        {"as_file", secret.as_file},
+                                        {"consequential", secret.consequential}}));
   }
   const auto& [profile, read, write, hide, limits, effort] = policy.boundary;
   const auto& [keep, drop, set] = policy.environment;
@@ -61,12 +62,27 @@ std::string to_text(const Policy& policy) {
                                    {"processes", limits.processes},
                                    {"disk", limits.disk}})},
       {"tests", policy.tests},
+      {"commits", policy.commits == 1 ? 0 : policy.commits},
+      {"consequential", policy.consequential},
+      {"integration", without_defaults({{"tests", policy.integration.tests},
+                                        {"migrations", policy.integration.migrations},
+                                        {"generated", policy.integration.generated},
+                                        {"docs", policy.integration.docs},
+                                        {"shadow", policy.integration.shadow}})},
   });
   return to_json_text(json, 2) + '\n';
 }
 
 std::string_view to_text(wire::Profile profile) {
   return kProfileNames.at(static_cast<std::size_t>(profile));
+}
+
+Strings consequential_keys(const Policy& policy) {
+  Strings names;
+  for (const auto& secret : policy.broker.secrets) {
+    if (secret.consequential) names.push_back(secret.name);
+  }
+  return names;
 }
 
 Result<std::uint64_t> parse_count(std::string_view text) {
@@ -82,6 +98,16 @@ void anchor_paths(wire::Boundary& boundary, const std::string& base, const std::
   for (auto* paths : {&boundary.read, &boundary.write, &boundary.hide}) {
     for (auto& path : *paths)
       path = path_join(base, is_within(path, "~") && !home.empty() ? home + path.substr(1) : path);
+  }
+}
+
+void move_paths(wire::Boundary& boundary, const std::string& from, const std::string& to) {
+  for (auto* paths : {&boundary.read, &boundary.write, &boundary.hide}) {
+    for (auto& path : *paths) {
+      // "../notes" is spelled as if it lay inside.
+      if (contains(path + '/', "/../")) path = resolve_path(path).value_or(path);
+      if (is_within(path, from)) path.replace(0, from.size(), to);
+    }
   }
 }
 

@@ -8,6 +8,15 @@ namespace lanekeep::policy {
 
 inline constexpr int kPolicyVersion = 1;
 
+// For the integration gate.
+struct Integration {
+  Strings tests;
+  Strings migrations;  // These two must leave no diff.
+  Strings generated;
+  Strings docs;         // Normalised globs.
+  bool shadow = false;  // A missing verification record is only reported.
+};
+
 struct Policy {
   std::string name;
   std::string brief;
@@ -20,6 +29,9 @@ struct Policy {
   broker::Rules setup_broker;  // What the setup gets besides `broker`.
   Strings redact;
   Strings tests;
+  std::uint64_t commits = 1;  // The most that the lane may make.
+  bool consequential = false;
+  Integration integration;
 };
 
 // An error starts with FILE:LINE:COLUMN.
@@ -30,11 +42,17 @@ std::string to_text(const Policy& policy);
 
 std::string_view to_text(wire::Profile profile);
 
+// The names of the secrets whose use is consequential.
+Strings consequential_keys(const Policy& policy);
+
 // A count of processes or processors.
 Result<std::uint64_t> parse_count(std::string_view text);
 
 // Makes the boundary's paths absolute: `~` is the user's home, and a relative path starts at `base`.
 void anchor_paths(wire::Boundary& boundary, const std::string& base, const std::string& home);
+
+// Makes the boundary's paths in the work tree `from` name the same places in `to`.
+void move_paths(wire::Boundary& boundary, const std::string& from, const std::string& to);
 
 // What the policy gives a lane beyond the default, a line each. Its paths must be anchored; they are
 // judged by where they lead.

@@ -5,6 +5,7 @@
 #include "common/sys/file.hpp"
 #include "common/sys/folder.hpp"
 #include "common/wire/json.hpp"
+#include "vmctl/base/digest.hpp"
 
 namespace lanekeep::record {
 
@@ -18,7 +19,10 @@ Result<Record> Record::open(registry::Registry& registry, registry::Lane& lane,
 }
 
 Result<> Record::audit(Json event) {
+  // A policy's pattern may happen to match a digest, which must stay exact.
+  const auto digest = event.value("digest", "");
   redact_all(event);
+  if (!digest.empty()) event["digest"] = digest;
   TRY(audit_.append(event));
   lane_.audit_head = audit_.end().head;
   lane_.audit_length = audit_.end().length;
@@ -32,10 +36,13 @@ void Record::redact_all(Json& json) {
 }
 
 Result<> Record::write_patch(const evidence::Baseline& baseline, const std::vector<evidence::Change>& changes,
-                             const std::string& root) const {
+                             const std::string& root) {
   const auto file =
       TRY(open_file(lane_.run_folder + kPatchFile, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW, 0600));
-  return changes.empty() ? Result<>() : baseline.write_patch(changes, root, file.get());
+  auto written = changes.empty() ? Result<>() : baseline.write_patch(changes, root, file.get());
+  if (!written && written.error().code != EFBIG) return written;
+  TRY(audit({{"type", "patch"}, {"digest", TRY(sha256_of_file(lane_.run_folder + kPatchFile))}}));
+  return written;
 }
 
 Result<> Record::write_manifest(const Json& manifest) const {

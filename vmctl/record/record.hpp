@@ -27,8 +27,9 @@ class Record {
   OutputLog& output() { return output_; }
   std::string redact(std::string_view text) { return redactor_.redact(text); }
 
+  // Puts its digest on the audit chain, for the commit gate.
   Result<> write_patch(const evidence::Baseline& baseline, const std::vector<evidence::Change>& changes,
-                       const std::string& root) const;
+                       const std::string& root);
   Result<> write_manifest(const nlohmann::ordered_json& manifest) const;
   // Redacts every string in `json`.
   void redact_all(nlohmann::ordered_json& json);

@@ -14,6 +14,9 @@ constexpr std::array<std::string_view, 5> kClassNames{"plan", "scope-change", "r
                                                       "correction"};
 constexpr std::array<std::string_view, 5> kDecisionNames{"pending", "yes", "yes-for-lane", "no", "lapsed"};
 
+constexpr std::string_view kIsLatest =
+    "id = (SELECT max(id) FROM approvals WHERE class = a.class AND subject = a.subject)";
+
 std::string operator_name() {
   const passwd* entry = ::getpwuid(::getuid());
   return entry != nullptr ? entry->pw_name : concat("uid ", ::getuid());
@@ -24,7 +27,7 @@ Result<std::vector<Approval>> select_approvals(Registry& registry, std::string_v
   std::vector<Approval> approvals;
   for (const auto& row :
        TRY(registry.database().query(concat("SELECT class, subject, digest, content, decision, who, time, "
-                                            "rollback FROM approvals AS a WHERE ",
+                                            "rollback, lane, scope, consequential FROM approvals AS a WHERE ",
                                             condition),
                                      values))) {
     const auto* kind = std::ranges::find(kClassNames, row[0]);
@@ -34,7 +37,8 @@ Result<std::vector<Approval>> select_approvals(Registry& registry, std::string_v
                   " is damaged; restore the registry, or move it aside");
     }
     approvals.push_back({static_cast<ApprovalClass>(kind - kClassNames.begin()), row[1], row[2], row[3],
-                         static_cast<Decision>(decision - kDecisionNames.begin()), row[5], row[6], row[7]});
+                         static_cast<Decision>(decision - kDecisionNames.begin()), row[5], row[6], row[7],
+                         row[8], split(row[9], '\0'), !row[10].empty()});
   }
   return approvals;
 }
@@ -44,15 +48,21 @@ Result<std::vector<Approval>> select_approvals(Registry& registry, std::string_v
 std::string_view to_text(ApprovalClass kind) { return kClassNames.at(static_cast<std::size_t>(kind)); }
 std::string_view to_text(Decision decision) { return kDecisionNames.at(static_cast<std::size_t>(decision)); }
 
-Result<> record(Registry& registry, Approval approval) {
+Result<Approval> record(Registry& registry, Approval approval) {
+  if (approval.consequential && approval.is_given() && trim(approval.rollback).empty()) {
+    return fail(approval.subject,
+                " is marked consequential; say how it would be undone, with --rollback TEXT");
+  }
   const bool decided = approval.decision != Decision::kPending && approval.decision != Decision::kLapsed;
+  approval.who = decided ? operator_name() : "";
+  approval.time = timestamp();
   TRY(registry.database().query(
-      "INSERT INTO approvals (class, subject, digest, content, decision, who, time, rollback) "
-      "VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-      {std::string(to_text(approval.kind)), std::move(approval.subject), std::move(approval.digest),
-       std::move(approval.content), std::string(to_text(approval.decision)), decided ? operator_name() : "",
-       timestamp(), std::move(approval.rollback)}));
-  return {};
+      "INSERT INTO approvals (class, subject, digest, content, decision, who, time, rollback, lane, scope, "
+      "consequential) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      {std::string(to_text(approval.kind)), approval.subject, approval.digest, approval.content,
+       std::string(to_text(approval.decision)), approval.who, approval.time, approval.rollback, approval.lane,
+       join(approval.scope, {"\0", 1}), approval.consequential ? "yes" : ""}));
+  return approval;
 }
 
 Result<std::optional<Approval>> latest(Registry& registry, ApprovalClass kind, const std::string& subject) {
@@ -62,12 +72,22 @@ Result<std::optional<Approval>> latest(Registry& registry, ApprovalClass kind, c
   return std::move(found.front());
 }
 
+Result<std::vector<Approval>> all_latest(Registry& registry) {
+  return select_approvals(registry, concat(kIsLatest, " ORDER BY id"), {});
+}
+
+// The time tells a lane from a discarded one of the same name.
+Result<std::vector<Approval>> pending_for(Registry& registry, const Lane& lane) {
+  return select_approvals(
+      registry, concat("decision = 'pending' AND lane = ? AND time >= ? AND ", kIsLatest, " ORDER BY id"),
+      {lane.name, lane.started});
+}
+
 Result<std::vector<Approval>> pending_requests(Registry& registry) {
-  return select_approvals(registry, R"(
-    decision = 'pending' AND id = (SELECT max(id) FROM approvals WHERE class = a.class AND subject = a.subject)
-    AND EXISTS (SELECT 1 FROM lanes WHERE state = 'running' AND started <= a.time
-                AND name = substr(a.subject, 1, instr(a.subject, ':') - 1))
-    ORDER BY id)",
+  return select_approvals(registry,
+                          concat("decision = 'pending' AND class = 'runtime' AND ", kIsLatest,
+                                 " AND EXISTS (SELECT 1 FROM lanes WHERE state = 'running' AND started <= "
+                                 "a.time AND name = a.lane) ORDER BY id"),
                           {});
 }
 

@@ -21,12 +21,25 @@ struct Approval {
   std::string who;
   std::string time;
   std::string rollback;
+  std::string lane;  // The lane that waits for the answer, if one does.
+  Strings scope;     // Of a policy: see policy::scope_of.
+  bool consequential = false;
+
+  [[nodiscard]] bool is_given() const {
+    return decision == Decision::kYes || decision == Decision::kYesForLane;
+  }
 };
 
-// Fills in who and when.
-Result<> record(Registry& registry, Approval approval);
+// Fills in who and when. What is consequential cannot be approved without a rollback.
+Result<Approval> record(Registry& registry, Approval approval);
 
 Result<std::optional<Approval>> latest(Registry& registry, ApprovalClass kind, const std::string& subject);
+
+// The latest for each class and subject, oldest first.
+Result<std::vector<Approval>> all_latest(Registry& registry);
+
+// What still waits for an answer on the lane's behalf, whether or not the lane runs.
+Result<std::vector<Approval>> pending_for(Registry& registry, const Lane& lane);
 
 // The requests that running lanes are waiting on.
 Result<std::vector<Approval>> pending_requests(Registry& registry);

@@ -27,8 +27,10 @@ Strings migrations() {
     CREATE INDEX lanes_by_state ON lanes (state, repository);
     CREATE TABLE approvals (
       id INTEGER PRIMARY KEY, class TEXT, subject TEXT, digest TEXT, content TEXT, decision TEXT,
-      who TEXT, time TEXT, rollback TEXT);
+      who TEXT, time TEXT, rollback TEXT, lane TEXT, scope TEXT, consequential TEXT);
     CREATE INDEX approvals_by_subject ON approvals (class, subject);
+    CREATE TABLE integrations (
+      id INTEGER PRIMARY KEY, repository TEXT, candidate TEXT, lanes TEXT, fault TEXT, rollback TEXT, time TEXT);
   )"};
 }
 

@@ -6,6 +6,7 @@
 #include "common/wire/json.hpp"
 #include "vmctl/base/console.hpp"
 #include "vmctl/base/interruption.hpp"
+#include "vmctl/record/history.hpp"
 
 namespace lanekeep::run {
 namespace {
@@ -62,12 +63,7 @@ Result<> Attendant::settle_requests(HostStreams& streams) {
   while (const auto settled = TRY(requests_.poll(streams))) {
     const auto& approval = settled->approval;
     // On record before it takes effect.
-    TRY(record_.audit({{"type", "approval"},
-                       {"class", to_text(approval.kind)},
-                       {"subject", approval.subject},
-                       {"content", approval.content},
-                       {"decision", to_text(approval.decision)},
-                       {"who", approval.who}}));
+    TRY(record_.audit(record::event_for(approval)));
     TRY(broker_.decide(settled->number, for_broker(approval.decision)));
   }
   return {};
@@ -85,7 +81,8 @@ void Attendant::on_broker_event(Json event) {
     const auto effect =
         concat("run `", shell_join(event.value("command", Strings{})), "` with the key ",
                event.value("secret", ""), " (for the lane: any `", event.value("binding", ""), "`)");
-    keep_first_fault(requests_.add(event.value("id", std::uint64_t{0}), record_.redact(effect)));
+    keep_first_fault(requests_.add(event.value("id", std::uint64_t{0}), event.value("secret", ""),
+                                   record_.redact(effect)));
   } else if (type == "approval_expired") {
     keep_first_fault(requests_.lapse(event.value("id", std::uint64_t{0})));
   } else if (type == "broker_stopped") {

@@ -43,14 +43,10 @@ Result<> move_to_own_worktree(const registry::Lane& lane, Task& task) {
   if (!added) return fail("cannot make the lane's work tree: ", added.error().message);
   task.repository = TRY(git::repository_at(lane.worktree));
 
-  const auto moved = [&](const std::string& path) {
-    return is_within(path, from) ? lane.worktree + path.substr(from.size()) : path;
-  };
-  auto& boundary = task.policy.boundary;
-  for (auto* paths : {&boundary.read, &boundary.write, &boundary.hide}) {
-    for (auto& path : *paths) path = moved(path);
-  }
-  task.folder = is_folder(moved(task.folder)) ? moved(task.folder) : lane.worktree;
+  policy::move_paths(task.policy.boundary, from, lane.worktree);
+  const auto folder =
+      is_within(task.folder, from) ? lane.worktree + task.folder.substr(from.size()) : task.folder;
+  task.folder = is_folder(folder) ? folder : lane.worktree;
   return {};
 }
 

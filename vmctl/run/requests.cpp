@@ -14,15 +14,18 @@ using registry::Decision;
 // A lane can withdraw a harmless question and put another in its place, just as the operator answers.
 constexpr auto kTimeToNotice = std::chrono::seconds(2);
 
-Result<> Requests::add(std::uint64_t number, const std::string& effect) {
+Result<> Requests::add(std::uint64_t number, const std::string& key, const std::string& effect) {
   const registry::Approval request{.kind = registry::ApprovalClass::kRuntime,
                                    .subject = registry::request_subject(lane_, number),
                                    .digest = sha256_of(effect),
-                                   .content = effect};
+                                   .content = effect,
+                                   .lane = lane_,
+                                   .consequential = std::ranges::count(consequential_keys_, key) > 0};
   TRY(registry::record(registry_, request));
   waiting_.push_back({number, request});
-  if (!question::can_ask()) {
-    console::say(concat("the lane asks to ", effect, "; to allow it: lane approve runtime ", request.subject),
+  if (request.consequential || !question::can_ask()) {
+    console::say(concat("the lane asks to ", effect, "; to allow it: lane approve runtime ", request.subject,
+                        request.consequential ? " --rollback TEXT" : ""),
                  console::Tone::kWarning);
   }
   return {};
@@ -38,11 +41,13 @@ Result<> Requests::lapse(std::uint64_t number) {
   auto request = std::move(found->approval);
   waiting_.erase(found);
   request.decision = Decision::kLapsed;
-  return registry::record(registry_, request);
+  TRY(registry::record(registry_, request));
+  return {};
 }
 
 Result<std::optional<Requests::Settled>> Requests::poll(HostStreams& streams) {
-  if (!waiting_.empty() && question::can_ask()) TRY(ask(waiting_.front().approval, streams));
+  if (!waiting_.empty() && !waiting_.front().approval.consequential && question::can_ask())
+    TRY(ask(waiting_.front().approval, streams));
   for (auto request = waiting_.begin(); request != waiting_.end(); ++request) {
     const auto now = TRY(registry::latest(registry_, request->approval.kind, request->approval.subject));
     if (!now || now->decision == Decision::kPending || now->digest != request->approval.digest) continue;
@@ -72,7 +77,8 @@ Result<> Requests::ask(const registry::Approval& request, HostStreams& streams) 
   auto answered = request;
   const bool once = *line == "once" || *line == "y" || *line == "yes";
   answered.decision = once ? Decision::kYes : *line == "lane" ? Decision::kYesForLane : Decision::kNo;
-  return registry::record(registry_, answered);
+  TRY(registry::record(registry_, answered));
+  return {};
 }
 
 }  // namespace lanekeep::run

@@ -17,10 +17,11 @@ class Requests {
     registry::Approval approval;
   };
 
-  Requests(registry::Registry& registry, std::string lane) : registry_(registry), lane_(std::move(lane)) {}
+  Requests(registry::Registry& registry, std::string lane, Strings consequential_keys)
+      : registry_(registry), lane_(std::move(lane)), consequential_keys_(std::move(consequential_keys)) {}
 
   // `effect` says exactly what would be done.
-  Result<> add(std::uint64_t number, const std::string& effect);
+  Result<> add(std::uint64_t number, const std::string& key, const std::string& effect);
   Result<> lapse(std::uint64_t number);
   [[nodiscard]] bool empty() const { return waiting_.empty(); }
 
@@ -34,6 +35,7 @@ class Requests {
 
   registry::Registry& registry_;
   std::string lane_;
+  Strings consequential_keys_;  // A use of these is answered only by `lane approve`, with a rollback.
   std::deque<Settled> waiting_;
   std::chrono::steady_clock::time_point stale_until_;
   bool asking_ = false;  // About the first one.

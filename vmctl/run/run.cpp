@@ -3,6 +3,7 @@
 #include "common/sys/folder.hpp"
 #include "common/wire/json.hpp"
 #include "vmctl/base/interruption.hpp"
+#include "vmctl/record/history.hpp"
 #include "vmctl/run/conclusion.hpp"
 #include "vmctl/run/own_worktree.hpp"
 #include "vmctl/run/provisions.hpp"
@@ -42,7 +43,8 @@ class Run {
     const auto site = TRY(open_site(step.plan(), baseline));  // Closes itself on every path out.
     TRY(set_up(setup, *site, baseline, record));
 
-    TRY(step.run(*site, record, Requests(registry_, lane_.name), report_, [&] { return announce(record); }));
+    TRY(step.run(*site, record, Requests(registry_, lane_.name, consequential_keys(task_.policy)), report_,
+                 [&] { return announce(record); }));
     if (report_.outcome && report_.outcome->ending == wire::Ending::kNotStarted) {
       started_ = false;
       console::say(report_.outcome->reason, console::Tone::kBad);
@@ -97,10 +99,11 @@ class Run {
     for (std::size_t i = 0; i < steps.size(); ++i) {
       const auto& line = task_.policy.setup[i];
       Report report;
-      TRY(steps[i].run(site, record, Requests(registry_, lane_.name), report, [&] {
-        console::say("setup: " + line);
-        return record.audit({{"type", "setup"}, {"command", line}});
-      }));
+      TRY(steps[i].run(site, record, Requests(registry_, lane_.name, consequential_keys(task_.policy)),
+                       report, [&] {
+                         console::say("setup: " + line);
+                         return record.audit({{"type", "setup"}, {"command", line}});
+                       }));
       TRY(setup_went_well(line, report));
     }
     if (steps.empty()) return {};
@@ -135,6 +138,7 @@ class Run {
                       {"owned", lane_.owned},
                       {"baseline", goes_on() ? "kept" : "new"},
                       {"contract", encode(report_.contract)}}));
+    for (const auto& approval : task_.approvals) TRY(record.audit(record::event_for(approval)));
     say_all(opening_lines(lane_, report_.contract));
     started_ = true;
     return {};

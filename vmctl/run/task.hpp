@@ -6,7 +6,7 @@
 #include "common/git/repository.hpp"
 #include "evidence/verdict.hpp"
 #include "vmctl/policy/policy.hpp"
-#include "vmctl/registry/lane.hpp"
+#include "vmctl/registry/approvals.hpp"
 #include "vmctl/relay/host_streams.hpp"
 
 namespace lanekeep::run {
@@ -24,6 +24,7 @@ struct Task {
   std::map<std::string, std::string> home_files;
   Strings caches;  // Folders below HOME that outlast the lane, for the repository's next.
   StreamChoice streams;
+  std::vector<registry::Approval> approvals;  // What this run rests on, for its audit log.
 };
 
 }  // namespace lanekeep::run

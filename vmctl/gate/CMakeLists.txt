@@ -1,0 +1,2 @@
+lanekeep_library(lanekeep_gate LINKS lanekeep_run lanekeep_transfer)
+target_link_libraries(lanekeep_cli PUBLIC lanekeep_gate)

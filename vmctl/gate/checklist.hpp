@@ -1,0 +1,49 @@
+// What a gate found, one condition a line.
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "common/sys/result.hpp"
+
+namespace lanekeep::gate {
+
+enum class Status {
+  kPass,
+  kFail,
+  kSkipped,  // An earlier failure left nothing to check.
+  kShadow,   // It failed, and is only reported.
+};
+
+struct Condition {
+  std::string_view id;
+  std::string_view title;
+};
+
+// What was seen where a condition holds; else why it does not, and the fix.
+using Finding = Result<std::string>;
+
+struct Check {
+  Condition condition;
+  Status status = Status::kSkipped;
+  std::string detail;
+};
+
+struct Checklist {
+  std::vector<Check> checks;
+
+  // Returns whether the condition holds.
+  bool add(const Condition& condition, const Finding& finding, Status if_not = Status::kFail);
+  void skip(const Condition& condition) { checks.push_back({condition}); }
+  [[nodiscard]] bool passed() const { return fault().empty(); }
+  // What is wrong with the first condition that does not hold.
+  [[nodiscard]] std::string fault() const;
+};
+
+// Safe for a terminal.
+std::string to_text(const Checklist& checklist);
+// [{"id", "title", "status", "detail"}]
+nlohmann::ordered_json encode(const Checklist& checklist);
+
+inline std::string abbreviated(const std::string& id) { return id.substr(0, 12); }
+
+}  // namespace lanekeep::gate

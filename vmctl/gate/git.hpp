@@ -1,0 +1,72 @@
+// The real git with the operator's settings, kept from running anything that a lane wrote or pointed it to.
+// It runs no hook at all, since even the operator's own usually run code from the work tree. It never sees
+// the work tree, and runs a filter only when asked for that one.
+#pragma once
+
+#include <functional>
+
+#include "common/git/config.hpp"
+#include "common/git/repository.hpp"
+#include "common/sys/spawn.hpp"
+
+namespace lanekeep::gate {
+
+// What lanes could write.
+struct Reach {
+  Strings folders;
+  // Whether a file in there is as it was before the lane. By default, taken to be so.
+  std::function<bool(const std::string& path)> is_untouched;
+
+  [[nodiscard]] bool covers(const std::string& path) const;
+};
+
+struct Call {
+  std::string input;
+  std::string index;   // Default: none.
+  std::string tree;    // Stands in for the work tree. Default: an empty folder.
+  std::string filter;  // The one driver that may run, and must succeed.
+  std::string into;    // A file that takes the output.
+  bool quarantined = true;
+};
+
+class Git {
+ public:
+  // New objects stay in a folder under `scratch` until `keep`, so that a refused secret is not left behind.
+  static Result<Git> open(const git::Repository& repository, Reach reach, const std::string& scratch);
+
+  [[nodiscard]] Result<std::string> output(const Strings& arguments, const Call& call = {}) const;
+  // The output, without its final newline.
+  [[nodiscard]] Result<std::string> line(const Strings& arguments, const Call& call = {}) const;
+  // The NUL-separated items of the output.
+  [[nodiscard]] Result<Strings> items(const Strings& arguments, const Call& call = {}) const;
+  // Empty where `revision` names no commit.
+  [[nodiscard]] std::string commit_at(const std::string& revision) const;
+
+  // Moves what `commit` has beyond `parent` into the repository.
+  [[nodiscard]] Result<> keep(const std::string& commit, const std::string& parent) const;
+  // Makes `folder` a repository of its own, with one commit of all that is in it.
+  [[nodiscard]] Result<> start_repository(const std::string& folder) const;
+
+  [[nodiscard]] bool is_on(const std::string& key, bool otherwise) const;
+  [[nodiscard]] bool has_filter(const std::string& driver) const;
+  // Fails if the command that this setting holds could lead to something that a lane wrote.
+  [[nodiscard]] Result<> check_program(const std::string& key) const;
+
+  [[nodiscard]] const git::Repository& repository() const { return repository_; }
+  [[nodiscard]] const Reach& reach() const { return reach_; }
+  // A new, empty folder under `scratch`.
+  [[nodiscard]] Result<std::string> new_folder() const;
+
+ private:
+  Result<> read_settings();
+  [[nodiscard]] Result<Program> program_for(const Strings& arguments, const Call& call) const;
+
+  git::Repository repository_;
+  Reach reach_;
+  std::string scratch_;
+  std::string program_;
+  Environment environment_;
+  git::Settings settings_;
+};
+
+}  // namespace lanekeep::gate
