@@ -46,7 +46,8 @@ packages=("linux-image-cloud-$arch/$suite-backports" tiny-initramfs kmod xz-util
 # Without root, mmdebstrap works under other user ids, which may not reach OUT.
 WORK=$(mktemp -d /var/tmp/lanekeep-image-XXXXXX)
 export WORK TMPDIR=$WORK
-trap 'chmod -R u+rwX "$WORK" 2>/dev/null; rm -rf "$WORK"' EXIT
+trap 'find "$WORK" -xdev -type d ! -writable -user "$EUID" -exec chmod u+w {} + 2>/dev/null || true
+  rm -rf --one-file-system "$WORK"' EXIT
 trap 'exit 1' TERM INT HUP
 chmod 755 "$WORK"
 install -m 644 "$here/configure-base.sh" "$WORK"
@@ -63,8 +64,12 @@ for package; do
   packages+=("$package")
 done
 
+# As root, mmdebstrap mounts /proc and /sys in the host's own namespace, and leaves them if it is interrupted.
+apart=()
+if [ "$EUID" = 0 ] && unshare --mount true 2>/dev/null; then apart=(unshare --mount); fi
+
 echo "step: fetching Debian $suite for $arch"
-mmdebstrap --variant=essential --architectures="$arch" --keyring=$keyring --skip=essential/unlink \
+"${apart[@]}" mmdebstrap --variant=essential --architectures="$arch" --keyring=$keyring --skip=essential/unlink \
   "${packages[@]/#/--include=}" "${hooks[@]}" \
   --aptopt='Acquire::Retries "3"' --aptopt='APT::Keep-Downloaded-Packages "true"' \
   --dpkgopt=force-unsafe-io --dpkgopt='path-exclude=/usr/share/'{doc,man,info,locale}'/*' \

@@ -47,12 +47,15 @@ TEST_F(Base, ThatFailsOrIsInterruptedLeavesNothing) {
 
   auto build = space.start("build", "env LANEKEEP_VERBOSE=1 lane image build");
   space.await_log("build", "installing the essential");
+  // From here on, mmdebstrap has its mounts.
+  space.await_log("build", "installing essential packages...");
   const auto log = space.log("build");
   const auto work = log.substr(log.find("/var/tmp/lanekeep-image-"), 30);
   EXPECT_TRUE(path_exists(work));
   build.signal(SIGINT);
   EXPECT_EQ(must(build.wait()), 130);
   EXPECT_FALSE(path_exists(work));
+  EXPECT_THAT(must(read_file("/proc/self/mounts")), Not(HasSubstr(work)));
   EXPECT_EQ(space.ok("cd ~/cache; find . -type f"), "./lock\n");
 }
 
