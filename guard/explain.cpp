@@ -100,7 +100,7 @@ Result<PathRuling> explain_path(const Request& request, const std::string& path)
   const auto& [rule, entry] = *item;
   ruling = {ruling.path, use_of(entry.kind), rule, std::string(entry.why)};
   if (entry.kind == Kind::kScratch && std::ranges::any_of(layout.homes, [&](const auto& home) {
-        return home != rule && is_within(ruling.path, home);
+        return home != ruling.rule && is_within(ruling.path, home);
       })) {
     return PathRuling{.path = ruling.path, .why = why_unseen(request, layout, ruling.path)};
   }

@@ -211,7 +211,7 @@ class Finder {
   }
 
   [[nodiscard]] std::string root_of(const Manager& manager) const {
-    const auto named = variable(around_.environment, manager.variable);
+    auto named = variable(around_.environment, manager.variable);
     if (named.starts_with('/') || around_.homes.empty()) return named;
     return path_join(around_.homes.front(), manager.root);
   }
