@@ -31,6 +31,7 @@ class Supervisor {
 
   Result<> run() {
     const auto outcome = see_through();
+    if (outcome) command_->expect_exit();
     command_.reset();
     kit_.reset();
     if (!outcome && outcome.error().code == EPIPE) return {};  // The host has gone, and the lane with it.

@@ -84,6 +84,7 @@ require_lima() {
 }
 
 prepare_tests() {
+  if grep -qx ID=debian /etc/os-release 2>/dev/null; then install_packages debian-test; fi
   if [ "${CI-}" = true ]; then require_lima; else find_lima || lima_advice; fi
   # Run as root, the tests repeat their checks as this ordinary user.
   if [ "$EUID" = 0 ] && ! id lanekeep-test >/dev/null 2>&1; then

@@ -50,6 +50,15 @@ std::string printable(std::string_view text) {
   return shown;
 }
 
+std::string printable_with_tabs(std::string_view line) {
+  std::string shown;
+  for (auto tab = line.find('\t'); tab != std::string_view::npos; tab = line.find('\t')) {
+    shown += printable(line.substr(0, tab)) + '\t';
+    line.remove_prefix(tab + 1);
+  }
+  return shown + printable(line);
+}
+
 std::string json_quote(std::string_view text) {
   std::string quoted = "\"";
   while (!text.empty()) {

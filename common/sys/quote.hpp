@@ -15,6 +15,9 @@ std::size_t utf8_length(std::string_view text);
 // become \n, \t or \xNN.
 std::string printable(std::string_view text);
 
+// The same, but tabs stay: for a line of a file.
+std::string printable_with_tabs(std::string_view line);
+
 // A JSON string, quotes included. Invalid UTF-8 becomes U+FFFD.
 std::string json_quote(std::string_view text);
 

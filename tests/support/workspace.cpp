@@ -43,7 +43,8 @@ bool in_ci() { return variable("CI") == "true"; }
 
 // Most projects live outside /tmp, which a lane replaces.
 Workspace::Workspace(User user)
-    : folder_(must(TempFolder::make("/var/tmp/lanekeep-test-"))), install_{LANEKEEP_BUILD_FOLDER} {
+    : folder_(must(TempFolder::make(must(real_path("/var/tmp")) + "/lanekeep-test-"))),
+      install_{LANEKEEP_BUILD_FOLDER} {
   ::chmod(root().c_str(), 0755);
   must(make_folders(home(), 0700));
   must(make_folders(repo(), 0755));

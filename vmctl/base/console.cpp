@@ -12,15 +12,20 @@ namespace lanekeep::console {
 namespace {
 
 void write_line(std::string_view lead, std::string_view text, Tone tone) {
-  constexpr std::array kColours{"", "\x1b[2m", "\x1b[1;32m", "\x1b[33m", "\x1b[1;31m"};
-  static const bool coloured =
-      ::isatty(STDERR_FILENO) == 1 && variable("NO_COLOR").empty() && variable("TERM") != "dumb";
-  const bool paint = coloured && tone != Tone::kPlain;
-  print_error(concat(lead, paint ? kColours.at(static_cast<std::size_t>(tone)) : "", printable(text),
-                     paint ? "\x1b[0m\n" : "\n"));
+  static const bool colour = wants_colour(STDERR_FILENO);
+  print_error(concat(lead, colour ? painted(printable(text), tone) : printable(text), '\n'));
 }
 
 }  // namespace
+
+bool wants_colour(int fd) {
+  return ::isatty(fd) == 1 && variable("NO_COLOR").empty() && variable("TERM") != "dumb";
+}
+
+std::string painted(std::string_view text, Tone tone) {
+  constexpr std::array kColours{"", "\x1b[2m", "\x1b[1;32m", "\x1b[33m", "\x1b[1;31m"};
+  return concat(kColours.at(static_cast<std::size_t>(tone)), text, tone == Tone::kPlain ? "" : "\x1b[0m");
+}
 
 void say(std::string_view text, Tone tone) { write_line("lane: ", text, tone); }
 void detail(std::string_view text, Tone tone) { write_line("      ", text, tone); }

@@ -8,6 +8,9 @@ namespace lanekeep::console {
 
 enum class Tone { kPlain, kQuiet, kGood, kWarning, kBad };
 
+bool wants_colour(int fd);
+std::string painted(std::string_view text, Tone tone);
+
 // "lane: TEXT", on a line of its own. Control characters in the text are shown, not obeyed.
 void say(std::string_view text, Tone tone = Tone::kPlain);
 

@@ -11,9 +11,9 @@
 namespace lanekeep::cli {
 
 std::vector<Command> all_commands() {
-  std::vector<Command> commands{run_command(),     resume_command(), list_command(),
-                                show_command(),    log_command(),    stop_command(),
-                                discard_command(), init_command(),   brief_command()};
+  std::vector<Command> commands{run_command(),     resume_command(), list_command(), show_command(),
+                                report_command(),  amend_command(),  log_command(),  stop_command(),
+                                discard_command(), prune_command(),  init_command(), brief_command()};
   for (auto& command : gate_commands()) commands.push_back(std::move(command));
   for (auto& command : approve_commands()) commands.push_back(std::move(command));
   commands.push_back(explain_git_command());

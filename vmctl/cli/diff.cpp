@@ -3,7 +3,6 @@
 #include <array>
 #include <limits>
 
-#include "common/sys/environment.hpp"
 #include "common/sys/file.hpp"
 #include "common/sys/quote.hpp"
 #include "common/wire/json.hpp"
@@ -25,14 +24,7 @@ class PatchPainter {
   std::string paint(std::string_view line) {
     if (line.starts_with("diff --git ")) in_header_ = true;
     if (line.starts_with("@@ ")) in_header_ = false;
-    std::string text;
-    for (auto rest = line;;) {
-      const auto tab = rest.find('\t');
-      text += printable(rest.substr(0, tab));
-      if (tab == std::string_view::npos) break;
-      text += '\t';
-      rest.remove_prefix(tab + 1);
-    }
+    const auto text = printable_with_tabs(line);
     const auto style = style_of(line);
     return colour_ && !style.empty() ? concat("\033[", style, 'm', text, "\033[m\n") : text + '\n';
   }
@@ -52,7 +44,7 @@ class PatchPainter {
 Result<> show_patch(const std::string& path) {
   const auto file = TRY(open_file(path, O_RDONLY));
   const bool terminal = ::isatty(STDOUT_FILENO) != 0;
-  PatchPainter painter(variable("NO_COLOR").empty() && variable("TERM") != "dumb");
+  PatchPainter painter(console::wants_colour(STDOUT_FILENO));
   std::array<char, std::size_t{64} << 10> buffer;
   std::string line;
   for (;;) {

@@ -2,11 +2,14 @@
 #include "common/git/repository.hpp"
 #include "common/sys/file.hpp"
 #include "common/sys/quote.hpp"
+#include "common/sys/units.hpp"
 #include "common/wire/json.hpp"
 #include "vmctl/base/table.hpp"
 #include "vmctl/cli/lane_commands.hpp"
 #include "vmctl/record/record.hpp"
 #include "vmctl/registry/approvals.hpp"
+#include "vmctl/registry/disk_use.hpp"
+#include "vmctl/run/next_steps.hpp"
 #include "vmctl/run/summary.hpp"
 
 namespace lanekeep::cli {
@@ -20,16 +23,18 @@ std::string entry_as_json(const registry::Lane& lane) {
                 to_text(lane.place), "\",\"worktree\":", json_quote(lane.worktree), ",\"owned\":[",
                 join(owned, ","), "],\"started\":", json_quote(lane.started),
                 ",\"ended\":", json_quote(lane.ended), ",\"run_dir\":", json_quote(lane.run_folder),
-                ",\"note\":", json_quote(lane.note), '}');
+                ",\"note\":", json_quote(lane.note), ",\"disk\":", lane.disk ? concat(*lane.disk) : "null",
+                '}');
 }
 
 std::string as_table(const std::vector<registry::Lane>& lanes, bool with_worktree) {
   std::vector<Strings> rows{
-      {"LANE", "STATE", "PLACE", "STARTED (UTC)", with_worktree ? "WORK TREE" : "OWNS"}};
+      {"LANE", "STATE", "PLACE", "STARTED (UTC)", "DISK", with_worktree ? "WORK TREE" : "OWNS"}};
   for (const auto& lane : lanes) {
     auto started = lane.started.substr(0, 16);
     std::replace(started.begin(), started.end(), 'T', ' ');
     rows.push_back({lane.name, std::string(to_text(lane.state)), std::string(to_text(lane.place)), started,
+                    lane.disk ? format_size(*lane.disk) : "-",
                     with_worktree ? lane.worktree : join(lane.owned, ", ")});
   }
   return format_table(rows);
@@ -39,7 +44,10 @@ Result<int> list_lanes(const Arguments& arguments) {
   auto registry = TRY(registry::Registry::open());
   const auto here =
       arguments.has("--all") ? "" : git::find_repository(".").value_or(git::Repository{}).common_folder;
-  const auto lanes = TRY(registry.list(here));
+  auto lanes = TRY(registry.list(here));
+  for (auto& lane : lanes) {
+    if (!lane.disk) registry::note_disk_use(registry, lane);
+  }
   if (arguments.has("--json")) {
     Strings entries;
     for (const auto& lane : lanes) entries.push_back(entry_as_json(lane));
@@ -52,9 +60,36 @@ Result<int> list_lanes(const Arguments& arguments) {
   return 0;
 }
 
+// As policy text, for the operator to read and merge.
+Result<int> print_suggestion(const registry::Lane& lane, bool as_json) {
+  if (!lane.verdict) return fail(lane.name, " has no verdict yet, so there is nothing to suggest");
+  const auto manifest = TRY(record::read_manifest(lane));
+  const auto [own, destinations] = TRY(decoding("manifest", [&] { return run::suggest(manifest); }));
+  auto network = Json::array();
+  Strings lines;
+  for (const auto& to : destinations) {
+    network.push_back({{"to", to}, {"purpose", "asked for by " + lane.name}});
+    lines.push_back("    " + printable(to_json_text(network.back())));
+  }
+  if (as_json) {
+    print(to_json_text({{"own", own}, {"network", network}}) + '\n');
+    return 0;
+  }
+  Strings keys;
+  if (!own.empty()) keys.push_back("  \"own\": " + printable(to_json_text(own)));
+  if (!lines.empty()) keys.push_back(concat("  \"network\": [\n", join(lines, ",\n"), "\n  ]"));
+  print(keys.empty()
+            ? concat("// ", lane.name, " changed nothing that it did not own, and was denied nothing.\n{}\n")
+            : concat("// Adding this to the policy would cover ", lane.name,
+                     ". The lane chose it all: keep only what the task needs.\n{\n", join(keys, ",\n"),
+                     "\n}\n"));
+  return 0;
+}
+
 Result<int> show_lane(const Arguments& arguments) {
   auto registry = TRY(registry::Registry::open());
   const auto lane = TRY(registry.find(arguments.get("LANE")));
+  if (arguments.has("--suggest")) return print_suggestion(lane, arguments.has("--json"));
   auto requests = TRY(registry::pending_requests(registry));
   std::erase_if(requests, [&](const auto& request) { return !request.subject.starts_with(lane.name + ':'); });
   auto json = lane.verdict ? TRY(record::read_manifest(lane)) : Json::object();
@@ -103,7 +138,10 @@ Command show_command() {
   return {.name = "show",
           .summary = "Show a lane's state, verdict, changes and contract",
           .example = "lane show last",
-          .options = {kLaneOperand, kJsonFlag},
+          .options = {kLaneOperand,
+                      {"--suggest", "",
+                       "Print the least policy change that covers what it was denied or did not own"},
+                      kJsonFlag},
           .run = show_lane};
 }
 

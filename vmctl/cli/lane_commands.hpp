@@ -11,6 +11,9 @@ inline const Option kJsonFlag{"--json", "", "Print JSON"};
 
 Command run_command();
 Command resume_command();
+Command amend_command();
+Command report_command();
+Command prune_command();
 Command list_command();
 Command show_command();
 Command log_command();

@@ -1,10 +1,10 @@
 // lane run, lane resume
 #include "common/sys/install.hpp"
 #include "common/sys/path.hpp"
-#include "common/wire/json.hpp"
 #include "vmctl/base/console.hpp"
 #include "vmctl/base/interruption.hpp"
 #include "vmctl/cli/lane_commands.hpp"
+#include "vmctl/cli/run_result.hpp"
 #include "vmctl/cli/task_options.hpp"
 #include "vmctl/run/follow_up.hpp"
 #include "vmctl/run/run.hpp"
@@ -65,24 +65,6 @@ Result<run::Ended> follow_up(const Arguments& arguments, std::string& conflict) 
   return start_and_finish(arguments, std::move(asked), earlier, conflict);
 }
 
-template <auto kStart>
-Result<int> run_and_report(const Arguments& arguments) {
-  std::string conflict;
-  auto ended = kStart(arguments, conflict);
-  if (arguments.has("--json")) {
-    Json failure{{"status", 400},
-                 {"error", ended ? "the command could not be started" : ended.error().message}};
-    if (!conflict.empty()) {
-      failure = {{"status", 409},
-                 {"error", "owned_paths conflict"},
-                 {"conflicting_lane_id", conflict},
-                 {"message", ended.error().message}};
-    }
-    print((ended && !ended->manifest.empty() ? ended->manifest : to_json_text(failure)) + '\n');
-  }
-  return TRY(std::move(ended)).exit_status;
-}
-
 }  // namespace
 
 Command run_command() {
@@ -96,7 +78,7 @@ Command run_command() {
           .example = "lane run --own 'src/parser/**' -- my-agent \"fix the parser\"",
           .options = std::move(options),
           .rest = Rest::kAfterDashes,
-          .run = run_and_report<first_run>};
+          .run = reporting(first_run)};
 }
 
 Command resume_command() {
@@ -109,7 +91,7 @@ Command resume_command() {
           .example = "lane resume last -- my-agent --continue \"now add a test\"",
           .options = std::move(options),
           .rest = Rest::kAfterDashes,
-          .run = run_and_report<follow_up>};
+          .run = reporting(follow_up)};
 }
 
 }  // namespace lanekeep::cli

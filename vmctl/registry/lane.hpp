@@ -31,6 +31,7 @@ struct Lane {
   std::string note;            // The verdict's summary, or what became of the lane since.
   std::string audit_head;
   std::uint64_t audit_length = 0;
+  std::optional<std::uint64_t> disk;  // Bytes in its folder; empty until measured.
 };
 
 }  // namespace lanekeep::registry

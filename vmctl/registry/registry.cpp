@@ -23,7 +23,7 @@ Strings migrations() {
     CREATE TABLE lanes (
       id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE COLLATE NOCASE, repository TEXT, worktree TEXT, place TEXT,
       state TEXT, owned TEXT, run_folder TEXT, started TEXT, ended TEXT, verdict TEXT, note TEXT,
-      audit_head TEXT, audit_length TEXT);
+      audit_head TEXT, audit_length TEXT, disk TEXT);
     CREATE INDEX lanes_by_state ON lanes (state, repository);
     CREATE TABLE approvals (
       id INTEGER PRIMARY KEY, class TEXT, subject TEXT, digest TEXT, content TEXT, decision TEXT,
@@ -36,8 +36,8 @@ Strings migrations() {
 
 constexpr std::string_view kColumns =
     "name, repository, worktree, place, state, owned, run_folder, started, ended, verdict, note, audit_head, "
-    "audit_length";
-constexpr std::string_view kPlaceholders = "?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13";
+    "audit_length, disk";
+constexpr std::string_view kPlaceholders = "?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14";
 
 Strings to_row(const Lane& lane) {
   return {lane.name,
@@ -52,7 +52,8 @@ Strings to_row(const Lane& lane) {
           lane.verdict ? concat(*lane.verdict) : "",
           lane.note,
           lane.audit_head,
-          concat(lane.audit_length)};
+          concat(lane.audit_length),
+          lane.disk ? concat(*lane.disk) : ""};
 }
 
 Result<Lane> from_row(Strings& row) {
@@ -73,7 +74,8 @@ Result<Lane> from_row(Strings& row) {
               parse_number(row[9]),
               std::move(row[10]),
               std::move(row[11]),
-              parse_number(row[12]).value_or(0)};
+              parse_number(row[12]).value_or(0),
+              parse_number(row[13])};
 }
 
 // A POSIX lock, because it can be asked who holds it and no child inherits it.

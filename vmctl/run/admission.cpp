@@ -93,8 +93,15 @@ Result<Admitted> readmit(registry::Registry& registry, const registry::Lane& lan
   again.verdict.reset();
   again.ended.clear();
   again.note.clear();
+  again.disk.reset();
   auto lease = TRY(registry.begin_again(again, objections_to(again, conflict)));
   return Admitted{std::move(again), std::move(lease), lane, baseline};
+}
+
+void put_back(registry::Registry& registry, registry::Lane before, const registry::Lane& now) {
+  before.audit_head = now.audit_head;
+  before.audit_length = now.audit_length;
+  (void)registry.save(before);
 }
 
 }  // namespace lanekeep::run

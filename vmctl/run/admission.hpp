@@ -22,6 +22,9 @@ Result<Admitted> admit(registry::Registry& registry, const Task& task, std::stri
 Result<Admitted> readmit(registry::Registry& registry, const registry::Lane& lane, BaselineChoice baseline,
                          std::string& conflict);
 
+// Undoes `readmit`, keeping what `now` has added to the audit log.
+void put_back(registry::Registry& registry, registry::Lane before, const registry::Lane& now);
+
 // Needs no registry, so that a bad place for the state is refused before anything is made there.
 Result<> check_folders(const std::string& state_folder, const Task& task);
 

@@ -7,6 +7,14 @@
 
 namespace lanekeep::run {
 
+Result<> store_patch(record::Record& record, const evidence::Baseline& baseline, const std::string& root,
+                     Report& report) {
+  auto stored = record.write_patch(baseline, report.findings.changes, root);
+  if (stored || stored.error().code != EFBIG) return stored;
+  report.verdict.notes.push_back("WARNING: " + stored.error().message);
+  return {};
+}
+
 Result<std::string> conclude(registry::Lane& lane, record::Record& record, const Report& report,
                              const Json& facts) {
   constexpr std::size_t kMostShown = 20;

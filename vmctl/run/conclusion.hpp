@@ -6,6 +6,11 @@
 
 namespace lanekeep::run {
 
+// Stores the patch for the report's changes, whose new content is under `root`. A file that no patch can
+// carry is a warning in the report.
+Result<> store_patch(record::Record& record, const evidence::Baseline& baseline, const std::string& root,
+                     Report& report);
+
 // Gives the lane the report's verdict, and stores and says it. `facts` has the manifest's other fields.
 // Returns the manifest.
 Result<std::string> conclude(registry::Lane& lane, record::Record& record, const Report& report,

@@ -5,6 +5,13 @@
 #include "common/wire/json.hpp"
 
 namespace lanekeep::run {
+namespace {
+
+constexpr int kShimRefusal = 86;
+constexpr std::array<std::string_view, 7> kEndingNames{
+    "exited", "signaled", "not-started", "time-limit", "memory-limit", "process-limit", "disk-limit"};
+
+}  // namespace
 
 int exit_status(const Report& report) {
   using evidence::VerdictCode;
@@ -12,7 +19,9 @@ int exit_status(const Report& report) {
   if (!report.faults.empty() || !report.outcome || code == VerdictCode::kError) return 125;
   if (code == VerdictCode::kGitBoundary || code == VerdictCode::kOwnership) return static_cast<int>(code);
   if (report.outcome->ending == wire::Ending::kTimeLimit) return 124;
-  return report.outcome->status != 0 ? report.outcome->status : static_cast<int>(code);
+  // A script that ends on a refused call exits as the shim did.
+  const bool excused = report.outcome->status == kShimRefusal && report.sightings.waived > 0;
+  return report.outcome->status != 0 && !excused ? report.outcome->status : static_cast<int>(code);
 }
 
 registry::State final_state(const Report& report) {
@@ -20,9 +29,20 @@ registry::State final_state(const Report& report) {
   return report.findings.changes.empty() ? registry::State::kCompleted : registry::State::kReady;
 }
 
+Result<Report> recorded_run(const Json& manifest) {
+  auto report = TRY(decoding("manifest", [&] {
+    Report run{.faults = manifest.at("faults")};
+    if (const auto& command = manifest.at("command"); !command.at("exit").is_null()) {
+      run.outcome = {enum_from<wire::Ending>(kEndingNames, command.at("ending")), command.at("exit"),
+                     command.at("reason")};
+    }
+    return run;
+  }));
+  report.contract = TRY(wire::decode_contract(manifest.value("contract", Json())));
+  return report;
+}
+
 Json encode(const Report& report) {
-  constexpr std::array kEndingNames{"exited",       "signaled",      "not-started", "time-limit",
-                                    "memory-limit", "process-limit", "disk-limit"};
   Json command{{"exit", nullptr}, {"ending", "lost"}, {"reason", ""}};
   if (const auto& outcome = report.outcome) {
     command = {{"exit", outcome->status},

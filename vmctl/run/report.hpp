@@ -23,6 +23,9 @@ int exit_status(const Report& report);
 
 registry::State final_state(const Report& report);
 
+// The contract, the outcome and the faults of the run that a manifest records.
+Result<Report> recorded_run(const nlohmann::ordered_json& manifest);
+
 // The manifest's fields that come from the report.
 nlohmann::ordered_json encode(const Report& report);
 

@@ -4,6 +4,7 @@
 #include "common/wire/json.hpp"
 #include "vmctl/base/interruption.hpp"
 #include "vmctl/record/history.hpp"
+#include "vmctl/registry/disk_use.hpp"
 #include "vmctl/run/conclusion.hpp"
 #include "vmctl/run/own_worktree.hpp"
 #include "vmctl/run/provisions.hpp"
@@ -153,9 +154,7 @@ class Run {
     }
     report_.findings = std::move(collected->findings);
     report_.verdict = evidence::judge(report_.findings, report_.sightings.tally, {task_.kind, lane_.owned});
-    const auto patched = record.write_patch(baseline, report_.findings.changes, collected->root);
-    if (patched || patched.error().code != EFBIG) return note(patched);
-    report_.verdict.notes.push_back("WARNING: " + patched.error().message);
+    note(store_patch(record, baseline, collected->root, report_));
   }
 
   void note(const Result<>& step) {
@@ -173,14 +172,9 @@ class Run {
 };
 
 // Puts a lane whose command never ran back as it was.
-void withdraw(registry::Registry& registry, Admitted& admitted, bool had_run_folder) {
+void withdraw(registry::Registry& registry, const Admitted& admitted, bool had_run_folder) {
   const auto& lane = admitted.lane;
-  if (auto& before = admitted.before) {
-    before->audit_head = lane.audit_head;
-    before->audit_length = lane.audit_length;
-    (void)registry.save(*before);
-    return;
-  }
+  if (admitted.before) return put_back(registry, *admitted.before, lane);
   for (const auto* file : record::kRecordFiles) ::unlink((lane.run_folder + file).c_str());
   if (!had_run_folder) ::rmdir(lane.run_folder.c_str());
   (void)remove_lane(registry, lane);
@@ -202,7 +196,12 @@ Result<Ended> run_lane(registry::Registry& registry, Admitted admitted, Task tas
   }
   Run run(registry, admitted, task, provider);
   auto ended = run.carry_out();
-  if (!run.has_started()) withdraw(registry, admitted, had_run_folder);
+  if (run.has_started()) {
+    constexpr std::uint64_t kQuickToMeasure = 200;  // A larger folder waits until `lane list` asks.
+    registry::note_disk_use(registry, admitted.lane, kQuickToMeasure);
+  } else {
+    withdraw(registry, admitted, had_run_folder);
+  }
   return ended;
 }
 

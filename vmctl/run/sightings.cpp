@@ -15,6 +15,13 @@ void Sightings::add_refusal(const wire::Refusal& refusal) {
   if (of_its_kind <= kMostListed) refusals.push_back(refusal);
 }
 
+void Sightings::waive() {
+  waived += std::exchange(tally.changes, 0);
+  tally.subcommands.clear();
+  std::erase_if(refusals,
+                [](const wire::Refusal& refusal) { return !refusal.read_intent && !refusal.elsewhere; });
+}
+
 void Sightings::add_denial(const std::string& destination, const std::string& needs) {
   if (denied.size() >= kMostListed && !denied.contains(destination)) return;
   auto& denial = denied[destination];
@@ -37,7 +44,7 @@ Result<Sightings> earlier_sightings(const registry::Lane& lane) {
     if (type == "start" && event.value("baseline", "") == "new") {
       sightings = {};
     } else if (type == "waiver") {
-      sightings = {.denied = std::move(sightings.denied)};
+      sightings.waive();
     } else if (type == "connection" && !event.value("allowed", false) && event.contains("to")) {
       sightings.add_denial(event.value("to", ""), event.value("needs", ""));
     } else if (type == "git_refusal") {
@@ -64,6 +71,7 @@ Json encode(const Sightings& sightings) {
            {{"changes", tally.changes},
             {"reads", tally.reads},
             {"elsewhere", tally.elsewhere},
+            {"waived", sightings.waived},
             {"calls", calls}}},
           {"denied", denied},
           {"unrecorded", sightings.unrecorded}};

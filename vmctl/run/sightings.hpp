@@ -18,10 +18,12 @@ struct Sightings {
   static constexpr std::size_t kMostListed = 100;
 
   evidence::RefusalTally tally;
+  std::uint64_t waived = 0;
   std::vector<wire::Refusal> refusals;   // The first few of each kind that the tally tells apart.
   std::map<std::string, Denial> denied;  // The first few destinations.
   std::uint64_t unrecorded = 0;          // Events of a flood, left out of the audit log.
 
+  void waive();  // The refusals so far no longer fail the lane.
   void add_refusal(const wire::Refusal& refusal);
   void add_denial(const std::string& destination, const std::string& needs);
 };

@@ -3,6 +3,7 @@
 #include "common/sys/quote.hpp"
 #include "common/wire/json.hpp"
 #include "vmctl/broker/egress.hpp"
+#include "vmctl/run/next_steps.hpp"
 
 namespace lanekeep::run {
 namespace {
@@ -31,10 +32,16 @@ class Closing {
     add_command();
     add_each(manifest_.at("changes"), "change", &Closing::describe_change);
     add_each(manifest_.at("refusals").at("calls"), "refusal", &Closing::describe_refusal);
+    if (const std::uint64_t waived = manifest_.at("refusals").at("waived"); waived > 0) {
+      lines_.push_back({labelled("waived", count_of(waived, "refusal")), Tone::kWarning});
+    }
     add_each(manifest_.at("denied"), "destination", &Closing::describe_denial);
     for (const auto& note : verdict_.at("notes")) lines_.push_back({note, Tone::kQuiet});
     lines_.push_back({labelled("record", lane_.run_folder), Tone::kQuiet});
-    add_next_steps(passed);
+    const char* label = "next";
+    for (const auto& step : next_steps(lane_, manifest_))
+      lines_.push_back(
+          {labelled(std::exchange(label, lane_.state == registry::State::kReady ? "then" : "or"), step)});
     return std::move(lines_);
   }
 
@@ -88,13 +95,6 @@ class Closing {
                  concat(denial.at("to").get<std::string>(), count > 1 ? concat(", ", count, " times") : "",
                         needs.empty() ? "" : concat("  (to allow: ", broker::flag_to_allow(needs), ')'))),
         Tone::kWarning};
-  }
-
-  void add_next_steps(bool passed) {
-    if (manifest_.at("changes").empty() || lane_.state == registry::State::kCompleted) return;
-    const bool can_apply = lane_.place == Place::kVm && passed;
-    lines_.push_back({labelled(
-        "next", concat("lane diff ", lane_.name, can_apply ? ", then lane apply " + lane_.name : ""))});
   }
 
   const registry::Lane& lane_;

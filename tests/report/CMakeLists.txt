@@ -1,0 +1,1 @@
+lanekeep_tests(report LABEL system NEEDS programs)
