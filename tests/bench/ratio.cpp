@@ -67,9 +67,10 @@ int main(int argc, char** argv) {
     if (round >= warm_up) ratios.push_back(ours.milliseconds.back() / peer.milliseconds.back());
   }
   const double median = quartile(ratios, 2);
-  std::printf("| %s | %.2f× | %.2f–%.2f | ≤ %s× %s | %.2f ms | %.2f ms | %.1f MiB |\n", words[0].c_str(),
-              median, quartile(ratios, 1), quartile(ratios, 3), words[1].c_str(),
-              median <= std::strtod(words[1].c_str(), nullptr) ? "met" : "missed",
-              quartile(ours.milliseconds, 2), quartile(peer.milliseconds, 2),
-              static_cast<double>(ours.peak_kib) / 1024);
+  const bool met = median <= std::strtod(words[1].c_str(), nullptr);
+  const auto target =
+      words[1] == "-" ? "none" : lanekeep::concat("≤ ", words[1], "× ", met ? "met" : "missed");
+  std::printf("| %s | %.2f× | %.2f–%.2f | %s | %.2f ms | %.2f ms | %.1f MiB |\n", words[0].c_str(), median,
+              quartile(ratios, 1), quartile(ratios, 3), target.c_str(), quartile(ours.milliseconds, 2),
+              quartile(peer.milliseconds, 2), static_cast<double>(ours.peak_kib) / 1024);
 }

@@ -1,0 +1,65 @@
+// The manual is true.
+#include "common/sys/path.hpp"
+#include "tests/support/lane_space.hpp"
+
+namespace lanekeep::test {
+namespace {
+
+// The page's `sh` blocks as one script, which stops at a command that does not exit as its comment says.
+std::string script_of(const std::string& page) {
+  constexpr std::string_view kMark = "  # exits ";
+  std::string script;
+  bool inside = false;
+  for (const auto& line : split(page, '\n')) {
+    const auto mark = line.find(kMark);
+    if (line.starts_with("```")) {
+      inside = line == "```sh";
+    } else if (inside && mark != std::string::npos) {
+      script += concat("s=0; ", line.substr(0, mark),
+                       " || s=$?; test $s = ", line.substr(mark + kMark.size()), '\n');
+    } else if (inside) {
+      script += line + '\n';
+    }
+  }
+  return script;
+}
+
+Strings manual_pages() {
+  Strings pages{source_path("README.md")};
+  for (const auto& name : must(list_folder(source_path("docs"))))
+    pages.push_back(source_path("docs/" + name));
+  return pages;
+}
+
+class Guide : public ForEachUser {};
+FOR_EACH_USER(Guide);
+
+TEST_P(Guide, RunsFromStartToFinish) {
+  const auto out = space.ok(script_of(must(read_file(source_path("docs/guide.md")))) +
+                            "git log --format=%s; sh src/greet.sh");
+  EXPECT_THAT(out, ::testing::EndsWith("Describe the greeting\nSay hello\nStart the greeter\nhello\n"));
+}
+
+TEST(Manual, EveryLinkLeadsToAPage) {
+  for (const auto& page : manual_pages()) {
+    const auto text = must(read_file(page));
+    for (auto at = text.find("]("); at != std::string::npos; at = text.find("](", at + 1)) {
+      const auto target = text.substr(at + 2, text.find_first_of("#)", at) - at - 2);
+      if (target.empty() || contains(target, "://")) continue;
+      EXPECT_TRUE(path_exists(path_join(parent_of(page), target))) << page << ": " << target;
+    }
+  }
+}
+
+TEST(Manual, EveryCommandHasHelpWithAnExample) {
+  const Workspace space;
+  const auto names = split(
+      space.ok(R"(lane --help | sed -n '/^Commands/,/^$/s/^  \(.*\)/\1/p' | sed 's/  .*//; s/ [A-Z].*//')"),
+      '\n');
+  EXPECT_GT(names.size(), 30U);
+  for (const auto& name : names)
+    EXPECT_THAT(space.ok("lane " + name + " --help"), ::testing::ContainsRegex("Example:\n.*lane " + name));
+}
+
+}  // namespace
+}  // namespace lanekeep::test
