@@ -37,7 +37,7 @@ Result<std::vector<Json>> events_of(const registry::Lane& lane, const Strings& t
     const auto is_of = [&](const std::string& type) {
       return contains(line, concat(R"("type":")", type, '"'));
     };
-    if (std::ranges::any_of(types, is_of)) events.push_back(TRY(parse_json(line)));
+    if (types.empty() || std::ranges::any_of(types, is_of)) events.push_back(TRY(parse_json(line)));
   }
   return events;
 }

@@ -7,7 +7,8 @@
 
 namespace lanekeep::record {
 
-// The events of these types, oldest first. Fails if the log is not as it was written.
+// The events of these types (of all, if none is given), oldest first. Fails if the log is not as it was
+// written.
 Result<std::vector<nlohmann::ordered_json>> events_of(const registry::Lane& lane, const Strings& types);
 
 // An `approval` event, for Record::audit.

@@ -91,7 +91,7 @@ void Attendant::on_broker_event(Json event) {
     return keep_first_fault(record_.audit(std::move(event)));
   }
   // These have an allowance of their own, so that a flood of other events cannot hide them.
-  if (type == "key_use" && event.contains("command") && ++commands_run_ <= kMostEvents) {
+  if (type == "key_use" && ++key_uses_[event.contains("command") ? 1 : 0] <= kMostEvents) {
     return keep_first_fault(record_.audit(std::move(event)));
   }
   note_from_lane(std::move(event));

@@ -48,7 +48,7 @@ class Attendant final : public Observer {
   Requests requests_;
   Sightings& sightings_;
   OnReady on_ready_;
-  std::uint64_t commands_run_ = 0;
+  std::array<std::uint64_t, 2> key_uses_{};  // Brokered, and on demand.
   std::uint64_t events_ = 0;
   std::uint64_t event_bytes_ = 0;
   Result<> health_;
