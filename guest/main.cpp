@@ -1,6 +1,7 @@
-// lane-guest supervise               runs one plan, speaking to `lane` on stdin and stdout
-// lane-guest unpack WORKTREE STATE   in a VM: makes the work tree from the archive on stdin
-// lane-guest pack WORKTREE STATE     in a VM: writes what changed since, as an archive, to stdout
+// lane-guest supervise                      runs one plan, speaking to `lane` on stdin and stdout
+// lane-guest unpack WORKTREE STATE [HOME]   in a VM: makes the work tree and HOME from the archive on stdin
+// lane-guest pack WORKTREE STATE [HOME]     in a VM: writes what changed since, and HOME, to stdout
+// lane-guest settle WORKTREE STATE          in a VM: as pack, and those changes then count no more
 #include <csignal>
 
 #include "common/sys/file.hpp"
@@ -13,8 +14,12 @@ namespace {
 lanekeep::Result<> run(const lanekeep::Strings& words) {
   using namespace lanekeep;
   if (words == Strings{"supervise"}) return guest::supervise(UniqueFd(STDIN_FILENO), UniqueFd(STDOUT_FILENO));
-  if (words.size() == 3 && words[0] == "unpack") return guest::unpack(words[1], words[2], STDIN_FILENO);
-  if (words.size() == 3 && words[0] == "pack") return guest::pack(words[1], words[2], STDOUT_FILENO);
+  if (words.size() == 3 || words.size() == 4) {
+    const auto home = words.size() == 4 ? words[3] : "";
+    if (words[0] == "unpack") return guest::unpack(words[1], words[2], STDIN_FILENO, home);
+    if (words[0] == "pack") return guest::pack(words[1], words[2], STDOUT_FILENO, home);
+    if (words[0] == "settle") return guest::settle(words[1], words[2], STDOUT_FILENO);
+  }
   return fail("this program is started by `lane`; see `lane --help`");
 }
 

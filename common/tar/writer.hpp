@@ -14,6 +14,7 @@ class Writer {
   Result<> add(Entry entry, std::string_view content = {});
   // The content is read from `source`, which must hold just `entry.size` bytes.
   Result<> add_from(const Entry& entry, int source);
+  Result<> flush() { return flush_beyond(0); }
   Result<> finish();
 
  private:

@@ -14,8 +14,14 @@ inline constexpr std::string_view kResultVersion = "lanekeep result 1\n";
 // Followed by a path in the work tree.
 inline constexpr std::string_view kTree = "tree/";
 
-// In a bundle. kGit is followed by a path in the work tree that is no part of any result: a git folder's.
-inline constexpr std::string_view kGit = "git/";
+// Followed by a path in the lane's HOME. In a result these come after kEnd, and end with another.
+inline constexpr std::string_view kHome = "home/";
+
+// In a bundle. kExtra is followed by a path in the work tree that the baseline does not have as it is here:
+// a git folder's, a carried one, or a change from an earlier run.
+inline constexpr std::string_view kExtra = "extra/";
+// Holds a path that an earlier run changed. What is there goes; any new content follows as a kExtra.
+inline constexpr std::string_view kEarlier = "earlier";
 // Each starts one repository's ignore rules, and holds its path. In the second, letter case does not count.
 inline constexpr std::string_view kScope = "scope";
 inline constexpr std::string_view kCaselessScope = "caseless-scope";

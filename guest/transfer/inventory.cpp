@@ -11,7 +11,7 @@ namespace {
 // The file is a list of records, each ended by a NUL and told apart by its first letter.
 constexpr std::string_view kInventoryVersion = "lanekeep inventory 1";
 constexpr char kFileRecord = 'f', kFolderRecord = 'd', kRulesRecord = 'r';
-constexpr char kScopeRecord = 's', kCaselessScopeRecord = 'S';
+constexpr char kScopeRecord = 's', kCaselessScopeRecord = 'S', kEarlierRecord = 'e';
 
 constexpr std::array kUnpackedNumbers{&Unpacked::mode, &Unpacked::size, &Unpacked::inode, &Unpacked::changed,
                                       &Unpacked::digest};
@@ -45,6 +45,7 @@ Result<> Inventory::save(const std::string& state) const {
       text += '\0';
     }
   }
+  for (const auto& path : earlier) text += concat(kEarlierRecord, path, '\0');
   for (const auto& [path, file] : files) {
     text += kFileRecord;
     for (const auto number : kUnpackedNumbers) text += concat(file.*number, ' ');
@@ -67,6 +68,7 @@ Result<Inventory> Inventory::load(const std::string& state) {
     if (record[0] == kScopeRecord) inventory.scopes.push_back({std::string(rest), git::LetterCase::kMatters});
     if (record[0] == kCaselessScopeRecord)
       inventory.scopes.push_back({std::string(rest), git::LetterCase::kIgnored});
+    if (record[0] == kEarlierRecord) inventory.earlier.emplace(rest);
     if (record[0] == kFolderRecord) folder = rest;
     if (record[0] == kRulesRecord && !inventory.scopes.empty()) {
       inventory.scopes.back().files.push_back({folder, std::string(rest)});

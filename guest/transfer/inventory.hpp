@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include <map>
+#include <set>
 
 #include "common/git/ignore.hpp"
 #include "common/sys/result.hpp"
@@ -37,6 +38,7 @@ struct Scope {
 struct Inventory {
   std::map<std::string, Unpacked, std::less<>> files;
   std::vector<Scope> scopes;
+  std::set<std::string> earlier;  // The paths that the lane changed in its earlier runs.
 
   [[nodiscard]] Result<> save(const std::string& state) const;
   static Result<Inventory> load(const std::string& state);

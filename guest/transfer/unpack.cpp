@@ -18,16 +18,21 @@ namespace layout = wire::layout;
 // A bundle comes from the host, which is trusted, so its paths are used as they are.
 class Unpacker {
  public:
-  Unpacker(std::string worktree, tar::Reader& reader) : worktree_(std::move(worktree)), reader_(reader) {}
+  Unpacker(std::string worktree, std::string home, tar::Reader& reader)
+      : worktree_(std::move(worktree)), home_(std::move(home)), reader_(reader) {}
 
   Result<> take(const tar::Entry& entry) {
     const auto after = [&](std::string_view prefix) { return entry.name.substr(prefix.size()); };
     if (entry.name.starts_with(layout::kTree)) {
       const auto path = after(layout::kTree);
-      const auto file = TRY(create(path, entry));
+      const auto file = TRY(create(path_join(worktree_, path), entry));
       if (entry.kind != tar::Kind::kFolder) inventory.files.emplace(path, file);
-    } else if (entry.name.starts_with(layout::kGit)) {
-      TRY(create(after(layout::kGit), entry));
+    } else if (entry.name.starts_with(layout::kExtra)) {
+      TRY(create(path_join(worktree_, after(layout::kExtra)), entry));
+    } else if (entry.name.starts_with(layout::kHome) && !home_.empty()) {
+      TRY(create(path_join(home_, after(layout::kHome)), entry));
+    } else if (entry.name == layout::kEarlier) {
+      TRY(make_way_for_earlier(TRY(reader_.content())));
     } else if (entry.name == layout::kScope) {
       inventory.scopes.push_back({TRY(reader_.content()), git::LetterCase::kMatters});
     } else if (entry.name == layout::kCaselessScope) {
@@ -50,12 +55,27 @@ class Unpacker {
   Strings to_refresh;
 
  private:
-  Result<Unpacked> create(const std::string& relative, const tar::Entry& entry) {
-    const auto path = concat(worktree_, '/', relative);
+  // The inventory keeps the baseline's file, so the next result holds the earlier changes too.
+  Result<> make_way_for_earlier(const std::string& path) {
+    inventory.earlier.insert(path);
+    if (const auto known = inventory.files.find(path); known != inventory.files.end())
+      known->second.changed = 0;
+    const auto full = path_join(worktree_, path);
+    TRY(remove_tree(full));
+    for (auto folder = parent_of(full); folder != worktree_ && ::rmdir(folder.c_str()) == 0;)
+      folder = parent_of(folder);
+    last_folder_.clear();
+    return {};
+  }
+
+  Result<Unpacked> create(const std::string& path, const tar::Entry& entry) {
     const auto folder = entry.kind == tar::Kind::kFolder ? path : parent_of(path);
     if (folder != last_folder_) TRY(make_folders(folder, 0755));
     last_folder_ = folder;
-    if (entry.kind == tar::Kind::kFolder) return Unpacked{};
+    if (entry.kind == tar::Kind::kFolder) {
+      ::chmod(path.c_str(), (entry.mode & 0777) | S_IRWXU);
+      return Unpacked{};
+    }
 
     struct stat status {};
     ContentDigest digest;
@@ -83,6 +103,7 @@ class Unpacker {
   }
 
   std::string worktree_;
+  std::string home_;
   tar::Reader& reader_;
   std::string last_folder_;
 };
@@ -111,9 +132,10 @@ Result<> doubt_latest_files(Inventory& inventory, const std::string& worktree) {
 
 }  // namespace
 
-Result<> unpack(const std::string& worktree, const std::string& state, int in_fd) {
+Result<> unpack(const std::string& worktree, const std::string& state, int in_fd, const std::string& home) {
   TRY(make_folders(worktree, 0755));
   TRY(make_folders(state));
+  if (!home.empty()) TRY(make_folders(home));
   if (!TRY(list_folder(worktree)).empty()) return fail(worktree, " is not empty; unpack into a new folder");
 
   auto reader = TRY(tar::Reader::open(in_fd));
@@ -121,7 +143,7 @@ Result<> unpack(const std::string& worktree, const std::string& state, int in_fd
   if (!entry || entry->name != layout::kVersion || TRY(reader.content()) != layout::kBundleVersion) {
     return fail("this is no bundle of a version that this lane-guest reads; run `lane image build`");
   }
-  Unpacker unpacker(worktree, reader);
+  Unpacker unpacker(worktree, home, reader);
   while ((entry = TRY(reader.next())) && entry->name != layout::kEnd) TRY(unpacker.take(*entry));
   if (!entry) return fail("the bundle is cut short");
   TRY(reader.next());  // Takes the closing blocks, so that the sender meets no closed pipe.

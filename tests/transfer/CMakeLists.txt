@@ -1,4 +1,4 @@
-lanekeep_tests(transfer LABEL system LINKS lanekeep_transfer lanekeep_guest_transfer lanekeep_registry NEEDS programs)
+lanekeep_tests(transfer LABEL system LINKS lanekeep_transfer lanekeep_guest_transfer lanekeep_run NEEDS programs)
 
 # A guest takes only static tools, which a build with sanitizers does not have.
 if(NOT LANEKEEP_SANITIZE)

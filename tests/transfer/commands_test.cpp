@@ -7,7 +7,7 @@
 #include "evidence/verdict.hpp"
 #include "tests/support/terminal.hpp"
 #include "tests/transfer/trip.hpp"
-#include "vmctl/registry/registry.hpp"
+#include "vmctl/record/record.hpp"
 #include "vmctl/transfer/replace.hpp"
 
 namespace lanekeep::test {
@@ -47,7 +47,7 @@ class Commands : public ::testing::Test, protected Trip {
     lane.verdict = static_cast<int>(verdict.code);
     lane.state = lane.verdict == 0 ? registry::State::kReady : registry::State::kFailed;
     lane.note = verdict.summary;
-    must(lanes.save(lane));
+    must(must(record::Record::open(lanes, lane, {})).audit({{"type", "verdict"}}));
   }
 
   std::string while_running;
@@ -162,6 +162,23 @@ TEST_F(Commands, ARunFirstSettlesAnApplyThatWasKilled) {
   ASSERT_NE(contents_of(worktree), before);
   EXPECT_THAT(space.sh("lane run --read-only -- true"), Exits(0));
   EXPECT_EQ(contents_of(worktree), before);
+}
+
+TEST_F(Commands, UndoTakesBackAnAppliedLaneButNotOverNewerWork) {
+  const auto before = contents_of(worktree);
+  run_lane("echo more >>README.md; rm -r src; ln -s README.md src");
+  space.ok("lane apply one; cp README.md ../applied; echo mine >>README.md");
+  EXPECT_THAT(space.sh("lane undo one").err, HasSubstr("newer work at README.md"));
+  space.ok("cp ../applied README.md; lane undo one");
+  EXPECT_EQ(contents_of(worktree), before);
+}
+
+TEST_F(Commands, UndoBeforeApplyEmptiesTheResultAndLeavesTheWorkTreeAlone) {
+  run_lane("echo more >>README.md; rm src/main.c");
+  space.ok("echo more >>README.md; lane undo one; lane apply one");
+  EXPECT_EQ(space.ok("git status -s"), " M README.md\n");
+  EXPECT_THAT(must(transfer::paths_of(must(transfer::load_result(at("lanekeep/lanes/one/result"))))),
+              IsEmpty());
 }
 
 TEST_F(Commands, LaneLoadsNoSharedLibarchive) {

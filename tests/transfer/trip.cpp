@@ -67,21 +67,34 @@ void Trip::take_baseline() {
 void Trip::send(const std::string& meanwhile) {
   take_baseline();
   if (!meanwhile.empty()) space.ok(meanwhile);
+  send_again();
+}
+
+void Trip::send_again() {
   const auto bundle = must(open_file(at("bundle.tar"), O_RDWR | O_CREAT | O_TRUNC));
-  must(transfer::write_bundle(baseline(), hidden, at("scratch"), bundle.get()));
+  must(transfer::write_bundle(baseline(), hidden, at("scratch"), bundle.get(), extras));
   ::lseek(bundle.get(), 0, SEEK_SET);
-  must(remove_tree(at("guest")));
-  as_owner_of(space.root(), [&] { return guest::unpack(at("guest"), at("state"), bundle.get()); });
+  for (const auto* folder : {"guest", "guest-home"}) must(remove_tree(at(folder)));
+  as_owner_of(space.root(),
+              [&] { return guest::unpack(at("guest"), at("state"), bundle.get(), at("guest-home")); });
 }
 
 std::string Trip::in_guest(const std::string& script) const {
   return space.ok(concat("PATH=/usr/bin:/bin; cd ", shell_quote(at("guest")), '\n', script));
 }
 
-std::string Trip::pack() const {
+std::string Trip::pack(const std::string& home) const {
   const auto archive = must(open_file(at("packed.tar"), O_WRONLY | O_CREAT | O_TRUNC, 0644));
-  as_owner_of(space.root(), [&] { return guest::pack(at("guest"), at("state"), archive.get()); });
+  as_owner_of(space.root(), [&] { return guest::pack(at("guest"), at("state"), archive.get(), home); });
   return must(read_file(at("packed.tar")));
+}
+
+std::set<std::string> Trip::settle() const {
+  const auto archive = must(open_file(at("settled.tar"), O_RDWR | O_CREAT | O_TRUNC));
+  as_owner_of(space.root(), [&] { return guest::settle(at("guest"), at("state"), archive.get()); });
+  ::lseek(archive.get(), 0, SEEK_SET);
+  return must(transfer::paths_of(
+      must(transfer::read_result(archive.get(), at("settled"), baseline(), hidden, limits))));
 }
 
 Result<> Trip::receive(std::string_view archive) {

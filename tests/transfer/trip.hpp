@@ -18,9 +18,13 @@ class Trip {
   void take_baseline();
   // Takes the baseline, runs `meanwhile` on the host, writes the bundle and unpacks it.
   void send(const std::string& meanwhile = {});
+  // A fresh guest, from the same baseline.
+  void send_again();
   std::string in_guest(const std::string& script) const;  // NOLINT(modernize-use-nodiscard)
   // The archive's bytes.
-  std::string pack() const;  // NOLINT(modernize-use-nodiscard)
+  std::string pack(const std::string& home = {}) const;  // NOLINT(modernize-use-nodiscard)
+  // Ends the setup, and returns the paths that it changed.
+  std::set<std::string> settle() const;  // NOLINT(modernize-use-nodiscard)
   // Reads an archive as the result, in place of any earlier one, and compares it with the baseline.
   Result<> receive(std::string_view archive);
   // Packs and receives, and returns "KIND PATH" for each change.
@@ -30,6 +34,7 @@ class Trip {
   Workspace space;
   std::string worktree;
   Strings hidden;
+  transfer::Extras extras;
   transfer::ResultLimits limits;
   evidence::Overlay overlay;
   std::vector<evidence::Change> changes;

@@ -1,12 +1,10 @@
 #include "common/wire/json.hpp"
 #include "evidence/verdict.hpp"
 #include "vmctl/base/console.hpp"
-#include "vmctl/base/interruption.hpp"
 #include "vmctl/cli/changes.hpp"
 #include "vmctl/cli/lane_commands.hpp"
 #include "vmctl/registry/registry.hpp"
 #include "vmctl/transfer/path_rules.hpp"
-#include "vmctl/transfer/replace.hpp"
 #include "vmctl/transfer/transfer.hpp"
 
 namespace lanekeep::cli {
@@ -36,18 +34,7 @@ Result<> check_applicable(const registry::Lane& lane) {
 Result<> land(registry::Registry& registry, registry::Lane& lane, Landing& landing) {
   TRY(check_applicable(lane));
   if (lane.state == registry::State::kCompleted) return {};
-  for (const auto& other : TRY(registry.list(lane.repository))) {
-    if (other.state == registry::State::kRunning && other.place != registry::Place::kVm &&
-        other.worktree == lane.worktree) {
-      return fail("lane ", other.name,
-                  " is running in this work tree, and would be blamed for these changes; apply when it ends");
-    }
-  }
-
-  const auto journal = transfer::journal_for(registry.state_folder(), lane.worktree);
-  const auto rescuer = TRY(transfer::Rescuer::start(journal));
-  TRY(interruption::watch());
-  if (TRY(transfer::recover(journal))) console::say("settled an earlier apply that was cut short");
+  const auto writing = TRY(begin_writing(registry, lane));
 
   const auto folder = registry.folder_of(lane.name);
   const auto baseline = TRY(evidence::Baseline::load(folder + "/baseline"));
@@ -59,7 +46,7 @@ Result<> land(registry::Registry& registry, registry::Lane& lane, Landing& landi
                 transfer::some_of(landing.conflicts),
                 "; set that work aside, or merge by hand from `lane diff ", lane.name, '`');
   }
-  if (auto applied = transfer::apply(baseline, overlay, landing.changes, journal); !applied) {
+  if (auto applied = transfer::apply(baseline, overlay, landing.changes, writing.journal); !applied) {
     applied.error().message.insert(0, "nothing was applied: ");
     return applied;
   }

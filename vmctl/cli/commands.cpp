@@ -23,6 +23,7 @@ std::vector<Command> all_commands() {
   commands.push_back(doctor_command());
   commands.push_back(diff_command());
   commands.push_back(apply_command());
+  commands.push_back(undo_command());
   for (auto& command : image_commands()) commands.push_back(std::move(command));
   for (auto& command : vm_commands()) commands.push_back(std::move(command));
   return commands;

@@ -13,6 +13,7 @@
 #include "vmctl/run/stored_task.hpp"
 #include "vmctl/run/summary.hpp"
 #include "vmctl/transfer/transfer.hpp"
+#include "vmctl/transfer/undo.hpp"
 
 namespace lanekeep::run {
 namespace {
@@ -145,6 +146,17 @@ class Run {
     return {};
   }
 
+  // Undo has to tell what the lane left from what is done there later.
+  void keep_for_undo(const evidence::Findings& findings) const {
+    const auto kept =
+        transfer::Left::in_worktree(findings, lane_.worktree).and_then([&](const transfer::Left& left) {
+          return left.save(folder_);
+        });
+    if (kept) return;
+    transfer::Left::discard(folder_);
+    console::say("this lane cannot be undone: " + kept.error().message, console::Tone::kWarning);
+  }
+
   void judge(provider::Site& site, const evidence::Baseline& baseline, record::Record& record) {
     auto collected = site.collect();
     if (!collected) {
@@ -152,6 +164,7 @@ class Run {
       report_.verdict = {.code = evidence::VerdictCode::kError, .summary = "ERROR: " + why, .reasons = {why}};
       return;
     }
+    if (lane_.place != Place::kVm) keep_for_undo(collected->findings);
     report_.findings = std::move(collected->findings);
     report_.verdict = evidence::judge(report_.findings, report_.sightings.tally, {task_.kind, lane_.owned});
     note(store_patch(record, baseline, collected->root, report_));

@@ -33,7 +33,7 @@ class Bundler {
         paths_(baseline.paths()),
         writer_(fd) {}
 
-  Result<> write(const std::string& scratch) {
+  Result<> write(const std::string& scratch, const Extras& extras) {
     TRY(add_note(layout::kVersion, layout::kBundleVersion));
     std::erase_if(paths_, [&](const std::string& path) { return hidden_.covers(path); });
     TRY(add_ignore_rules());
@@ -44,11 +44,16 @@ class Bundler {
     }
     worth_refreshing_ = paths_.size() > kFilesWorthRefreshing || bytes_ > kBytesWorthRefreshing;
     TRY(add_repository(baseline_.repository(), "", scratch));
+    TRY(add_carried(extras));
+    if (!extras.earlier_result.empty()) TRY(add_earlier_result(extras.earlier_result));
+    if (is_folder(extras.home)) TRY(add_all(extras.home, std::string(layout::kHome)));
     TRY(add_note(layout::kEnd, ""));
     return writer_.finish();
   }
 
  private:
+  enum class Mode { kAsItIs, kAsGitHasIt };
+
   Result<> add_note(std::string_view name, std::string_view text) {
     return writer_.add({.name = std::string(name)}, text);
   }
@@ -66,7 +71,7 @@ class Bundler {
     return {};
   }
 
-  Result<> add_file(const Tree& tree, const std::string& path, std::string name) {
+  Result<> add_file(const Tree& tree, const std::string& path, std::string name, Mode mode = Mode::kAsItIs) {
     const auto status = TRY(tree.examine(path));
     if (!status) return fail(tree.full(path), " went away while it was copied; try again");
     tar::Entry entry{.name = std::move(name), .mode = status->st_mode & 0777, .modified = status->st_mtime};
@@ -75,6 +80,7 @@ class Bundler {
       entry.target = TRY(tree.link_target(path));
       return writer_.add(entry);
     }
+    if (mode == Mode::kAsGitHasIt) entry.mode = (entry.mode & S_IXUSR) != 0 ? 0755 : 0644;
     entry.size = status->st_size;
     bytes_ += entry.size;
     return writer_.add_from(entry, TRY(tree.open_to_read(path)).get());
@@ -104,20 +110,55 @@ class Bundler {
     return add_file(copy, "content", name);
   }
 
-  Result<> add_folder(const std::string& name) {
-    return writer_.add({.name = name, .kind = tar::Kind::kFolder, .mode = 0755});
+  Result<> add_folder(const std::string& name, std::uint32_t mode) {
+    return writer_.add({.name = name, .kind = tar::Kind::kFolder, .mode = mode});
   }
 
-  Result<> add_git_files(const Tree& copy, const std::string& folder, const std::string& prefix) {
-    for (const auto& name : TRY(list_folder(copy.full(folder)))) {
-      const auto path = folder + name;
-      if (is_folder(copy.full(path))) {
-        TRY(add_folder(prefix + path));
-        TRY(add_git_files(copy, path + '/', prefix));
-      } else {
-        ::chmod(copy.full(path).c_str(), 0644);
-        TRY(add_file(copy, path, prefix + path));
-      }
+  // Sockets and the like mean nothing on another machine, and are passed over.
+  Result<> add_any(const Tree& tree, const std::string& path, const struct stat& status,
+                   const std::string& name) {
+    TRY(interruption::check());
+    if (S_ISDIR(status.st_mode)) return add_folder(name, status.st_mode & 0777);
+    return S_ISREG(status.st_mode) || S_ISLNK(status.st_mode) ? add_file(tree, path, name) : Result<>{};
+  }
+
+  Result<> add_all(const std::string& folder, const std::string& prefix) {
+    const auto tree = TRY(Tree::open(folder));
+    return tree.visit_below("", [&](const std::string& path, const struct stat& status) -> Result<bool> {
+      TRY(add_any(tree, path, status, prefix + path));
+      return true;
+    });
+  }
+
+  Result<> add_carried(const Extras& extras) {
+    if (extras.carried.empty()) return {};
+    const auto from = TRY(Tree::open(extras.carried_from));
+    std::set<std::string> sent;
+    const Tree::Visitor carry = [&](const std::string& path, const struct stat& status) -> Result<bool> {
+      // A dependency's own `.git` may hold a credential, and what is not ignored has crossed already.
+      if (hidden_.covers(path) || name_of(path) == ".git" || !sent.insert(path).second) return false;
+      if (!S_ISDIR(status.st_mode) && !baseline_.ignores(path)) return false;
+      TRY(add_any(from, path, status, concat(layout::kExtra, path)));
+      return S_ISDIR(status.st_mode);
+    };
+    for (const auto& path : extras.carried) {
+      const auto status = TRY(from.examine(path));
+      if (status && TRY(carry(path, *status))) TRY(from.visit_below(path, carry));
+    }
+    return {};
+  }
+
+  Result<> add_earlier_result(const std::string& folder) {
+    const auto overlay = TRY(load_result(folder));
+    const auto files = TRY(Tree::open(overlay.root));
+    auto paths = TRY(paths_of(overlay));
+    std::erase_if(paths, [&](const std::string& path) { return hidden_.covers(path); });
+    // In this order a symlink has gone before any path below it is looked at.
+    for (const auto& path : paths) TRY(add_note(layout::kEarlier, path));
+    for (const auto& path : paths) {
+      const auto status = TRY(files.examine(path));
+      if (status && !S_ISDIR(status->st_mode))
+        TRY(add_file(files, path, concat(layout::kExtra, path), Mode::kAsGitHasIt));
     }
     return {};
   }
@@ -169,7 +210,7 @@ class Bundler {
                                  .has_filters = has_filters(repository, prefix)};
     const auto temporary = TRY(TempFolder::make(scratch + "/bundle-"));
     const auto copy = TRY(copy_git_folder(request, temporary.path()));
-    TRY(add_git_files(TRY(Tree::open(copy.folder)), "", concat(layout::kGit, prefix, ".git/")));
+    TRY(add_all(copy.folder, concat(layout::kExtra, prefix, ".git/")));
     if (worth_refreshing_ && !request.has_filters) TRY(add_note(layout::kRefresh, prefix));
 
     TRY(add_awaited(copy.files, prefix));
@@ -177,7 +218,7 @@ class Bundler {
     for (const auto& path : copy.submodules) {
       const auto status = path_fault(path) ? std::nullopt : TRY(worktree_.examine(path));
       if (!status || !S_ISDIR(status->st_mode)) continue;
-      TRY(add_folder(concat(layout::kGit, path)));
+      TRY(add_folder(concat(layout::kExtra, path), 0755));
       if (!path_exists(worktree_.full(path + "/.git"))) continue;
       const auto submodule = TRY(git::repository_at(worktree_.full(path)));
       // Its `.git` is a file in the work tree, which an earlier lane may have pointed at any repository.
@@ -205,10 +246,10 @@ class Bundler {
 }  // namespace
 
 Result<> write_bundle(const evidence::Baseline& baseline, const Strings& hidden, const std::string& scratch,
-                      int fd) {
+                      int fd, const Extras& extras) {
   TRY(make_folders(scratch));
   return Bundler(baseline, hidden, TRY(Tree::open(baseline.repository().worktree)), fd)
-      .write(TRY(real_path(scratch)));
+      .write(TRY(real_path(scratch)), extras);
 }
 
 }  // namespace lanekeep::transfer

@@ -52,7 +52,7 @@ bool spells_dot_git(std::string_view name) {
   });
 }
 
-std::optional<std::string_view> path_fault(std::string_view path) {
+std::optional<std::string_view> shape_fault(std::string_view path) {
   if (path.starts_with('/')) return "is an absolute path";
   if (path.size() > kLongestPath) return "is too long a path";
   if (path.empty() || path.ends_with('/') || contains(path, "//")) return "has an empty name in it";
@@ -60,8 +60,13 @@ std::optional<std::string_view> path_fault(std::string_view path) {
     if (name == "..") return "has `..` in it";
     if (name == ".") return "has `.` in it";
     if (name.size() > kLongestName) return "has too long a name in it";
-    if (spells_dot_git(name)) return "is under `.git`";
   }
+  return std::nullopt;
+}
+
+std::optional<std::string_view> path_fault(std::string_view path) {
+  if (const auto fault = shape_fault(path)) return fault;
+  if (std::ranges::any_of(split(path, '/'), spells_dot_git)) return "is under `.git`";
   return std::nullopt;
 }
 

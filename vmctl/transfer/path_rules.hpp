@@ -13,6 +13,8 @@ inline constexpr std::size_t kLongestName = 255;
 // Whether some file system in common use takes this one name for `.git`.
 bool spells_dot_git(std::string_view name);
 
+// Why `path` is no plain path below a folder, if it is not.
+std::optional<std::string_view> shape_fault(std::string_view path);
 // Why `path` cannot name a file in a work tree, if it cannot.
 std::optional<std::string_view> path_fault(std::string_view path);
 

@@ -1,6 +1,4 @@
 // The archive that comes back from a VM. Nothing in it is believed: not its names, sizes or order.
-#include <cstdio>
-#include <limits>
 #include <set>
 
 #include "common/sys/file.hpp"
@@ -11,6 +9,7 @@
 #include "common/wire/transfer_layout.hpp"
 #include "vmctl/base/interruption.hpp"
 #include "vmctl/transfer/path_rules.hpp"
+#include "vmctl/transfer/stored_result.hpp"
 #include "vmctl/transfer/transfer.hpp"
 #include "vmctl/transfer/tree.hpp"
 
@@ -19,10 +18,6 @@ namespace {
 
 namespace layout = wire::layout;
 using PathSet = std::set<std::string, std::less<>>;
-
-// A stored result is `files/` and `index`: the version, then records that each end in a NUL.
-constexpr std::string_view kStoredVersion = "lanekeep stored result 1";
-constexpr char kDeletedRecord = 'd', kWithheldRecord = 'h';
 
 tl::unexpected<Error> refuse(std::string_view path, std::string_view fault) {
   constexpr std::size_t kLongestShown = 200;
@@ -80,12 +75,8 @@ class Receiver {
     return {};
   }
 
-  [[nodiscard]] std::string index() const {
-    auto text = concat(kStoredVersion, '\0');
-    for (const auto& path : deleted_) text += concat(kDeletedRecord, path, '\0');
-    for (const auto& path : withheld_) text += concat(kWithheldRecord, path, '\0');
-    return text;
-  }
+  [[nodiscard]] Strings deleted() const { return {deleted_.begin(), deleted_.end()}; }
+  [[nodiscard]] Strings withheld() const { return {withheld_.begin(), withheld_.end()}; }
 
  private:
   [[nodiscard]] bool survives(const std::string& path) const {
@@ -148,9 +139,8 @@ class Receiver {
   bool has_deletions_ = false;
 };
 
-Result<> receive(int fd, const std::string& folder, const evidence::Baseline& baseline, const Strings& hidden,
-                 const ResultLimits& limits) {
-  auto reader = TRY(tar::Reader::open(fd, interruption::check));
+Result<> receive(tar::Reader& reader, const std::string& folder, const evidence::Baseline& baseline,
+                 const Strings& hidden, const ResultLimits& limits) {
   auto entry = TRY(reader.next());
   if (!entry || entry->name != layout::kVersion || entry->size != layout::kResultVersion.size() ||
       TRY(reader.content()) != layout::kResultVersion) {
@@ -161,45 +151,29 @@ Result<> receive(int fd, const std::string& folder, const evidence::Baseline& ba
   const auto files = TRY(Tree::open(folder + "/files"));
   Receiver receiver(reader, files, baseline, HiddenPaths::of(baseline, hidden), limits);
   while ((entry = TRY(reader.next())) && entry->name != layout::kEnd) TRY(receiver.take(*entry));
-  if (!entry) return fail("it is cut short");
-  if (entry->size != 0 || TRY(reader.next())) return fail("it goes on after its end");
+  if (!entry || entry->size != 0) return fail("it is cut short");
   TRY(receiver.check_against_baseline());
-  return write_file(folder + "/index", receiver.index());
-}
-
-Result<Strings> stored_records(const std::string& folder, char kind) {
-  const auto records =
-      split(TRY(read_file(folder + "/index", std::numeric_limits<std::size_t>::max())), '\0');
-  if (records.empty() || records[0] != kStoredVersion) {
-    return fail("the result in ", folder, " is damaged, or was stored by a newer lanekeep; use that version");
-  }
-  Strings paths;
-  for (const auto& record : records) {
-    if (record[0] == kind) paths.push_back(record.substr(1));
-  }
-  return paths;
+  return write_result_index(folder, receiver.deleted(), receiver.withheld());
 }
 
 }  // namespace
 
 Result<evidence::Overlay> read_result(int fd, const std::string& folder, const evidence::Baseline& baseline,
-                                      const Strings& hidden, const ResultLimits& limits) {
-  if (path_exists(folder)) return fail(folder, " exists already; a result is read into a new folder");
+                                      const Strings& hidden, const ResultLimits& limits,
+                                      const std::function<void(tar::Reader&)>& read_rest) {
+  const auto as_refusal = [](Error error) {
+    if (error.code == 0) error.message.insert(0, "the VM's result is refused: ");
+    return error;
+  };
   TRY(make_folders(parent_of(folder)));
   const auto draft = TRY(TempFolder::make(folder + ".draft-"));
-  if (auto received = receive(fd, draft.path(), baseline, hidden, limits); !received) {
-    auto& error = received.error();
-    if (error.code == 0) error.message.insert(0, "the VM's result is refused: ");
-    return tl::unexpected(std::move(error));
-  }
-  if (::rename(draft.path().c_str(), folder.c_str()) != 0) return fail_errno("cannot make ", folder);
+  auto reader = TRY(tar::Reader::open(fd, interruption::check).map_error(as_refusal));
+  TRY(receive(reader, draft.path(), baseline, hidden, limits).map_error(as_refusal));
+  if (!read_rest && TRY(reader.next().map_error(as_refusal)))
+    return tl::unexpected(as_refusal({"it goes on after its end"}));
+  TRY(swap_in(draft.path(), folder));
+  if (read_rest) read_rest(reader);
   return load_result(folder);
 }
-
-Result<evidence::Overlay> load_result(const std::string& folder) {
-  return evidence::Overlay{.root = folder + "/files", .deleted = TRY(stored_records(folder, kDeletedRecord))};
-}
-
-Result<Strings> withheld_paths(const std::string& folder) { return stored_records(folder, kWithheldRecord); }
 
 }  // namespace lanekeep::transfer

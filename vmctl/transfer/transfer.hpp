@@ -6,26 +6,48 @@
 // WORKTREE is an empty folder in the guest; STATE is a folder there that the lane cannot see.
 #pragma once
 
+#include <set>
+
 #include "common/sys/result.hpp"
+#include "common/tar/reader.hpp"
 #include "evidence/baseline.hpp"
 
 namespace lanekeep::transfer {
 
+// What a VM starts with besides the baseline. Any of it may be empty.
+struct Extras {
+  std::string carried_from;
+  Strings carried;             // Ignored paths, relative to `carried_from` and to the work tree.
+  std::string earlier_result;  // The folder of the result that this run goes on from.
+  std::string home;
+};
+
 // `hidden` is the boundary's `hide`. `scratch` is a private folder for temporary files.
 Result<> write_bundle(const evidence::Baseline& baseline, const Strings& hidden, const std::string& scratch,
-                      int fd);
+                      int fd, const Extras& extras = {});
 
 struct ResultLimits {
   std::uint64_t bytes = std::uint64_t{256} << 20;
   std::uint64_t entries = 200'000;
 };
 
-// Reads the untrusted archive into the new folder `folder`. On failure nothing of it is left.
+// Reads the untrusted archive into `folder`, in place of any result there. On failure nothing has changed.
+// Once the result is stored, `read_rest` is given what follows it; without one, nothing may follow.
 Result<evidence::Overlay> read_result(int fd, const std::string& folder, const evidence::Baseline& baseline,
-                                      const Strings& hidden, const ResultLimits& limits);
+                                      const Strings& hidden, const ResultLimits& limits,
+                                      const std::function<void(tar::Reader&)>& read_rest = {});
+
+// Reads the untrusted HOME that follows a result, in place of `folder`. On failure nothing has changed.
+Result<> read_home(tar::Reader& reader, const std::string& folder, const ResultLimits& limits);
 
 // What `read_result` stored in `folder`.
 Result<evidence::Overlay> load_result(const std::string& folder);
+
+// Every path that an overlay writes or deletes.
+Result<std::set<std::string>> paths_of(const evidence::Overlay& overlay);
+
+// Takes `paths` out of the result in `folder`, all or none, so that they are as in the baseline again.
+Result<> drop_from_result(const std::string& folder, const std::set<std::string>& paths);
 
 // The hidden paths that the lane wrote to, which `read_result` left out of `folder`.
 Result<Strings> withheld_paths(const std::string& folder);

@@ -4,8 +4,11 @@
 
 #include <array>
 #include <climits>
+#include <cstdio>
 
 #include "common/sys/file.hpp"
+#include "common/sys/folder.hpp"
+#include "common/sys/path.hpp"
 
 namespace lanekeep::transfer {
 
@@ -68,6 +71,15 @@ Result<std::string> Tree::link_target(const std::string& path) const {
   return std::string(target.data(), length);
 }
 
+Result<> Tree::visit_below(const std::string& folder, const Visitor& visit) const {
+  for (const auto& name : TRY(list_folder(full(folder)))) {
+    const auto path = path_join(folder, name);
+    const auto status = TRY(examine(path));
+    if (status && TRY(visit(path, *status)) && S_ISDIR(status->st_mode)) TRY(visit_below(path, visit));
+  }
+  return {};
+}
+
 Result<UniqueFd> Tree::create_file(const std::string& path, mode_t mode) const {
   const auto place = TRY(walk(path, Missing::kMake));
   UniqueFd fd(
@@ -80,6 +92,20 @@ Result<> Tree::create_link(const std::string& path, const std::string& target) c
   const auto place = TRY(walk(path, Missing::kMake));
   if (::symlinkat(target.c_str(), place.folder.get(), place.name.c_str()) == 0) return {};
   return fail_errno("cannot make the link ", full(path));
+}
+
+Result<> swap_in(const std::string& draft, const std::string& folder) {
+  const auto move = [&](const std::string& from, const std::string& to) {
+    return ::rename(from.c_str(), to.c_str()) == 0 ? Result<>{} : fail_errno("cannot make ", folder);
+  };
+  if (!path_exists(folder)) return move(draft, folder);
+#ifdef RENAME_EXCHANGE
+  if (::renameat2(AT_FDCWD, draft.c_str(), AT_FDCWD, folder.c_str(), RENAME_EXCHANGE) == 0) return {};
+#endif
+  const auto aside = draft + ".old";
+  TRY(move(folder, aside));
+  TRY(move(draft, folder));
+  return move(aside, draft);
 }
 
 Strings folders_above(std::string_view path) {

@@ -3,6 +3,7 @@
 
 #include <sys/stat.h>
 
+#include <functional>
 #include <optional>
 
 #include "common/sys/result.hpp"
@@ -30,6 +31,10 @@ class Tree {
   [[nodiscard]] Result<UniqueFd> open_to_read(const std::string& path) const;
   [[nodiscard]] Result<std::string> link_target(const std::string& path) const;
 
+  // Visits all that is below `folder`, in order, and each folder for which `visit` says true in turn.
+  using Visitor = std::function<Result<bool>(const std::string& path, const struct stat& status)>;
+  [[nodiscard]] Result<> visit_below(const std::string& folder, const Visitor& visit) const;
+
   // Each makes the missing folders, and fails where the path exists.
   [[nodiscard]] Result<UniqueFd> create_file(const std::string& path, mode_t mode) const;
   [[nodiscard]] Result<> create_link(const std::string& path, const std::string& target) const;
@@ -45,6 +50,9 @@ class Tree {
   std::string root_;
   UniqueFd fd_;
 };
+
+// Puts the folder `draft` at `folder`, in one step where the system can. What was there is left at `draft`.
+Result<> swap_in(const std::string& draft, const std::string& folder);
 
 // The folders above `path`, outermost first: "a" and "a/b" for "a/b/c".
 Strings folders_above(std::string_view path);

@@ -37,5 +37,28 @@ TEST_F(RealVm, WorkGoesInAndComesBackOnlyWhenApplied) {
   EXPECT_EQ(space.read("binary"), std::string("\0\1", 2));
 }
 
+TEST_F(RealVm, ALaneIsSetUpResumedTrimmedAppliedAndUndone) {
+  VmSpace space;
+  space.write("../policy.json", R"({"name": "day", "own": ["src/**"], "carry": ["build"],
+                                    "setup": ["cat build/dep >generated"]})");
+  space.ok("mkdir build; echo carried >build/dep");
+
+  const auto first = space.sh(R"(lane run --vm --policy ../policy.json -- sh -ec '
+    cat generated; pwd; echo talk >~/conversation; echo first >src/new')");
+  ASSERT_THAT(first, Exits(0));
+  EXPECT_THAT(first.out, StartsWith("carried\n"));
+  EXPECT_THAT(first.err, HasSubstr("setup added generated"));
+
+  const auto second = space.sh(R"(lane resume day -- sh -ec '
+    cat generated; pwd; cat ~/conversation; echo second >>src/new; echo stray >>README.md')");
+  ASSERT_THAT(second, Exits(1));
+  EXPECT_EQ(second.out, first.out + "talk\n");
+  EXPECT_THAT(second.err, Not(HasSubstr("setup added src/new")));
+
+  space.ok("lane undo day --unowned; lane apply day");
+  EXPECT_EQ(space.ok("git status -s; cat src/new"), "?? src/new\nfirst\nsecond\n");
+  EXPECT_EQ(space.ok("lane undo day; git status -s"), "");
+}
+
 }  // namespace
 }  // namespace lanekeep::test

@@ -20,6 +20,11 @@ namespace {
 constexpr std::chrono::minutes kTimeForTransfer{15};
 constexpr std::chrono::minutes kTimeToFetch{60};
 
+// HOME holds package caches, which may well be larger than any result.
+constexpr transfer::ResultLimits kHomeLimits{.bytes = std::uint64_t{4} << 30, .entries = 1'000'000};
+
+std::string guest_home() { return concat(kGuestPrivateRoot, "/home"); }
+
 class LimaSite final : public provider::Site {
  public:
   LimaSite(Fleet fleet, Acquired vm, image::Image image, const evidence::Baseline& baseline, Strings hidden,
@@ -35,14 +40,19 @@ class LimaSite final : public provider::Site {
     if (const auto closed = close(); !closed) console::say(closed.error().message, console::Tone::kWarning);
   }
 
-  Result<> copy_in(const std::string& host_tree) {
+  Result<> copy_in(const std::string& host_tree, const provider::Carried& carried) {
+    const transfer::Extras extras{.carried_from = carried.from,
+                                  .carried = carried.paths,
+                                  .earlier_result = path_exists(result_folder()) ? result_folder() : "",
+                                  .home = lane_folder_ + "/home"};
     Result<> copied;
     for (const auto& place : guest_places_for(host_tree)) {
       worktree_ = place;
       const auto scratch = TRY(TempFolder::make(lane_folder_ + "/bundle-"));
-      copied =
-          exchange(vm_.record, GuestUser::kRoot, {image::kGuestErrand, "unpack", place, kGuestTransferState},
-                   [&](int fd) { return transfer::write_bundle(baseline_, hidden_, scratch.path(), fd); });
+      copied = exchange(
+          vm_.record, GuestUser::kRoot,
+          {image::kGuestErrand, "unpack", place, kGuestTransferState, guest_home()},
+          [&](int fd) { return transfer::write_bundle(baseline_, hidden_, scratch.path(), fd, extras); });
       if (copied || copied.error().code != EEXIST) break;
     }
     if (!copied && copied.error().code != EINTR)
@@ -61,10 +71,20 @@ class LimaSite final : public provider::Site {
   [[nodiscard]] Error explain(Error error) const override { return explained(vm_.record, std::move(error)); }
 
   Result<evidence::Findings> settle() override {
-    auto findings = TRY(copy_out()).findings;
-    TRY(remove_tree(lane_folder_ + "/result"));
-    if (findings.changes.empty()) return findings;
-    return fail("setup changed ", findings.changes.front().path, "; in a VM it may write only ignored files");
+    const auto scratch = TRY(TempFolder::make(lane_folder_ + "/setup-"));
+    evidence::Overlay overlay;
+    TRY(exchange(vm_.record, GuestUser::kAgent, {kGuestProgram, "settle", worktree_, kGuestTransferState},
+                 [&](int fd) -> Result<> {
+                   overlay = TRY(transfer::read_result(fd, scratch.path() + "/result", baseline_, hidden_,
+                                                       result_limits()));
+                   return {};
+                 }));
+    auto findings = TRY(baseline_.compare(overlay));
+    if (!path_exists(result_folder())) return findings;
+    const auto earlier = TRY(transfer::paths_of(TRY(transfer::load_result(result_folder()))));
+    std::erase_if(findings.changes,
+                  [&](const evidence::Change& change) { return earlier.contains(change.path); });
+    return findings;
   }
 
   Result<provider::Collected> collect() override {
@@ -105,16 +125,29 @@ class LimaSite final : public provider::Site {
   }
 
  private:
+  [[nodiscard]] std::string result_folder() const { return lane_folder_ + "/result"; }
+  [[nodiscard]] transfer::ResultLimits result_limits() const { return {.bytes = fleet_.settings().copy_out}; }
+
+  // HOME follows the result in one stream, so it costs no round trip of its own.
   Result<provider::Collected> copy_out() {
-    evidence::Overlay overlay;
+    std::optional<evidence::Overlay> overlay;
+    Result<> home;
     const auto receive = [&](int fd) -> Result<> {
-      overlay = TRY(transfer::read_result(fd, lane_folder_ + "/result", baseline_, hidden_,
-                                          {.bytes = fleet_.settings().copy_out}));
-      return {};
+      overlay = TRY(transfer::read_result(
+          fd, result_folder(), baseline_, hidden_, result_limits(),
+          [&](tar::Reader& rest) { home = transfer::read_home(rest, lane_folder_ + "/home", kHomeLimits); }));
+      return home;
     };
-    TRY(exchange(vm_.record, GuestUser::kAgent, {kGuestProgram, "pack", worktree_, kGuestTransferState},
-                 receive));
-    return provider::Collected{TRY(baseline_.compare(overlay)), overlay.root};
+    const auto exchanged =
+        exchange(vm_.record, GuestUser::kAgent,
+                 {kGuestProgram, "pack", worktree_, kGuestTransferState, guest_home()}, receive);
+    if (!overlay) return tl::unexpected(exchanged.error());
+    if (!home) {
+      console::say(concat("the lane's HOME did not come back, so a resume starts from the one before: ",
+                          exchanged.error().message),
+                   console::Tone::kWarning);
+    }
+    return provider::Collected{TRY(baseline_.compare(*overlay)), overlay->root};
   }
 
   Fleet fleet_;
@@ -136,9 +169,6 @@ class LimaProvider final : public provider::Provider {
   Result<std::unique_ptr<provider::Site>> open(const wire::Plan& plan, const evidence::Baseline& baseline,
                                                const std::string& lane_folder,
                                                const provider::Carried& carried) override {
-    if (!carried.paths.empty()) return fail("carry does not reach into a VM; use setup instead");
-    if (path_exists(lane_folder + "/result"))
-      return fail("a lane in a VM cannot be resumed; apply it, and start another");
     TRY(check_fits_a_vm(plan));
     TRY(interruption::watch());
     const auto fleet = TRY(Fleet::open());
@@ -151,7 +181,7 @@ class LimaProvider final : public provider::Provider {
       console::say(remark, console::Tone::kWarning);
     auto site = std::make_unique<LimaSite>(fleet, std::move(acquired), blueprint.image, baseline,
                                            plan.boundary.hide, lane_folder);
-    TRY(site->copy_in(plan.worktree));
+    TRY(site->copy_in(plan.worktree, carried));
     return site;
   }
 

@@ -1,0 +1,126 @@
+#include "guest/transfer/walk.hpp"
+
+#include <dirent.h>
+#include <fcntl.h>
+
+#include <algorithm>
+#include <array>
+#include <climits>
+
+#include "common/sys/path.hpp"
+#include "common/tar/reader.hpp"
+#include "guest/transfer/inventory.hpp"
+
+namespace lanekeep::guest {
+namespace {
+
+// Each level holds a descriptor.
+constexpr int kDeepestFolder = 256;
+
+// Lends the owner the rights that the lane took away from a file or folder, for this object's life.
+class Unlocked {
+ public:
+  Unlocked(const Found& found, mode_t rights) : found_(found) {
+    lent_ = (found.status.st_mode & rights) != rights && set_mode(found.status.st_mode | rights);
+  }
+  Unlocked(const Unlocked&) = delete;
+  ~Unlocked() {
+    if (lent_) set_mode(found_.status.st_mode);
+  }
+
+ private:
+  bool set_mode(mode_t mode) {
+    return ::fchmodat(found_.folder, found_.name.c_str(), mode & 07777, AT_SYMLINK_NOFOLLOW) == 0;
+  }
+
+  const Found& found_;
+  bool lent_ = false;
+};
+
+Result<UniqueFd> open_found(const Found& found, int flags) {
+  UniqueFd fd(::openat(found.folder, found.name.c_str(), flags | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
+  if (!fd) return fail_errno("cannot open ", found.path);
+  return fd;
+}
+
+Result<Strings> names_under(int folder, const std::string& path) {
+  UniqueFd copy(::fcntl(folder, F_DUPFD_CLOEXEC, 0));
+  const std::unique_ptr<DIR, int (*)(DIR*)> listing(copy ? ::fdopendir(copy.get()) : nullptr, ::closedir);
+  if (!listing) return fail_errno("cannot list ", path);
+  copy.release();
+  Strings names;
+  errno = 0;
+  while (const dirent* entry = ::readdir(listing.get())) {
+    const std::string_view name = entry->d_name;
+    if (name != "." && name != "..") names.emplace_back(name);
+  }
+  if (errno != 0) return fail_errno("cannot list ", path);
+  std::ranges::sort(names);
+  return names;
+}
+
+Result<std::string> target_of(const Found& link) {
+  std::array<char, PATH_MAX> target;
+  const auto length = ::readlinkat(link.folder, link.name.c_str(), target.data(), target.size());
+  if (length < 0) return fail_errno("cannot read the link ", link.path);
+  return std::string(target.data(), length);
+}
+
+Result<UniqueFd> open_unlocked(const Found& file) {
+  const Unlocked unlocked(file, S_IRUSR);
+  return open_found(file, O_RDONLY);
+}
+
+}  // namespace
+
+Result<Found> Found::root(const std::string& folder) {
+  Found root{.folder = AT_FDCWD, .name = folder};
+  if (::lstat(folder.c_str(), &root.status) != 0) return fail_errno("cannot examine ", folder);
+  return root;
+}
+
+Result<> for_each_in(const Found& folder, const std::function<Result<>(const Found&)>& visit) {
+  if (folder.depth > kDeepestFolder)
+    return fail(folder.path, " is more than ", kDeepestFolder, " folders deep");
+  const Unlocked unlocked(folder, S_IRUSR | S_IXUSR);
+  const auto fd = TRY(open_found(folder, O_RDONLY | O_DIRECTORY));
+  for (const auto& name : TRY(names_under(fd.get(), folder.path))) {
+    Found found{
+        .folder = fd.get(), .name = name, .path = path_join(folder.path, name), .depth = folder.depth + 1};
+    if (::fstatat(fd.get(), name.c_str(), &found.status, AT_SYMLINK_NOFOLLOW) != 0) {
+      if (errno == ENOENT) continue;
+      return fail_errno("cannot examine ", found.path);
+    }
+    const auto mode = found.status.st_mode;
+    if (S_ISDIR(mode) || S_ISREG(mode) || S_ISLNK(mode)) TRY(visit(found));
+  }
+  return {};
+}
+
+Result<std::uint64_t> digest_of(const Found& found) {
+  ContentDigest digest;
+  if (S_ISLNK(found.status.st_mode)) {
+    digest.add(TRY(target_of(found)));
+    return digest.value;
+  }
+  const auto file = TRY(open_unlocked(found));
+  std::array<char, tar::Reader::kPiece> buffer;
+  for (;;) {
+    const auto count = ::read(file.get(), buffer.data(), buffer.size());
+    if (count < 0) return fail_errno("cannot read ", found.path);
+    if (count == 0) return digest.value;
+    digest.add({buffer.data(), static_cast<std::size_t>(count)});
+  }
+}
+
+Result<> add_found(tar::Writer& writer, const Found& found, tar::Entry entry) {
+  if (S_ISLNK(found.status.st_mode)) {
+    entry.kind = tar::Kind::kSymlink;
+    entry.target = TRY(target_of(found));
+    return writer.add(entry);
+  }
+  entry.size = found.status.st_size;
+  return writer.add_from(entry, TRY(open_unlocked(found)).get());
+}
+
+}  // namespace lanekeep::guest

@@ -1,0 +1,168 @@
+#include "vmctl/transfer/undo.hpp"
+
+#include "common/wire/json.hpp"
+#include "evidence/verdict.hpp"
+#include "vmctl/base/console.hpp"
+#include "vmctl/cli/changes.hpp"
+#include "vmctl/cli/lane_commands.hpp"
+#include "vmctl/record/history.hpp"
+#include "vmctl/record/record.hpp"
+#include "vmctl/run/rejudge.hpp"
+#include "vmctl/transfer/path_rules.hpp"
+#include "vmctl/transfer/transfer.hpp"
+
+namespace lanekeep::cli {
+namespace {
+
+enum class Extent { kEverything, kUnowned };
+
+class Undoing {
+ public:
+  Undoing(registry::Registry& registry, registry::Lane lane, Extent extent)
+      : registry_(registry),
+        lane_(std::move(lane)),
+        folder_(registry.folder_of(lane_.name)),
+        extent_(extent) {}
+
+  Result<> put_back() {
+    if (lane_.state == registry::State::kRunning) {
+      return fail(lane_.name, " is running; wait for it, or run `lane stop ", lane_.name, '`');
+    }
+    if (!lane_.verdict || lane_.verdict == static_cast<int>(evidence::VerdictCode::kError)) {
+      return fail(lane_.name, " reached no verdict, so its changes are not known; `lane resume ", lane_.name,
+                  " -- true` takes all that differs from its baseline as its own");
+    }
+    const auto baseline = TRY(evidence::Baseline::load(folder_ + "/baseline"));
+    left_ = TRY(in_vm() ? left_in_result(baseline) : transfer::Left::load(folder_));
+    const auto chosen =
+        extent_ == Extent::kUnowned ? transfer::unowned_among(left_.paths, lane_.owned) : left_.paths;
+    if (chosen.empty()) return {};
+
+    if (in_worktree_) {
+      const auto writing = TRY(begin_writing(registry_, lane_));
+      TRY(transfer::undo(baseline, chosen, writing.journal, conflicts_));
+    }
+    std::set<std::string> paths;
+    for (const auto& left : chosen) paths.insert(left.path);
+    if (!in_worktree_) TRY(forget(paths));
+    restored_.assign(paths.begin(), paths.end());
+    return {};
+  }
+
+  // The files are back by now. If this is cut short, another undo finds them so and finishes it.
+  Result<> put_on_record() {
+    const bool verdict_is_stale =
+        extent_ == Extent::kUnowned && lane_.verdict == static_cast<int>(evidence::VerdictCode::kOwnership);
+    if (restored_.empty() && !verdict_is_stale) return {};
+    const Json event{{"type", "undo"}, {"unowned", extent_ == Extent::kUnowned}, {"paths", restored_.size()}};
+    if (extent_ == Extent::kUnowned) {
+      // The new verdict comes with a new patch, and this one is all that is left of the work undone.
+      const auto patch = TRY(read_file(lane_.run_folder + record::kPatchFile, record::kLongestRecordFile));
+      TRY(write_file_atomic(kept_patch(), patch));
+      TRY(run::rejudge(registry_, lane_, event));
+      lane_ = TRY(registry_.find(lane_.name));
+    } else {
+      lane_ = TRY(record::add_to_log(registry_, lane_.name, [&](registry::Lane& lane) {
+        // Git is not put back, so a lane that crossed that boundary stays failed.
+        if (!crossed_git_boundary()) lane.state = registry::State::kCompleted;
+        lane.note = "undone";
+        return Result<Json>(event);
+      }));
+    }
+    return in_worktree_ ? forget({restored_.begin(), restored_.end()}) : Result<>{};
+  }
+
+  void tell() const {
+    if (restored_.empty()) {
+      console::say(
+          concat(lane_.name, " has nothing ", extent_ == Extent::kUnowned ? "unowned " : "", "to undo"));
+    } else {
+      console::say(concat(in_worktree_ ? "put back " : "took ", count_of(restored_.size(), "path"),
+                          in_worktree_ ? ": " : " out of the result: ", transfer::some_of(restored_)),
+                   console::Tone::kGood);
+      console::detail(extent_ == Extent::kUnowned
+                          ? "the patch from before is kept as " + kept_patch()
+                          : concat("to have them again: lane diff ", lane_.name, " | git apply"));
+    }
+    const auto warn = [](std::string_view what, const Strings& paths) {
+      if (!paths.empty()) console::say(concat(what, transfer::some_of(paths)), console::Tone::kWarning);
+    };
+    warn("ignored files that it changed cannot be put back: ", left_.ignored);
+    warn("nor can anything that it changed in these ignored folders: ", left_.unexamined);
+    if (crossed_git_boundary()) {
+      console::say(
+          concat("undo does not touch git; `lane show ", lane_.name, "` says what crossed that boundary"),
+          console::Tone::kWarning);
+    }
+  }
+
+  [[nodiscard]] Json report() const {
+    return {{"lane", lane_.name},      {"state", to_text(lane_.state)}, {"restored", restored_},
+            {"conflicts", conflicts_}, {"ignored", left_.ignored},      {"unexamined", left_.unexamined}};
+  }
+
+ private:
+  [[nodiscard]] bool in_vm() const { return lane_.place == registry::Place::kVm; }
+  [[nodiscard]] bool crossed_git_boundary() const {
+    return lane_.verdict == static_cast<int>(evidence::VerdictCode::kGitBoundary);
+  }
+  [[nodiscard]] std::string kept_patch() const { return folder_ + "/before-undo.patch"; }
+
+  [[nodiscard]] Result<transfer::Left> left_in_result(const evidence::Baseline& baseline) const {
+    const auto overlay = TRY(transfer::load_result(folder_ + "/result"));
+    return transfer::Left::in_result(TRY(baseline.compare(overlay)), overlay.root);
+  }
+
+  // From now on these paths are not the lane's, and what is done to them is no conflict.
+  Result<> forget(const std::set<std::string>& paths) {
+    if (in_vm()) return transfer::drop_from_result(folder_ + "/result", paths);
+    std::erase_if(left_.paths, [&](const transfer::LeftPath& left) { return paths.contains(left.path); });
+    return left_.save(folder_);
+  }
+
+  registry::Registry& registry_;
+  registry::Lane lane_;
+  std::string folder_;
+  Extent extent_;
+  // Until it is applied, a VM lane's work is in its result alone.
+  bool in_worktree_ = !in_vm() || lane_.state == registry::State::kCompleted;
+  transfer::Left left_;
+  Strings restored_, conflicts_;
+};
+
+Result<int> run_undo(const Arguments& arguments) {
+  auto registry = TRY(registry::Registry::open());
+  Undoing undoing(registry, TRY(registry.find(arguments.get("LANE"))),
+                  arguments.has("--unowned") ? Extent::kUnowned : Extent::kEverything);
+  auto outcome = undoing.put_back();
+  const bool undone = outcome.has_value();
+  if (undone) {
+    if (!arguments.has("--json")) undoing.tell();
+    outcome = undoing.put_on_record();
+  }
+  if (!outcome)
+    outcome.error().message.insert(
+        0, undone ? "the files are back, but the lane's record is not up to date: " : "nothing was undone: ");
+  if (arguments.has("--json")) {
+    auto report = undoing.report();
+    report["undone"] = undone;
+    if (!outcome) report["error"] = outcome.error().message;
+    print(to_json_text(report, 2) + '\n');
+  }
+  TRY(outcome);
+  return 0;
+}
+
+}  // namespace
+
+Command undo_command() {
+  return {.name = "undo",
+          .summary = "Put back what a lane changed: all of it, or none",
+          .example = "lane undo last --unowned",
+          .options = {kLaneOperand,
+                      {"--unowned", "", "Only the paths that it does not own; then judge it again"},
+                      {"--json", "", "Print what was put back, or why nothing was, as JSON"}},
+          .run = run_undo};
+}
+
+}  // namespace lanekeep::cli
