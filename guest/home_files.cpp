@@ -9,7 +9,8 @@
 
 namespace lanekeep::guest {
 
-Result<> write_home_files(const std::string& home, const std::map<std::string, std::string>& files) {
+Result<> write_home_files(const std::string& home, const std::map<std::string, std::string>& files,
+                          Existing existing) {
   for (const auto& [path, content] : files) {
     auto names = split(path, '/');
     if (names.empty() || std::ranges::count(names, "..") > 0)
@@ -20,6 +21,7 @@ Result<> write_home_files(const std::string& home, const std::map<std::string, s
       ::mkdirat(here.get(), name->c_str(), 0700);
       here.reset(::openat(here.get(), name->c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
     }
+    if (here && existing == Existing::kReplace) ::unlinkat(here.get(), names.back().c_str(), 0);
     if (here)
       here.reset(::openat(here.get(), names.back().c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
     if (here) {

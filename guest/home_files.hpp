@@ -7,8 +7,11 @@
 
 namespace lanekeep::guest {
 
-// Writes each file under `home`, unless something is already there; a path that ends in `/` is a folder.
+enum class Existing { kKeep, kReplace };
+
+// Writes each file under `home`; a path that ends in `/` is a folder.
 // An earlier run could write `home`, so no symlink in it is followed.
-Result<> write_home_files(const std::string& home, const std::map<std::string, std::string>& files);
+Result<> write_home_files(const std::string& home, const std::map<std::string, std::string>& files,
+                          Existing existing = Existing::kKeep);
 
 }  // namespace lanekeep::guest

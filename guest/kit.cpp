@@ -118,6 +118,7 @@ Result<Kit> assemble_kit(const wire::Plan& plan) {
   auto home_files = plan.home_files;
   home_files.emplace(".config/gh/", "");
   TRY(write_home_files(request.home, home_files));
+  TRY(write_home_files(request.home, plan.renewed_files, Existing::kReplace));
 
   auto folder = TRY(TempFolder::make(plan.private_root + "/live-"));
   const bool mounts = plan.boundary.effort == wire::Effort::kAllOrNothing || guard::can_mount();

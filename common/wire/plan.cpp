@@ -40,6 +40,7 @@ void each_field(auto& plan, auto& terminal, const auto& visit) {
   visit("cpus", plan.boundary.limits.cpus);
   visit("brief", plan.brief);
   visit("home_files", plan.home_files);
+  visit("renewed_files", plan.renewed_files);
   visit("named_files", plan.named_files);
   visit("broker_ports", plan.broker_ports);
   visit("hand_over_listeners", plan.hand_over_listeners);

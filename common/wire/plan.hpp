@@ -34,9 +34,10 @@ struct Plan {
   EnvironmentRules environment_rules;
   Boundary boundary;
   std::string brief;
-  std::map<std::string, std::string> home_files;   // Relative path to content; written only where absent.
-  std::map<std::string, std::string> named_files;  // Variable to content; the variable gets the path.
-  std::vector<std::uint16_t> broker_ports;         // On the lane's 127.0.0.1. The first is the proxy's.
+  std::map<std::string, std::string> home_files;     // Relative path to content; written only where absent.
+  std::map<std::string, std::string> renewed_files;  // The same, but written over what is there.
+  std::map<std::string, std::string> named_files;    // Variable to content; the variable gets the path.
+  std::vector<std::uint16_t> broker_ports;           // On the lane's 127.0.0.1. The first is the proxy's.
   bool hand_over_listeners = false;  // The channel is a local socket, so the host can accept by itself.
   std::optional<Terminal> terminal;
   bool errors_join_output = false;  // Both end in one place, so one pipe keeps their order.

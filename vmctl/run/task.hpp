@@ -22,6 +22,7 @@ struct Task {
   std::string name;  // Exactly this name. Empty: the policy's, with a number if it is taken, or a new one.
   std::string run_folder;  // Absolute. Empty: the lane's own folder.
   std::map<std::string, std::string> home_files;
+  std::map<std::string, std::string> renewed_files;
   Strings caches;  // Folders below HOME that outlast the lane, for the repository's next.
   StreamChoice streams;
   std::vector<registry::Approval> approvals;  // What this run rests on, for its audit log.
