@@ -1,6 +1,6 @@
 #include "vmctl/broker/announcement.hpp"
 
-#include "vmctl/broker/destination.hpp"
+#include <algorithm>
 
 namespace lanekeep::broker {
 namespace {
@@ -10,6 +10,16 @@ std::string local_url(std::uint16_t port) { return concat("http://127.0.0.1:", p
 }  // namespace
 
 std::string placeholder_of(const Secret& secret) { return "lanekeep-placeholder-" + secret.name; }
+
+bool is_on_lane_loopback(const Destination& to) { return to.host == "localhost" || to.host == "127.0.0.1"; }
+
+Strings certified_hosts(const Rules& rules) {
+  Strings hosts;
+  for (const auto& registry : rules.package_registries) {
+    if (const auto url = parse_url(registry.url); url && url->tls) hosts.push_back(url->to.host);
+  }
+  return hosts;
+}
 
 Environment proxy_variables(Ways ways) {
   Environment variables;
@@ -43,6 +53,12 @@ std::vector<std::uint16_t> lane_ports(const Rules& rules) {
   std::vector<std::uint16_t> ports{kProxyPort};
   for (std::size_t index = 0; index < rules.secrets.size(); ++index) {
     if (!rules.secrets[index].upstream.empty()) ports.push_back(port_of_secret(index));
+  }
+  for (const auto& registry : rules.package_registries) {
+    const auto url = parse_url(registry.url);
+    if (url && is_on_lane_loopback(url->to) && std::ranges::count(ports, url->to.port) == 0) {
+      ports.push_back(url->to.port);
+    }
   }
   return ports;
 }

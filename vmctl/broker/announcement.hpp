@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "common/sys/environment.hpp"
+#include "vmctl/broker/destination.hpp"
 #include "vmctl/broker/rules.hpp"
 
 namespace lanekeep::broker {
@@ -18,6 +19,12 @@ constexpr std::uint16_t port_of_secret(std::size_t index) {
 
 // The same in every run, since agents remember the key that they were first given.
 std::string placeholder_of(const Secret& secret);
+
+// Whether a lane would look for `to` on its own loopback. The broker then listens there, on the same port.
+bool is_on_lane_loopback(const Destination& to);
+
+// The hosts that the broker answers for in TLS, and so needs a certificate for.
+Strings certified_hosts(const Rules& rules);
 
 enum class Ways { kNone, kSome };  // Whether the proxy will allow anything.
 Environment proxy_variables(Ways ways);

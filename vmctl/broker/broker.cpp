@@ -38,8 +38,8 @@ class BrokerProcess final : public Broker {
       names.push_back(secret.from.substr(4));
       keys.push_back(variable(environment, names.back()));
     }
-    // A key may have a second name. A very short one would be found in any value by chance.
-    std::erase_if(keys, [](const auto& key) { return key.size() < 8; });
+    // A key may have a second name.
+    std::erase_if(keys, [](const auto& key) { return key.size() < kShortestSought; });
     for (const auto& [name, value] : environment) {
       const auto is_held = [&held = value](const auto& key) { return contains(held, key); };
       const bool opens_1password =
@@ -59,11 +59,18 @@ class BrokerProcess final : public Broker {
   }
 
   [[nodiscard]] Environment authority_files() const override {
+    if (!own_authority_.empty()) return effective_authorities(setting().environment);
     return setting().rules.network.empty() ? Environment{} : operator_authorities(setting().environment);
   }
 
+  [[nodiscard]] std::string own_authority() const override { return own_authority_; }
+
   [[nodiscard]] Strings known_keys() const override {
     auto keys = setup_.keys;
+    for (const auto& registry : setting().rules.package_registries) {
+      keys.push_back(token_of(registry));
+      if (registry.password.size() >= kShortestSought) keys.push_back(registry.password);
+    }
     std::erase(keys, "");
     return keys;
   }
@@ -124,7 +131,12 @@ class BrokerProcess final : public Broker {
                           .new_session = true}));
     theirs.reset();
     channel_ = std::move(ours);
-    return wire::send_words(channel_.get(), encode(std::move(setup)));
+    TRY(wire::send_words(channel_.get(), encode(std::move(setup))));
+    if (certified_hosts(setting().rules).empty()) return {};
+    const auto answer = wire::receive_words(channel_.get());
+    if (!answer) return fail("the broker could not make a certificate for the package registry");
+    own_authority_ = answer->words.front();
+    return {};
   }
 
  private:
@@ -157,6 +169,7 @@ class BrokerProcess final : public Broker {
   Setup setup_;
   std::optional<Child> process_;
   UniqueFd channel_;
+  std::string own_authority_;
   std::string unread_;
   bool started_ = false;
   bool stop_explained_ = false;

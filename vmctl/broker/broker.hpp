@@ -29,6 +29,9 @@ class Broker {
   [[nodiscard]] virtual Strings withheld_files() const = 0;
   // The operator's CA files, by the variable that names each. The lane's own TLS clients need them too.
   [[nodiscard]] virtual Environment authority_files() const = 0;
+  // In PEM, what signed the broker's certificate for package registries, to be added to each of those
+  // files. Empty where it has none.
+  [[nodiscard]] virtual std::string own_authority() const = 0;
   // The brokered keys, only so that stored records can be redacted.
   [[nodiscard]] virtual Strings known_keys() const = 0;
 

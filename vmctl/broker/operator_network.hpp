@@ -21,4 +21,7 @@ Strings operator_proxy_variables(const Environment& environment);
 // Each variable that names an existing CA file, with that file.
 Environment operator_authorities(const Environment& environment);
 
+// Every variable that can name a CA file, with the file that its readers now go by.
+Environment effective_authorities(const Environment& environment);
+
 }  // namespace lanekeep::broker

@@ -1,5 +1,6 @@
 #include "vmctl/broker/rules.hpp"
 
+#include <algorithm>
 #include <set>
 
 #include "common/sys/quote.hpp"
@@ -33,16 +34,21 @@ Result<> validate_source(std::string_view from) {
   return fail("\"from\" must be env:NAME, file:PATH or op://VAULT/ITEM/FIELD");
 }
 
+// Whether a key sent to `url` crosses no network in the clear.
+bool is_private_way(const Url& url) {
+  if (url.tls) return true;
+  const auto address = Address::parse(url.to.host);
+  return address ? in_range(*address, "127.0.0.0/8") || address->text() == "::1"
+                 : url.to.host == "localhost" || url.to.host == kHostLoopback;
+}
+
 Result<> validate_upstream(const Secret& secret) {
   const auto url = parse_url(secret.upstream);
   if (!url) return fail("\"upstream\" is not valid: ", url.error().message);
   if (!url->user.empty() || contains(url->target, "?")) {
     return fail("\"upstream\" must be a base URL, with no user, password or query");
   }
-  const auto address = Address::parse(url->to.host);
-  const bool local = address ? in_range(*address, "127.0.0.0/8") || address->text() == "::1"
-                             : url->to.host == "localhost" || url->to.host == kHostLoopback;
-  if (!url->tls && !local) return fail("\"upstream\" must be https, unless it is on the host's loopback");
+  if (!is_private_way(*url)) return fail("\"upstream\" must be https, unless it is on the host's loopback");
   if (secret.as_file) return fail("a key is given as a file only to \"commands\", not to an \"upstream\"");
   if (secret.url_env.empty()) return fail("\"url_env\" must name the variable for the local base URL");
   return validate_variable("url_env", secret.url_env);
@@ -63,6 +69,15 @@ Result<> validate_fields(const Secret& secret) {
 
 }  // namespace
 
+void Rules::add(const Rules& more) {
+  const auto append = [](auto& list, const auto& items) {
+    list.insert(list.end(), items.begin(), items.end());
+  };
+  append(network, more.network);
+  append(secrets, more.secrets);
+  append(package_registries, more.package_registries);
+}
+
 Result<> validate(const Exception& exception) {
   TRY(Egress::make({exception}));
   if (!trim(exception.purpose).empty()) return {};
@@ -75,7 +90,19 @@ Result<> validate(const Secret& secret) {
   return fail("secret '", printable(secret.name.substr(0, 100)), "': ", valid.error().message);
 }
 
+Result<> validate(const PackageRegistry& registry) {
+  const auto url = TRY(parse_url(registry.url));
+  if (!registry.authorization.empty() && !is_private_way(url)) {
+    return fail("the token for ", url.to.text(), " would cross the network in the clear; use its https URL");
+  }
+  if (std::ranges::any_of(registry.authorization, [](unsigned char byte) { return byte < ' '; })) {
+    return fail("the token for ", url.to.text(), " holds a control character; log in there again");
+  }
+  return {};
+}
+
 Result<> validate(const Rules& rules) {
+  for (const auto& registry : rules.package_registries) TRY(validate(registry));
   if (rules.secrets.size() > kMostSecrets) return fail("a lane has at most ", kMostSecrets, " secrets");
   for (const auto& exception : rules.network) TRY(validate(exception));
   std::set<std::string> claimed;
@@ -87,6 +114,10 @@ Result<> validate(const Rules& rules) {
     }
   }
   return {};
+}
+
+std::string token_of(const PackageRegistry& registry) {
+  return registry.authorization.substr(registry.authorization.rfind(' ') + 1);
 }
 
 std::vector<Exception> exceptions_of(const Secret& secret) {

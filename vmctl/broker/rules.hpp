@@ -25,15 +25,33 @@ struct Secret {
   bool consequential = false;  // For the approval of each use, not for the broker.
 };
 
+// A registry that the broker answers for, under its real URL, since lock files and the registry's own
+// answers hold that URL. It is reached only if an exception allows it. No policy file can hold one.
+struct PackageRegistry {
+  std::string url;            // The credential goes only to reads below it.
+  std::string authorization;  // That field's value, such as "Bearer TOKEN"; it may be empty.
+  std::string password;       // Within a Basic credential; only so that it is kept from the lane too.
+};
+
+// A shorter key would be found in any text by chance.
+inline constexpr std::size_t kShortestSought = 8;
+
 struct Rules {
   std::vector<Exception> network;
   std::vector<Secret> secrets;
+  std::vector<PackageRegistry> package_registries;
+
+  void add(const Rules& more);
 };
 
 // Whether each is well formed. They read no key and resolve no name.
 Result<> validate(const Exception& exception);
 Result<> validate(const Secret& secret);
+Result<> validate(const PackageRegistry& registry);
 Result<> validate(const Rules& rules);  // Also that no two secrets claim one variable.
+
+// The credential, without its scheme.
+std::string token_of(const PackageRegistry& registry);
 
 // The exceptions that hold for a secret's own traffic, and not for the lane's.
 std::vector<Exception> exceptions_of(const Secret& secret);

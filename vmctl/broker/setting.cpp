@@ -36,6 +36,7 @@ class Archive {
     all(secret.name, secret.from, secret.upstream, secret.url_env, secret.commands, secret.network,
         secret.as_file);
   }
+  void one(PackageRegistry& registry) { all(registry.url, registry.authorization); }
   template <typename Value>
   void one(std::vector<Value>& values) {
     const auto count = number(values.size());
@@ -52,9 +53,9 @@ class Archive {
 void carry(Archive& archive, std::string& release, Setup& setup) {
   auto& setting = setup.setting;
   auto& patience = setting.patience;
-  archive.all(release, setting.rules.network, setting.rules.secrets, setting.worktree, setting.unseen,
-              setting.redact, setting.scratch, setting.writable, patience.request, patience.body,
-              patience.approval, patience.command, setup.keys);
+  archive.all(release, setting.rules.network, setting.rules.secrets, setting.rules.package_registries,
+              setting.worktree, setting.unseen, setting.redact, setting.scratch, setting.writable,
+              patience.request, patience.body, patience.approval, patience.command, setup.keys);
 }
 
 }  // namespace

@@ -38,10 +38,12 @@ Result<wire::Plan> make_plan(const Task& task, const std::string& lane, Strings 
                   .boundary = task.policy.boundary,
                   .brief = brief_for(task),
                   .home_files = task.home_files,
+                  .renewed_files = task.renewed_files,
                   .broker_ports = broker.ports()};
   for (const auto& file : broker.withheld_files()) plan.unseen.push_back(file);
   for (const auto& [name, file] : broker.authority_files()) {
-    plan.named_files[name] = certificates_in(TRY(read_file(file, kLongestAuthorityFile)));
+    plan.named_files[name] =
+        certificates_in(TRY(read_file(file, kLongestAuthorityFile))) + broker.own_authority();
   }
   for (const auto& name : broker.withheld_variables()) plan.environment.erase(name);
   for (auto& [name, value] : broker.variables()) plan.environment_rules.set[name] = std::move(value);

@@ -55,10 +55,7 @@ Task setup_task(const Task& task, const std::string& line) {
   setup.command = {"/bin/sh", "-c", line};
   setup.folder = task.repository.worktree;
   setup.streams = {.fds = {-1, STDERR_FILENO, STDERR_FILENO}, .allow_terminal = false};
-  auto& [network, secrets] = setup.policy.broker;
-  const auto& more = task.policy.setup_broker;
-  network.insert(network.end(), more.network.begin(), more.network.end());
-  secrets.insert(secrets.end(), more.secrets.begin(), more.secrets.end());
+  setup.policy.broker.add(task.policy.setup_broker);
   return setup;
 }
 

@@ -21,6 +21,12 @@ struct BrokeredKey {
   Strings spellings;
 };
 
+struct ServedRegistry {
+  Url url;
+  std::string authorization;
+  Strings spellings;
+};
+
 struct Context {
   Context(Setting given, EventLog& log) : setting(std::move(given)), events(log), approvals(log) {}
 
@@ -30,6 +36,8 @@ struct Context {
   Party lane;
   std::map<const Secret*, Party> commands;
   std::map<std::uint16_t, BrokeredKey> brokered;  // By the port in the lane.
+  std::vector<ServedRegistry> registries;         // The longest URL first.
+  ssl_ctx_st* identity = nullptr;                 // For those of them that are https.
 
   std::atomic<int> open_connections{0};
   std::atomic<int> open_commands{0};

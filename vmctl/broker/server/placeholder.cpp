@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "vmctl/broker/base64.hpp"
 #include "vmctl/broker/destination.hpp"
-#include "vmctl/broker/server/base64.hpp"
 
 namespace lanekeep::broker {
 namespace {

@@ -4,6 +4,7 @@
 #include <sys/prctl.h>
 #endif
 
+#include <algorithm>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/posix/basic_stream_descriptor.hpp>
 
@@ -12,6 +13,7 @@
 #include "common/wire/words.hpp"
 #include "envscrub/known_values.hpp"
 #include "vmctl/broker/announcement.hpp"
+#include "vmctl/broker/server/identity.hpp"
 #include "vmctl/broker/server/session.hpp"
 
 namespace lanekeep::broker {
@@ -88,6 +90,22 @@ Result<> prepare(Context& context, const Strings& keys) {
   return {};
 }
 
+Result<> prepare_registries(Context& context, int channel) {
+  const auto& rules = context.setting.rules;
+  for (const auto& registry : rules.package_registries) {
+    const auto token = token_of(registry);
+    context.registries.push_back({TRY(parse_url(registry.url)), registry.authorization,
+                                  token.empty() ? Strings{} : envscrub::spellings_of(token)});
+  }
+  std::ranges::stable_sort(context.registries, std::greater{},
+                           [](const auto& registry) { return registry.url.target.size(); });
+  const auto hosts = certified_hosts(rules);
+  if (hosts.empty()) return {};
+  const auto identity = TRY(make_identity(hosts));
+  context.identity = identity.context;
+  return wire::send_words(channel, {identity.authority});
+}
+
 void fit_process_for_keys() {
 #ifdef __linux__
   ::prctl(PR_SET_DUMPABLE, 0);  // No core file, and no reading of its memory by the same user.
@@ -100,6 +118,7 @@ Result<> serve_lane(int channel, EventLog& events) {
   // Never destroyed, since sessions use it until the process ends.
   static auto& context = *new Context(std::move(setup.setting), events);
   TRY(prepare(context, setup.keys));
+  TRY(prepare_registries(context, channel));
   Service(context, channel).run();
   return {};
 }

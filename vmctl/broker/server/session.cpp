@@ -3,11 +3,13 @@
 #include <sys/socket.h>
 
 #include <algorithm>
+#include <functional>
 
 #include "vmctl/broker/announcement.hpp"
 #include "vmctl/broker/server/exchange.hpp"
 #include "vmctl/broker/server/on_demand.hpp"
 #include "vmctl/broker/server/placeholder.hpp"
+#include "vmctl/broker/server/registry_read.hpp"
 #include "vmctl/broker/server/tunnel.hpp"
 
 namespace lanekeep::broker {
@@ -26,6 +28,12 @@ bool lists(const Head& head, std::string_view name, std::string_view item) {
   return std::ranges::find(items, item) != items.end();
 }
 
+// What a request may be given on its way out.
+struct Key {
+  Strings spellings;                         // Masked in the answer.
+  std::function<std::string(Head&)> add_to;  // Returns the key's name, if it was added.
+};
+
 class Session {
  public:
   Session(Context& context, const Party& party, Stream client, std::uint16_t port)
@@ -33,6 +41,7 @@ class Session {
 
   void run() {
     Served served = Then::kNextRequest;
+    if (const auto* registry = registry_on_port(); registry != nullptr && !answer_for(*registry)) return;
     for (auto wait = patience().request; served == Then::kNextRequest; wait = patience().body) {
       if (unread_.empty() && client_.read_by(unread_, after(wait)).kind != Step::kMoved) return;
       served = serve_next();
@@ -47,7 +56,7 @@ class Session {
   [[nodiscard]] bool is_lane() const { return party_.secret == nullptr; }
 
   Served serve_next() {
-    if (unread_[0] == '\0' && port_ == kProxyPort && is_lane()) {
+    if (unread_[0] == '\0' && port_ == kProxyPort && is_lane() && answering_for_ == nullptr) {
       serve_exec_call(context_, client_, unread_);
       return Then::kClose;
     }
@@ -67,6 +76,7 @@ class Session {
   Served serve(const Head& head) {
     const auto hosts = head.all("host");
     if (hosts.size() > 1) return refuse(400, "the request has more than one Host");
+    if (answering_for_ != nullptr) return serve_registry(*answering_for_, head.target);
     if (port_ != kProxyPort) return serve_brokered(port_, head.target);
     if (head.method == "CONNECT") return serve_tunnel(head);
 
@@ -78,7 +88,8 @@ class Session {
     }
     const auto target = url->target.starts_with('/') ? url->target : '/' + url->target;
     if (is_base_url(url->to)) return serve_brokered(url->to.port, target);
-    return forward(party_, *url, outgoing(*url, target), nullptr);
+    if (registry_at(url->to) != nullptr) return serve_registry(*url, target);
+    return forward(party_, *url, outgoing(*url, target), {});
   }
 
   // A client that ignores NO_PROXY asks the proxy for its own base URL.
@@ -94,6 +105,10 @@ class Session {
     if (is_base_url(*to)) {
       port_ = to->port;
       return client_.write_by(kEstablished, after(patience().request)) ? Then::kNextRequest : Then::kClose;
+    }
+    if (const auto* registry = registry_at(*to)) {
+      const bool open = client_.write_by(kEstablished, after(patience().request)) && answer_for(*registry);
+      return open ? Then::kNextRequest : Then::kClose;
     }
     auto link = dial(context_, party_, *to, Traffic::kOther);
     if (!link) return tl::unexpected(link.error());
@@ -119,11 +134,44 @@ class Session {
       const Ruling ruling{.reason = "the request's path is not under " + brokered.upstream.target};
       return tl::unexpected(deny(context_, brokered.party, brokered.upstream.to.text(), ruling));
     }
-    auto request = outgoing(brokered.upstream, target);
-    // An echoed key could not be found in a compressed answer, or in one fetched in pieces.
-    for (const auto* name : {"accept-encoding", "range", "if-range"}) request.remove(name);
-    request.fields.push_back({"Accept-Encoding", "identity"});
-    return forward(brokered.party, brokered.upstream, std::move(request), &brokered);
+    const auto add_key = [&](Head& request) {
+      const auto& secret = *brokered.party.secret;
+      return swap_placeholder(request, placeholder_of(secret), brokered.key) ? secret.name : "";
+    };
+    return forward(brokered.party, brokered.upstream, outgoing(brokered.upstream, target),
+                   {brokered.spellings, add_key});
+  }
+
+  [[nodiscard]] const Url* registry_at(const Destination& to) const {
+    const auto found = std::ranges::find(context_.registries, to, [](const auto& one) { return one.url.to; });
+    return is_lane() && found != context_.registries.end() ? &found->url : nullptr;
+  }
+
+  [[nodiscard]] const Url* registry_on_port() const {
+    const auto* named = registry_at({"localhost", port_});
+    return named != nullptr ? named : registry_at({"127.0.0.1", port_});
+  }
+
+  // From here on the client takes the broker for that server.
+  bool answer_for(const Url& registry) {
+    answering_for_ = &registry;
+    return !registry.tls ||
+           (unread_.empty() && client_.accept_tls(context_.identity, after(patience().request)));
+  }
+
+  // What is not a read of a registry goes to that server as the lane sent it, with no credential.
+  Served serve_registry(const Url& server, const std::string& target) {
+    if (!target.starts_with('/')) return refuse(400, "this is a package registry, not a proxy");
+    auto request = outgoing(server, target);
+    const auto* registry =
+        request_->is_done() ? registry_read_by(request, server, context_.registries) : nullptr;
+    if (registry == nullptr) return forward(party_, server, std::move(request), {});
+    const auto add_key = [&](Head& head) {
+      head.remove("authorization");
+      head.fields.push_back({"Authorization", registry->authorization});
+      return "registry token";
+    };
+    return forward(party_, server, std::move(request), {registry->spellings, add_key});
   }
 
   [[nodiscard]] Head outgoing(const Url& url, const std::string& target) const {
@@ -136,7 +184,7 @@ class Session {
     return request;
   }
 
-  Served forward(const Party& party, const Url& url, Head request, const BrokeredKey* brokered) {
+  Served forward(const Party& party, const Url& url, Head request, const Key& key) {
     if (lists(request_->head(), "upgrade", "websocket")) {
       return refuse(426, "a WebSocket passes only through CONNECT, and with no brokered key");
     }
@@ -144,8 +192,13 @@ class Session {
     if (!reused) {
       if (auto opened = open_link(party, url); !opened) return opened;
     }
-    if (brokered != nullptr && swap_placeholder(request, placeholder_of(*party.secret), brokered->key)) {
-      context_.events.record(Event("key_use").text("secret", party.secret->name).text("to", url.to.text()));
+    if (key.add_to) {
+      // An echoed key could not be found in a compressed answer, or in one fetched in pieces.
+      for (const auto* name : {"accept-encoding", "range", "if-range"}) request.remove(name);
+      request.fields.push_back({"Accept-Encoding", "identity"});
+      if (const auto name = key.add_to(request); !name.empty()) {
+        context_.events.record(Event("key_use").text("secret", name).text("to", url.to.text()));
+      }
     }
     if (const auto& proxy = link_->proxy) {
       request.target.insert(0, "http://" + url.authority());
@@ -155,9 +208,7 @@ class Session {
       client_.write_by("HTTP/1.1 100 Continue\r\n\r\n", after(patience().request));
     }
 
-    const Strings nothing;
-    Exchange exchange({client_, unread_, *request_}, *link_,
-                      brokered != nullptr ? brokered->spellings : nothing, patience());
+    Exchange exchange({client_, unread_, *request_}, *link_, key.spellings, patience());
     const auto reusable = exchange.run(std::move(request));
     // The server dropped an idle connection just now. Clients know how to retry that, but not a 502.
     if (!reusable && reused && exchange.was_ignored()) return Then::kClose;
@@ -190,6 +241,7 @@ class Session {
   const Party& party_;
   Stream client_;
   std::uint16_t port_;
+  const Url* answering_for_ = nullptr;
   std::string unread_;
   std::unique_ptr<MessageReader> request_;
 

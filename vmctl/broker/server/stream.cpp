@@ -136,6 +136,22 @@ void Stream::linger() {
   while (Clock::now() < deadline && read_by(discarded, deadline).kind == Step::kMoved) discarded.clear();
 }
 
+bool Stream::shake_hands(Deadline deadline) {
+  Step step;
+  do {
+    ERR_clear_error();
+    step = tls_step(SSL_do_handshake(tls_.get()));
+  } while (step.kind == Step::kBlocked && wait(step.wait_for, deadline));
+  return step.kind == Step::kMoved;
+}
+
+bool Stream::accept_tls(SSL_CTX* identity, Deadline deadline) {
+  tls_.reset(SSL_new(identity));
+  if (!tls_ || SSL_set_fd(tls_.get(), fd()) != 1) return false;
+  SSL_set_accept_state(tls_.get());
+  return shake_hands(deadline);
+}
+
 Result<> Stream::start_tls(const std::string& host, Deadline deadline) {
   std::unique_ptr<SSL, FreeTls> tls(SSL_new(client_context()));
   if (!tls || !expect_peer(tls.get(), host)) return fail("cannot set up TLS");
@@ -145,12 +161,8 @@ Result<> Stream::start_tls(const std::string& host, Deadline deadline) {
   SSL_set_bio(tls.get(), below, below);
   tls_ = std::move(tls);
 
-  Step step;
-  do {
-    ERR_clear_error();
-    step = tls_step(SSL_connect(tls_.get()));
-  } while (step.kind == Step::kBlocked && wait(step.wait_for, deadline));
-  if (step.kind == Step::kMoved) return {};
+  SSL_set_connect_state(tls_.get());
+  if (shake_hands(deadline)) return {};
   if (const auto verdict = SSL_get_verify_result(tls_.get()); verdict != X509_V_OK) {
     return fail("its certificate is not trusted (", X509_verify_cert_error_string(verdict),
                 "); the operator can name a CA file in SSL_CERT_FILE");

@@ -9,6 +9,7 @@
 #include "common/sys/unique_fd.hpp"
 
 struct pollfd;
+struct ssl_ctx_st;
 struct ssl_st;
 
 namespace lanekeep::broker {
@@ -55,11 +56,14 @@ class Stream {
 
   // As a client, verifying that the peer is `host`. TLS may run within TLS, for an https proxy.
   Result<> start_tls(const std::string& host, Deadline deadline);
+  // As a server.
+  bool accept_tls(ssl_ctx_st* identity, Deadline deadline);
 
  private:
   struct FreeTls {
     void operator()(ssl_st* tls) const;
   };
+  bool shake_hands(Deadline deadline);
   [[nodiscard]] Step tls_step(int result) const;
   [[nodiscard]] bool wait(short events, Deadline deadline) const;
 

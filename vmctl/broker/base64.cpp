@@ -1,4 +1,4 @@
-#include "vmctl/broker/server/base64.hpp"
+#include "vmctl/broker/base64.hpp"
 
 #include <boost/beast/core/detail/base64.hpp>
 
