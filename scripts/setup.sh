@@ -2,6 +2,8 @@
 # What ./dev's commands share: packages, Lima, the test account and the build.
 
 readonly LIMA_VERSION=2.0.3
+readonly AGENT_PACKAGES=(@anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0
+  opencode-ai@1.19.5)
 
 note() { echo "dev: $*" >&2; }
 die() {
@@ -83,6 +85,38 @@ require_lima() {
   exit 1
 }
 
+# Prints a folder that holds npm and a Node of version 20 or later.
+node_folder() {
+  if command -v npm >/dev/null && node -e 'process.exit(parseInt(process.versions.node) < 20 ? 1 : 0)'; then
+    dirname "$(command -v npm)"
+  else
+    conda_tool node nodejs=22 npm
+  fi
+}
+
+# Prints the folder that holds the agent programs which the presets are tested with. Their install scripts would
+# run them outside a lane, so those are skipped, and the native programs are put in place here instead.
+agents_folder() { # NODE_FOLDER
+  local prefix modules arch=x64 baseline=-baseline
+  prefix=$(tools_folder)/agents
+  modules=$prefix/lib/node_modules
+  [ "$(uname -m)" != aarch64 ] || arch=arm64 baseline=
+  if [ "$(cat "$prefix/installed" 2>/dev/null)" != "${AGENT_PACKAGES[*]}" ]; then
+    note "installing ${AGENT_PACKAGES[*]} into $prefix"
+    (
+      umask 022 &&
+        PATH=$1:$PATH npm install --global --prefix "$prefix" --ignore-scripts --no-audit --no-fund \
+          --loglevel=error "${AGENT_PACKAGES[@]}" &&
+        cd "$modules/@anthropic-ai/claude-code" &&
+        ln -f "node_modules/@anthropic-ai/claude-code-linux-$arch/claude" bin/claude.exe &&
+        cd "$modules/opencode-ai" &&
+        ln -f "node_modules/opencode-linux-$arch$baseline/bin/opencode" bin/opencode.exe &&
+        echo "${AGENT_PACKAGES[*]}" >"$prefix/installed"
+    ) >&2 || return 1
+  fi
+  echo "$prefix/bin"
+}
+
 prepare_tests() {
   if grep -qx ID=debian /etc/os-release 2>/dev/null; then install_packages debian-test; fi
   if [ "${CI-}" = true ]; then require_lima; else find_lima || lima_advice; fi
@@ -92,6 +126,10 @@ prepare_tests() {
     useradd --no-create-home --home-dir /nonexistent --shell /bin/sh lanekeep-test
   fi
   if folder=$(conda_tool git git git); then export LANEKEEP_TEST_NEW_GIT=$folder/git; fi
+  if folder=$(node_folder); then
+    export LANEKEEP_TEST_NODE=$folder
+    if folder=$(agents_folder "$folder"); then export LANEKEEP_TEST_AGENTS=$folder; fi
+  fi
 }
 
 configure() {

@@ -4,6 +4,7 @@
 #include "common/sys/quote.hpp"
 #include "common/wire/json.hpp"
 #include "evidence/baseline.hpp"
+#include "vmctl/agents/equip.hpp"
 #include "vmctl/base/table.hpp"
 #include "vmctl/cli/lane_commands.hpp"
 #include "vmctl/cli/task_options.hpp"
@@ -54,7 +55,7 @@ Result<Decision> decision_in(const Arguments& arguments, std::string_view other,
 }
 
 Result<int> approve_policy_file(const Arguments& arguments, ApprovalClass kind) {
-  const auto file = TRY(policy::read_policy_file(arguments.get("FILE"), TRY(policy_base())));
+  const auto file = TRY(agents::read_for_approval(arguments.get("FILE"), TRY(policy_base())));
   auto registry = TRY(registry::Registry::open());
   const auto wider = TRY(policy::widened_since_approval(registry, file));
   const auto approval = TRY(policy::approve_policy(registry, file, kind, arguments.get("--rollback")));

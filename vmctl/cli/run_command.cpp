@@ -1,6 +1,7 @@
 // lane run, lane resume
 #include "common/sys/install.hpp"
 #include "common/sys/path.hpp"
+#include "vmctl/agents/equip.hpp"
 #include "vmctl/base/console.hpp"
 #include "vmctl/base/interruption.hpp"
 #include "vmctl/cli/lane_commands.hpp"
@@ -43,6 +44,7 @@ Result<run::Ended> start_and_finish(const Arguments& arguments, AskedTask asked,
     task.policy.brief +=
         concat(task.policy.brief.empty() ? "" : "\n\n", "Correct this finding:\n\n", finding.content);
   }
+  TRY(agents::equip(registry, task));
   TRY(interruption::watch());
   auto admitted = TRY(earlier ? run::readmit(registry, earlier->lane, earlier->baseline, conflict)
                               : run::admit(registry, task, conflict));

@@ -64,6 +64,19 @@ Result<> add_network(const Arguments& arguments, broker::Rules& rules) {
   return {};
 }
 
+Result<> add_equipment(const Arguments& arguments, policy::Policy& policy) {
+  for (const auto& names : arguments.all("--allow-registry")) {
+    for (const auto& name : contains(names, ",") ? split(names, ',') : Strings{names}) {
+      policy.registries.push_back(TRY(policy::parse_registry(name)));
+    }
+  }
+  if (!arguments.has("--agent")) return {};
+  policy.agent = arguments.get("--agent");
+  if (policy.agent.empty()) return fail("--agent needs a preset's name, or a file's path");
+  if (policy::is_preset_path(policy.agent)) policy.agent = path_join(TRY(current_folder()), policy.agent);
+  return {};
+}
+
 Result<> add_ownership(const Arguments& arguments, run::Task& task) {
   auto& policy = task.policy;
   for (const auto& glob : arguments.all("--own")) policy.own.push_back(TRY(evidence::normalise_glob(glob)));
@@ -107,6 +120,9 @@ std::vector<Option> task_options() {
       {"--name", "NAME", "The lane's name"},
       {"--brief", "TEXT", "The task, as the agent is told it in $LANE_BRIEF"},
       {"--policy", "FILE", "Read settings from this file; flags add to it"},
+      {"--agent", "PRESET", "Set up claude, codex, gemini or opencode, or what a preset file describes"},
+      {"--allow-registry", "NAME", "Let the lane read from your registry: npm, pypi, cargo or go",
+       Count::kMany},
       {"--allow-net", "HOST[:PORT]", "Let the lane reach this destination (port 443 unless given)",
        Count::kMany},
       {"--purpose", "TEXT", "Why: one for each --allow-net, or one for all", Count::kMany},
@@ -140,13 +156,13 @@ Result<AskedTask> task_from(const Arguments& arguments, std::optional<run::Task>
   if (arguments.has("--policy")) {
     asked.file = TRY(policy::read_policy_file(arguments.get("--policy"), task.origin));
     if (!earlier) task.policy = asked.file->policy;
-    task.policy.broker = asked.file->policy.broker;
-    task.policy.setup_broker = asked.file->policy.setup_broker;
+    policy::copy_network(asked.file->policy, task.policy);
   }
   task.policy.brief = arguments.get("--brief", task.policy.brief);
   extend(task.policy.environment.keep, arguments.all("--keep"));
   TRY(add_boundary(arguments, task.folder, task.policy.boundary));
   TRY(add_network(arguments, task.policy.broker));
+  TRY(add_equipment(arguments, task.policy));
   if (!earlier) TRY(add_ownership(arguments, task));
   return asked;
 }

@@ -5,6 +5,7 @@
 #include "common/sys/path.hpp"
 #include "common/wire/json.hpp"
 #include "envscrub/redactor.hpp"
+#include "vmctl/agents/equip.hpp"
 #include "vmctl/base/console.hpp"
 #include "vmctl/base/digest.hpp"
 #include "vmctl/base/interruption.hpp"
@@ -42,6 +43,7 @@ Result<run::Task> task_for(run::Task task, const std::string& folder, const Stri
   task.command.insert(task.command.end(), commands.begin(), commands.end());
   task.policy.own = {"**"};
   task.policy.broker.secrets.clear();
+  task.policy.agent.clear();
   task.kind = evidence::LaneKind::kWriteOrNothing;
   if (task.place != registry::Place::kVm) task.place = registry::Place::kInPlace;
   task.name = "gate-" + random_hex(4);
@@ -51,7 +53,8 @@ Result<run::Task> task_for(run::Task task, const std::string& folder, const Stri
 }
 
 // Returns the manifest. The lane is gone afterwards, but for its output, which is kept at `log`.
-Result<Json> run_and_remove(registry::Registry& registry, const run::Task& task, const std::string& log) {
+Result<Json> run_and_remove(registry::Registry& registry, run::Task task, const std::string& log) {
+  TRY(agents::equip(registry, task));
   const auto provider = TRY(run::provider_for(task));
   const SilencedErrors silence(task.streams.fds[0]);
   std::string conflict;

@@ -98,6 +98,8 @@ class PolicyReader {
         {"network", exceptions(policy.broker.network)},
         {"secrets",
          each([&](const Node& node) { return secret(node, policy.broker.secrets.emplace_back()); })},
+        {"agent", value(policy.agent, not_blank)},
+        {"registries", list(policy.registries, parse_registry)},
         {"carry", list(policy.carry, carried_path)},
         {"setup", setup(policy)},
         {"redact", list(policy.redact, redaction_pattern)},
@@ -131,7 +133,9 @@ class PolicyReader {
   Read setup(Policy& to) const {
     return [this, &to](const Node& node) {
       if (node.kind == Kind::kArray || node.kind == Kind::kString) return list(to.setup)(node);
-      return object({{"run", list(to.setup)}, {"network", exceptions(to.setup_broker.network)}})(node);
+      return object({{"run", list(to.setup)},
+                     {"network", exceptions(to.setup_broker.network)},
+                     {"registries", list(to.setup_registries, parse_registry)}})(node);
     };
   }
 

@@ -52,9 +52,12 @@ std::string to_text(const Policy& policy) {
       {"env", without_defaults({{"keep", keep}, {"drop", drop}, {"set", set}})},
       {"network", exceptions_as_json(policy.broker)},
       {"secrets", secrets},
+      {"agent", policy.agent},
+      {"registries", policy.registries},
       {"carry", policy.carry},
-      {"setup",
-       without_defaults({{"run", policy.setup}, {"network", exceptions_as_json(policy.setup_broker)}})},
+      {"setup", without_defaults({{"run", policy.setup},
+                                  {"network", exceptions_as_json(policy.setup_broker)},
+                                  {"registries", policy.setup_registries}})},
       {"redact", policy.redact},
       {"limits", without_defaults({{"time", concat(limits.time.count(), "ms")},
                                    {"memory", limits.memory},
@@ -94,6 +97,23 @@ Result<std::uint64_t> parse_count(std::string_view text) {
   return *count;
 }
 
+Result<std::string> parse_registry(std::string_view text) {
+  const Strings names{"npm", "pypi", "cargo", "go"};
+  auto name = to_lower(trim(text));
+  if (std::ranges::count(names, name) > 0) return name;
+  return fail("there is no registry '", text.substr(0, 80), "'; use one of: ", join(names, ", "));
+}
+
+bool is_preset_path(std::string_view agent) { return agent.find_first_of("/.") != std::string_view::npos; }
+
+void copy_network(const Policy& from, Policy& to) {
+  to.broker = from.broker;
+  to.setup_broker = from.setup_broker;
+  to.agent = from.agent;
+  to.registries = from.registries;
+  to.setup_registries = from.setup_registries;
+}
+
 void anchor_paths(wire::Boundary& boundary, const std::string& base, const std::string& home) {
   for (auto* paths : {&boundary.read, &boundary.write, &boundary.hide}) {
     for (auto& path : *paths)
@@ -118,6 +138,11 @@ Strings grants(const Policy& policy, const std::string& worktree) {
   for (const auto& [to, purpose] : policy.setup_broker.network) {
     lines.push_back(concat("reach ", to, " during setup: ", purpose));
   }
+  for (const auto& name : policy.registries) lines.push_back(concat("read from your ", name, " registry"));
+  for (const auto& name : policy.setup_registries) {
+    lines.push_back(concat("read from your ", name, " registry during setup"));
+  }
+  if (!policy.agent.empty()) lines.push_back(concat("use your key and instructions for ", policy.agent));
   for (const auto& secret : policy.broker.secrets) {
     const auto key = concat("use the key ", secret.name, " from ", secret.from);
     const auto reach = secret.network.empty() ? "" : ", reaching " + join(secret.network, ", ");

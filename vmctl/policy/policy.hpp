@@ -27,6 +27,9 @@ struct Policy {
   Strings carry;               // Plain relative paths.
   Strings setup;               // Shell lines.
   broker::Rules setup_broker;  // What the setup gets besides `broker`.
+  std::string agent;           // A preset's name, or a path to one. `agents::equip` acts on these three.
+  Strings registries;
+  Strings setup_registries;
   Strings redact;
   Strings tests;
   std::uint64_t commits = 1;  // The most that the lane may make.
@@ -47,6 +50,15 @@ Strings consequential_keys(const Policy& policy);
 
 // A count of processes or processors.
 Result<std::uint64_t> parse_count(std::string_view text);
+
+// A package registry that can be opened: npm, pypi, cargo or go.
+Result<std::string> parse_registry(std::string_view text);
+
+// Whether a policy's `agent` is a path, and not the name of a built-in preset.
+bool is_preset_path(std::string_view agent);
+
+// Gives `to` the network and the keys of `from`, in place of its own.
+void copy_network(const Policy& from, Policy& to);
 
 // Makes the boundary's paths absolute: `~` is the user's home, and a relative path starts at `base`.
 void anchor_paths(wire::Boundary& boundary, const std::string& base, const std::string& home);

@@ -47,9 +47,12 @@ Result<FollowUp> find_follow_up(const std::string& name, BaselineChoice wanted) 
     return fail(lane.name, " is running; wait for it, or run `lane stop ", lane.name, '`');
   }
   earlier.task = TRY(stored_task(registry, lane));
-  std::swap(earlier.lapsed.broker, earlier.task.policy.broker);
-  std::swap(earlier.lapsed.setup_broker, earlier.task.policy.setup_broker);
-  if (lane.place != registry::Place::kVm) earlier.lapsed.setup_broker = {};  // Its setup does not run again.
+  policy::copy_network(earlier.task.policy, earlier.lapsed);
+  policy::copy_network({}, earlier.task.policy);
+  if (lane.place != registry::Place::kVm) {  // Its setup does not run again.
+    earlier.lapsed.setup_broker = {};
+    earlier.lapsed.setup_registries = {};
+  }
 
   if (lane.state == registry::State::kCompleted) {
     earlier.baseline = BaselineChoice::kNew;
@@ -63,16 +66,16 @@ Result<FollowUp> find_follow_up(const std::string& name, BaselineChoice wanted) 
 }
 
 Result<> offer_network_again(const FollowUp& earlier, Task& task) {
-  const auto& now = task.policy.broker;
+  policy::Policy now;
+  policy::copy_network(task.policy, now);
   const auto grants = policy::grants(earlier.lapsed, task.repository.worktree);
-  if (grants.empty() || !now.network.empty() || !now.secrets.empty()) return {};
+  if (grants.empty() || !policy::grants(now, task.repository.worktree).empty()) return {};
   console::say("its network and keys ended with the last run, which could:", console::Tone::kWarning);
   for (const auto& grant : grants) console::detail(grant);
   if (!question::can_ask()) {
     console::detail("to have them again, repeat --allow-net, --allow-registry, --agent or --policy");
   } else if (TRY(question::confirm("Allow them again?"))) {
-    task.policy.broker = earlier.lapsed.broker;
-    task.policy.setup_broker = earlier.lapsed.setup_broker;
+    policy::copy_network(earlier.lapsed, task.policy);
   }
   return {};
 }

@@ -20,7 +20,8 @@ std::string task_file(const registry::Registry& registry, const std::string& lan
 }  // namespace
 
 Result<> store_task(const registry::Registry& registry, const std::string& lane, const Task& task) {
-  const auto& boundary = task.policy.boundary;
+  const auto& policy = task.as_asked ? *task.as_asked : task.policy;
+  const auto& boundary = policy.boundary;
   const Json json{{"version", kTaskVersion},
                   {"origin", task.origin},
                   {"folder", task.folder},
@@ -30,7 +31,7 @@ Result<> store_task(const registry::Registry& registry, const std::string& lane,
                   {"write", boundary.write},
                   {"hide", boundary.hide},
                   {"caches", task.caches},
-                  {"policy", to_text(task.policy)}};
+                  {"policy", to_text(policy)}};
   std::string bytes;
   Json::to_msgpack(json, bytes);
   return write_file_atomic(task_file(registry, lane), bytes);

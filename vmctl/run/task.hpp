@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 
 #include "common/git/repository.hpp"
 #include "evidence/verdict.hpp"
@@ -16,7 +17,8 @@ struct Task {
   std::string origin;  // The operator's work tree. Empty: the repository's.
   std::string folder;  // Where the command starts.
   Strings command;
-  policy::Policy policy;  // `own` is complete: empty only for a read-only lane.
+  policy::Policy policy;                   // `own` is complete: empty only for a read-only lane.
+  std::optional<policy::Policy> as_asked;  // Before presets and registries were added to it; what is stored.
   evidence::LaneKind kind = evidence::LaneKind::kWrite;
   registry::Place place = registry::Place::kInPlace;
   std::string name;  // Exactly this name. Empty: the policy's, with a number if it is taken, or a new one.
