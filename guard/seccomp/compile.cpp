@@ -14,6 +14,9 @@ using Instructions = std::vector<sock_filter>;
 class Compiler {
  public:
   static Result<Compiler> make(const std::string& architecture, std::uint32_t otherwise) {
+    // The filter is for the kernel that will load it. Asking this one fails under qemu-user, in a
+    // cross-build.
+    ::seccomp_api_set(3);
     Compiler made;
     made.context_.reset(::seccomp_init(otherwise));
     auto* context = made.context_.get();

@@ -1,5 +1,6 @@
 // The manual is true.
 #include "common/sys/path.hpp"
+#include "common/sys/quote.hpp"
 #include "tests/support/lane_space.hpp"
 
 namespace lanekeep::test {
@@ -49,6 +50,17 @@ TEST(Manual, EveryLinkLeadsToAPage) {
       EXPECT_TRUE(path_exists(path_join(parent_of(page), target))) << page << ": " << target;
     }
   }
+}
+
+TEST(Manual, EveryPromiseNamesATestThatExists) {
+  const Workspace space;
+  const auto named = split(space.ok(R"(grep -oE '[A-Z][A-Za-z]+\.[A-Z][A-Za-z]{8,}' )" +
+                                    shell_quote(source_path("docs/security.md"))),
+                           '\n');
+  const auto tests = space.ok(R"sh(grep -rhz -oE 'TEST(_.)?\(\w+,\s+\w+' )sh" +
+                              shell_quote(source_path("tests")) + " | tr -d ' \\n' | tr ',\\0' '.;'");
+  EXPECT_GT(named.size(), 15U);
+  for (const auto& name : named) EXPECT_TRUE(contains(tests, concat('(', name, ';'))) << name;
 }
 
 TEST(Manual, EveryCommandHasHelpWithAnExample) {

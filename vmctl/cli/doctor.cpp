@@ -132,6 +132,11 @@ Finding check_vm_tools(const Install& install) {
 }
 
 Finding check_kvm() {
+  if (::geteuid() == 0 && path_exists("/dev/kvm")) {
+    return {"kvm", Grade::kNote,
+            "root's VMs run as lanekeep-vm, and are emulated unless it can open /dev/kvm",
+            "add that account to the group that owns /dev/kvm"};
+  }
   if (::access("/dev/kvm", R_OK | W_OK) == 0) return {"kvm", Grade::kOk, "/dev/kvm is open to this user"};
   return {"kvm", Grade::kNote, "without KVM a VM is emulated, and much slower",
           path_exists("/dev/kvm")

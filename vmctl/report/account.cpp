@@ -82,7 +82,7 @@ class Accountant {
         if (!change.contains("flag")) continue;
         add(account.flagged, {{},
                               change.at("kind"),
-                              concat(exact_path(change), ": ", change.value("flag", "")),
+                              concat(exact_path(change), ": may be run by ", change.value("flag", "")),
                               Tone::kWarning});
       }
     }
