@@ -65,7 +65,7 @@ TEST(Terminal, AFullScreenProgramGetsRawKeysAndTheSize) {
   space.write("build/screen.py", R"(
 import os, signal, tty
 tty.setraw(0)
-signal.signal(signal.SIGWINCH, lambda *_: print(os.get_terminal_size(), flush=True))
+signal.signal(signal.SIGWINCH, lambda *_: os.write(1, str(os.get_terminal_size()).encode()))
 print(os.get_terminal_size(), os.ttyname(0), flush=True)
 print("key", os.read(0, 1)))");
   UserTerminal user(space.shell(concat(kLane, "python3 build/screen.py; echo status $?; read _")));
