@@ -100,6 +100,13 @@ Result<std::map<std::string, std::string>> carried_git_settings(const Environmen
       carried.push_back({std::string(key), concat("~/.config/", name)});
     }
   }
+  // The repository's own config can name such a file in the home too.
+  const auto local = git::read_config({repository.common_folder + "/config"}, {repository.git_folder, home});
+  for (const auto& [key, name] : kCarriedFiles) {
+    const auto path = git::value_of(local.value_or(git::Settings{}), key).value_or("");
+    if (!path.starts_with("~/") || contains(path, "..")) continue;
+    if (auto content = read_file(home + path.substr(1))) files[path.substr(2)] = std::move(*content);
+  }
   files[".gitconfig"] = git::format_config(git::without_credentials(carried));
   return files;
 }

@@ -75,10 +75,25 @@ const NamePattern* pattern_for(std::string_view name, std::string_view value) {
   return nullptr;
 }
 
+// As in `jdbc:postgresql://db/app?password=...` and `Server=db;Password=...`.
+bool has_password_parameter(std::string_view value) {
+  for (auto at = value.find_first_of("?&;"); at != std::string_view::npos;
+       at = value.find_first_of("?&;", at + 1)) {
+    const auto next = to_lower(trim(value.substr(at + 1, 12)));
+    for (const std::string_view name : {"password=", "passwd=", "pwd="}) {
+      if (next.starts_with(name) && next.size() > name.size() &&
+          !contains("&;$", next.substr(name.size(), 1)))
+        return true;
+    }
+  }
+  return false;
+}
+
 Ruling built_in_ruling(std::string_view name, std::string_view value) {
   const auto* pattern = pattern_for(name, value);
   const auto action = pattern == nullptr ? Action::kKeep : kNameRules[pattern->row].action;
-  const auto shape = secrets::credential_in(value);
+  auto shape = secrets::credential_in(value);
+  if (!shape && has_password_parameter(value)) shape = "a connection string with a password";
   if (action == Action::kKeep && shape) return {false, true, concat("its value holds ", *shape)};
   if (pattern == nullptr) return {.reason = "no rule drops it"};
   const bool worth_masking = action == Action::kSecret && value.size() >= kShortestRedacted;

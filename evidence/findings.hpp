@@ -37,10 +37,14 @@ inline constexpr std::string_view kHeadChanged = "HEAD changed";
 inline constexpr std::string_view kRefChanged = "checked-out ref changed";
 inline constexpr std::string_view kIndexStaged = "index has staged entries";
 
+// Where `lane` keeps the branches that it makes.
+inline constexpr std::string_view kLaneBranches = "refs/heads/lane/";
+
 struct CompareOptions {
   bool enter_ignored = false;  // Enter wholly ignored folders too.
   bool rehash = false;         // Read every file, whatever its stat data says.
-  // Linked work trees that come or go meanwhile, and their branches, are not this lane's doing.
+  // Linked work trees that come or go meanwhile, their branches, and other lanes' branches are not
+  // this lane's doing.
   bool other_lanes = false;
 };
 

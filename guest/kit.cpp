@@ -117,6 +117,8 @@ Result<Kit> assemble_kit(const wire::Plan& plan) {
   TRY(make_folders(request.home));
   auto home_files = plan.home_files;
   home_files.emplace(".config/gh/", "");
+  // Root's files have another owner inside than the index says, which git would take for an edit.
+  if (::geteuid() == 0) home_files[".gitconfig"] += "[core]\n\tcheckStat = minimal\n";
   TRY(write_home_files(request.home, home_files));
   TRY(write_home_files(request.home, plan.renewed_files, Existing::kReplace));
 
@@ -150,9 +152,11 @@ Result<Kit> assemble_kit(const wire::Plan& plan) {
       mounts ? wire::Protection{"shim", wire::Status::kEnforced, "PATH, mounts",
                                 "git reads pass, the rest is refused"}
              : wire::Protection{"shim", wire::Status::kPartial, "PATH", "/usr/bin/git is the real git"}};
-  if (!plan.environment_rules.keep.empty()) {
-    contract[0].detail += ", except as asked: " + join(plan.environment_rules.keep, ", ");
+  auto excepted = plan.environment_rules.keep;
+  for (const auto& [name, value] : plan.environment_rules.set) {
+    if (envscrub::rule_on(name, value, {}).secret) excepted.push_back(name);
   }
+  if (!excepted.empty()) contract[0].detail += ", except as kept or set: " + join(excepted, ", ");
   return Kit{std::move(folder), std::move(refusals), std::move(request), std::move(contract)};
 }
 

@@ -94,7 +94,10 @@ class BoundaryCheck {
   void check_refs() {
     for (const auto& [ref, value, how] : differences(before_.refs, now_.refs)) {
       moved_.insert(ref);
-      if (siblings_.explains(ref, value)) {
+      // Such a branch is there before its work tree, and stays after it.
+      const bool of_another_lane = options_.other_lanes && ref.starts_with(kLaneBranches) &&
+                                   ref != before_.head.ref && ref != now_.head.ref;
+      if (of_another_lane || siblings_.explains(ref, value)) {
         excused.push_back(ref);
       } else if (ref != before_.head.ref || !head_accounted_for_) {
         reasons.push_back(concat("ref ", ref, ' ', how));

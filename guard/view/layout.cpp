@@ -169,6 +169,10 @@ class Planner {
     for (const auto& spelled : request_.boundary.hide) {
       const auto route = trace(path_join(tree(), spelled));
       if (!route) {
+        if (name_of(spelled).find_first_of("*?") != std::string::npos || contains(spelled, "*")) {
+          return fail("cannot hide ", spelled,
+                      ": a hidden path takes no wildcard; name each file, or their folder");
+        }
         // There is nothing to hide, and a mask would need a stub file to lie on.
         if (route.error().code == ENOENT || route.error().code == ENOTDIR) continue;
         return tl::unexpected(route.error());

@@ -43,6 +43,10 @@ constexpr std::array kManagers{
     Manager{"rvm_path", ".rvm", "bin gems rubies scripts wrappers", "", ""},
 };
 
+// Where nodenv, asdf, mise, Volta and pnpm keep their versions of Node.
+constexpr std::array kNodeFolders{"versions", "installs/nodejs", "installs/node", "tools/image/node",
+                                  "nodejs"};
+
 // What is shown of any other installation. Its root, etc/ and conf/ are where credentials are kept:
 // ~/.cargo/credentials.toml, ~/.docker/config.json, PREFIX/etc/npmrc, a conda root's .condarc.
 constexpr std::array<std::string_view, 11> kInstallationParts{
@@ -59,6 +63,7 @@ constexpr std::array kOwnShapes{
     OwnShape{"release",
              "release conf/security conf/net.properties conf/logging.properties jmods jre"},  // JDK
     OwnShape{"conda-meta", "conda-meta condabin ssl x86_64-conda-linux-gnu aarch64-conda-linux-gnu"},
+    OwnShape{"boot", "conf/logging"},  // Maven
     OwnShape{"Cellar", "Cellar opt Homebrew"},
     OwnShape{"sdk", "sdk host shared packs sdk-manifests templates"},  // .NET
     OwnShape{"gems", "gems specifications extensions"},
@@ -99,6 +104,12 @@ class Finder {
     for (const auto& part : split(parts, ' ')) show_if_present(view_, path_join(root, part), kToolchain);
   }
 
+  void cover(const std::string& spelled, std::string_view why) {
+    const auto path = real_path(spelled);
+    if (path && view_.is(*path, Kind::kReadOnly))
+      view_.put(*path, {.kind = Kind::kHidden, .why = why, .folder = is_folder(*path)});
+  }
+
   void follow_folder(const std::string& spelled) {
     if (!spelled.starts_with('/') || std::ranges::count(kDistributionFolders, spelled) != 0) return;
     if (!seen_.insert(spelled).second) return;
@@ -110,7 +121,10 @@ class Finder {
       return show_links(view_, *route, kToolchain);
     }
     if (!view_.shows(folder)) show_installation(folder);
-    if (!view_.shows(folder)) show_if_present(view_, folder, "on PATH");
+    if (!view_.shows(folder)) {
+      show_if_present(view_, folder, "on PATH");
+      cover(folder + "/.git", "the git folder of another repository");
+    }
     show_links(view_, *route, kToolchain);
     for (const auto& [name, type] : list_with_types(folder)) {
       for (const auto& manager : kManagers) {
@@ -222,6 +236,12 @@ class Finder {
     if (!root.starts_with('/') || is_too_wide(real_path(root).value_or("/"))) return;
     found_.variables.emplace(manager.variable, root);
     show_parts(root, *manager.parts == '\0' ? "." : manager.parts);
+    for (const auto* nodes : kNodeFolders) {
+      for (const auto& version : list_with_types(path_join(root, nodes))) {
+        const auto settings = concat(root, '/', nodes, '/', version.name, "/etc");
+        if (path_exists(settings + "/npmrc")) cover(settings, "npm's settings, which may hold a token");
+      }
+    }
     if (*manager.home_file == '\0' || around_.homes.empty()) return;
     const auto file = path_join(around_.homes.front(), manager.home_file);
     show_if_present(view_, file, kToolchain);

@@ -46,7 +46,9 @@ TEST(Amend, RefusalsAloneCanBeWaivedAndLaterOnesStillCount) {
 
 TEST(Amend, NothingIsWaivedWhereGitWasTouched) {
   const LaneSpace space;
-  space.sh("lane run --name one -- sh -c 'touch a; git tag v1'; git tag v1");
+  // Without namespaces the real git can write.
+  space.sh(R"sh(unshare -Ur sh -c 'echo 0 >/proc/sys/user/max_user_namespaces
+      lane run --best-effort --name one -- sh -c "touch a; git tag v1; $(git --exec-path)/git tag v1"')sh");
   EXPECT_THAT(space.sh("lane amend one --waive-refusals").err, HasSubstr("git is not untouched"));
   EXPECT_EQ(space.last()["verdict"]["code"], 3);
 }
@@ -83,17 +85,18 @@ TEST(Prune, RemovesOldLanesButNoWorkThatHasNotLanded) {
   space.sh(R"(lane run --name done --allow-empty -- sh -c 'head -c 3M /dev/zero >~/big'
               lane run --name ready --worktree --own a -- touch a
               lane run --name missed --worktree --own b -- touch c
+              lane run --name overwrote --own src -- sh -c 'echo x >README.md'
               lane run --name empty --worktree --own d -- true)");
   const auto running = space.start_idle("--name running --own e");
   EXPECT_THAT(space.ok("lane list"), ::testing::ContainsRegex("done +completed .* 3(\\.[0-9])? MiB"));
   EXPECT_THAT(space.sh("lane prune --older-than 30").err, HasSubstr("with its unit"));
   space.ok("lane prune --older-than 30d; lane prune --older-than 0s --dry-run");
-  EXPECT_EQ(space.lane_folders().size(), 5U);
+  EXPECT_EQ(space.lane_folders().size(), 6U);
 
   const auto pruned = space.sh("lane prune --older-than 0s");
-  EXPECT_THAT(pruned.err, AllOf(HasSubstr("keeping what has not landed: missed, ready"),
+  EXPECT_THAT(pruned.err, AllOf(HasSubstr("keeping what has not landed: overwrote, missed, ready"),
                                 HasSubstr("to remove: 2 lanes")));
-  EXPECT_THAT(space.lane_folders(), ElementsAre("missed", "ready", "running"));
+  EXPECT_THAT(space.lane_folders(), ElementsAre("missed", "overwrote", "ready", "running"));
 }
 
 TEST(Registry, AFullDiskRefusesALaneAndLosesNoEarlierOne) {

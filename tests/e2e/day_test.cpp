@@ -149,11 +149,51 @@ TEST(FollowUp, NetworkIsAskedForAgain) {
 TEST(FollowUp, WhatTheOperatorDidMeanwhileIsNotSilentlyBlamedOnTheLane) {
   const LaneSpace space;
   space.ok("lane run --name one -- touch a; touch mine");
-  EXPECT_THAT(space.sh("lane resume one -- true").err, HasSubstr("judged as the lane's: mine"));
+  EXPECT_THAT(space.sh("lane resume one -- true").err, HasSubstr("add --adopt"));
+  EXPECT_THAT(space.sh("lane resume one --adopt -- true").err, HasSubstr("PASS: 2 changed path(s)"));
   space.ok("git add -A; git commit -qm both");
   EXPECT_THAT(space.sh("lane resume one -- true").err, HasSubstr("add --new-baseline"));
   EXPECT_THAT(space.sh("lane resume one --new-baseline -- touch b").err,
               HasSubstr("PASS: 1 changed path(s)"));
+}
+
+TEST(FollowUp, AFailedLanesEditDoesNotRideOnAnEarlierLane) {
+  const LaneSpace space;
+  space.sh("lane run --name one -- sh -c 'echo a >f; exit 1'; lane run -- sh -c 'echo b >>f; git add f'");
+  EXPECT_THAT(space.sh("lane resume one -- true").err,
+              HasSubstr("the work tree has changed since one last ran"));
+}
+
+TEST(FollowUp, GitUseBetweenRunsAndASlipStrandNoWork) {
+  const LaneSpace space;
+  space.ok(R"(lane run --worktree --name one --own a -- touch a; git tag v1; git branch topic
+              lane amend one --own b; lane resume one -- touch b)");
+  EXPECT_THAT(space.sh("lane resume one --new-baseline -- no-such-agent"), Exits(127));
+  EXPECT_EQ(space.ok("lane commit one --brief-met -m x >&2; git diff --name-only main lane/one"), "a\nb\n");
+}
+
+TEST(Worktree, LanesThatComeAndGoFailNoOther) {
+  const LaneSpace space;
+  space.ok("lane run --worktree --name older --allow-empty --own old -- true");
+  auto running = space.start_idle("--name running --own src");
+  space.ok(R"(lane discard older
+    for i in 1 2 3 4 5 6; do
+      { lane run --worktree --name n$i --own f$i -- touch f$i && lane commit n$i --brief-met -m x && lane discard n$i; } &
+      jobs="$jobs $!"
+    done; for job in $jobs; do wait $job; done)");
+  running.signal(SIGTERM);
+  must(running.wait());
+  EXPECT_EQ(space.json("lane show running --json")["verdict"]["code"], 2);
+}
+
+TEST(Worktree, DiscardKnowsWorkThatIgnoresItselfFromWhatSetupLeft) {
+  const LaneSpace space;
+  space.ok("lane run --worktree --name one --own a -- sh -c 'mkdir a; echo \"*\" >a/.gitignore'");
+  EXPECT_THAT(space.sh("lane discard one").err, HasSubstr("add --force to lose it"));
+  space.write("../p.jsonc", R"({"name": "two", "own": "b", "setup": "echo more >>README.md"})");
+  space.ok(
+      "lane run --worktree --policy ../p.jsonc -- touch b; lane commit two --brief-met -m x; lane discard "
+      "two");
 }
 
 TEST(FollowUp, AKilledLaneCanBeResumedAndARunningOneCannot) {

@@ -12,13 +12,13 @@ std::string state_of(const LaneSpace& space, const std::string& lane) {
 
 TEST(Lanes, GoThroughTheirStates) {
   const LaneSpace space;
-  space.sh("lane run --name one -- touch a; lane run --name review --read-only -- true");
+  space.sh("lane run --name one -- touch a; lane run --name review --read-only -- true; lane run -- true");
   EXPECT_EQ(state_of(space, "one"), "ready");
   space.sh("lane run --name two --own src -- touch b");
   EXPECT_EQ(state_of(space, "one"), "completed");
   EXPECT_EQ(state_of(space, "review"), "completed");
   EXPECT_EQ(state_of(space, "two"), "failed");
-  EXPECT_THAT(space.ok("lane list"), ::testing::ContainsRegex("two +failed +in-place .* src\nreview "));
+  EXPECT_THAT(space.ok("lane list"), ::testing::ContainsRegex("two +failed +in-place .* src\n"));
 }
 
 TEST(Lanes, ARunningLaneHoldsItsPathsUntilItStopsOrDies) {

@@ -69,6 +69,29 @@ TEST_P(Runs, EachEscapeFailsInALaneAndWorksOutside) {
   EXPECT_EQ(canary.visits(), 1);
 }
 
+TEST_P(Runs, GitsPlumbingSeesACleanTreeAsClean) {
+  space.ok("touch -d 2020-01-01 $(git ls-files); git update-index --refresh");
+  EXPECT_THAT(space.sh("lane run --read-only -- git diff-index --quiet HEAD"), Exits(0));
+}
+
+TEST_P(Runs, WhatIsKeptBesideAToolOrInAConnectionStringStaysOutside) {
+  space.ok(R"(git init -q ~/tools; mkdir -p ~/.asdf/installs/nodejs/20/bin ~/.asdf/installs/nodejs/20/etc
+              echo made-up | tee ~/.asdf/installs/nodejs/20/etc/npmrc >>~/tools/.git/description; echo shown >~/tools/tool)");
+  space.environment["PATH"] +=
+      concat(':', space.home(), "/tools:", space.home(), "/.asdf/installs/nodejs/20/bin");
+  space.environment["JDBC"] = "jdbc:postgresql://db/app?user=a&password=made-up";
+  const auto look = concat("sh -c 'cd ", space.home(),
+                           "; cat tools/tool tools/.git/description .asdf/installs/*/*/etc/npmrc; echo "
+                           "$JDBC' | grep -o 'shown\\|made-up'");
+  EXPECT_EQ(space.sh(look).out, "shown\nmade-up\nmade-up\nmade-up\n");
+  EXPECT_EQ(space.sh("lane run -- " + look).out, "shown\n");
+}
+
+TEST_P(Runs, AnIgnoreFileThatTheRepositoryNamesInTheHomeIsCarried) {
+  space.ok("echo '*.tmp' >~/.ignored; git config core.excludesFile '~/.ignored'; touch a.tmp");
+  EXPECT_EQ(space.ok("lane run --read-only -- git status --short"), "");
+}
+
 TEST_P(Runs, AReadOnlyLaneCannotWrite) {
   EXPECT_THAT(space.sh("lane run --read-only -- touch new").err, HasSubstr("Read-only file system"));
   EXPECT_FALSE(space.exists("new"));
@@ -134,6 +157,7 @@ TEST(Run, BadInputGetsOneLineAndLeavesNothing) {
       {"lane run --own ../x -- true", 125, "../x"},
       {"lane run --own src --read-only -- true", 125, "drop --own or --read-only"},
       {"lane run --timeout soon -- true", 125, "--timeout: 'soon' is not a length of time"},
+      {"lane run --hide '*.pem' -- true", 125, "a hidden path takes no wildcard"},
       {"lane run --timeout 0 -- true", 125, "must be above 0"},
       {"lane run --name ../x -- true", 125, "cannot name a lane"},
       {"lane run --allow-net example.com -- true", 125, "needs a --purpose"},

@@ -247,7 +247,7 @@ TEST_P(Boundary, OtherLanesMayComeAndGoOnlyWhenThatIsSaid) {
   const auto report = space.check("--other-lanes");
   EXPECT_THAT(report.reasons, IsEmpty());
   EXPECT_THAT(report.notes, HasSubstr("put down to other work trees: refs/heads/coming"));
-  space.lane("git branch mine");
+  space.lane("git branch mine; git branch lane/other");
   EXPECT_THAT(space.check("--other-lanes").reasons, ElementsAre("ref refs/heads/mine created"));
 }
 

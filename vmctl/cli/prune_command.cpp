@@ -28,7 +28,7 @@ Result<Sorting> sort_out(registry::Registry& registry, const Arguments& argument
   Sorting sorting;
   for (auto& lane : TRY(registry.list(repository))) {
     if (lane.state == registry::State::kRunning || lane.ended > cutoff) continue;
-    if (lane.state == registry::State::kReady || run::holds_only_copy(registry, lane)) {
+    if (run::has_unlanded_work(registry, lane)) {
       sorting.kept.push_back(lane.name);
       continue;
     }
@@ -59,7 +59,7 @@ Result<int> prune_lanes(const Arguments& arguments) {
   for (const auto& lane : goes_ahead ? doomed : std::vector<registry::Lane>{}) {
     // It may have been resumed while the operator was reading.
     const auto now = registry.find(lane.name);
-    if (!now || now->ended != lane.ended || run::holds_only_copy(registry, *now)) continue;
+    if (!now || now->ended != lane.ended || run::has_unlanded_work(registry, *now)) continue;
     TRY(run::remove_lane(registry, lane));
     removed.push_back(lane.name);
   }

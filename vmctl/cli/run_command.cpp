@@ -59,9 +59,10 @@ Result<run::Ended> first_run(const Arguments& arguments, std::string& conflict) 
 }
 
 Result<run::Ended> follow_up(const Arguments& arguments, std::string& conflict) {
-  const auto earlier = TRY(run::find_follow_up(arguments.get("LANE"), arguments.has("--new-baseline")
-                                                                          ? run::BaselineChoice::kNew
-                                                                          : run::BaselineChoice::kKeep));
+  const auto earlier = TRY(run::find_follow_up(
+      arguments.get("LANE"),
+      arguments.has("--new-baseline") ? run::BaselineChoice::kNew : run::BaselineChoice::kKeep,
+      arguments.has("--adopt") ? run::OthersEdits::kAdopt : run::OthersEdits::kRefuse));
   auto asked = TRY(task_from(arguments, earlier.task));
   TRY(run::offer_network_again(earlier, asked.task));
   return start_and_finish(arguments, std::move(asked), earlier, conflict);
@@ -86,6 +87,7 @@ Command run_command() {
 Command resume_command() {
   auto options = follow_up_options();
   options.insert(options.begin(), kLaneOperand);
+  options.push_back({"--adopt", "", "Count what was edited since its last run as the lane's work"});
   options.push_back({"--new-baseline", "", "Judge only what changes from now on"});
   options.push_back(kManifestFlag);
   return {.name = "resume",

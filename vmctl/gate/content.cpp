@@ -114,7 +114,8 @@ Result<> check_same_patch(const Git& git, const registry::Lane& lane, const evid
   TRY(baseline.write_patch(changes, root, file.get()));
   if (TRY(sha256_of_file(remade)) == digest) return {};
   return fail("the files have changed since they were checked", first_difference(recorded, remade),
-              "; put them back, or have them judged again with `lane resume ", lane.name, " -- true`");
+              "; put them back, or have them judged again with `lane resume ", lane.name,
+              " --adopt -- true`");
 }
 
 }  // namespace

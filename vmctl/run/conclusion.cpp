@@ -1,8 +1,13 @@
 #include "vmctl/run/conclusion.hpp"
 
+#include <fcntl.h>
+
+#include "common/sys/file.hpp"
+#include "common/sys/folder.hpp"
 #include "common/sys/install.hpp"
 #include "common/sys/units.hpp"
 #include "common/wire/json.hpp"
+#include "vmctl/base/digest.hpp"
 #include "vmctl/run/summary.hpp"
 
 namespace lanekeep::run {
@@ -13,6 +18,17 @@ Result<> store_patch(record::Record& record, const evidence::Baseline& baseline,
   if (stored || stored.error().code != EFBIG) return stored;
   report.verdict.notes.push_back("WARNING: " + stored.error().message);
   return {};
+}
+
+Result<bool> is_as_recorded(const registry::Registry& registry, const registry::Lane& lane,
+                            const evidence::Baseline& baseline, const std::vector<evidence::Change>& changes,
+                            const std::string& root) {
+  const auto scratch = TRY(TempFolder::make(registry.folder_of(lane.name) + "/patch-"));
+  const auto now = scratch.path() + "/now";
+  const auto file = TRY(open_file(now, O_WRONLY | O_CREAT));
+  const auto written = changes.empty() ? Result<>() : baseline.write_patch(changes, root, file.get());
+  if (!written && written.error().code != EFBIG) TRY(written);
+  return TRY(sha256_of_file(now)) == sha256_of_file(lane.run_folder + record::kPatchFile).value_or("");
 }
 
 Result<std::string> conclude(registry::Lane& lane, record::Record& record, const Report& report,

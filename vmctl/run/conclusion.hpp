@@ -11,6 +11,11 @@ namespace lanekeep::run {
 Result<> store_patch(record::Record& record, const evidence::Baseline& baseline, const std::string& root,
                      Report& report);
 
+// Whether `changes`, with their new content under `root`, still make the lane's recorded patch.
+Result<bool> is_as_recorded(const registry::Registry& registry, const registry::Lane& lane,
+                            const evidence::Baseline& baseline, const std::vector<evidence::Change>& changes,
+                            const std::string& root);
+
 // Gives the lane the report's verdict, and stores and says it. `facts` has the manifest's other fields.
 // Returns the manifest.
 Result<std::string> conclude(registry::Lane& lane, record::Record& record, const Report& report,

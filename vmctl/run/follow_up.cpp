@@ -1,45 +1,60 @@
 #include "vmctl/run/follow_up.hpp"
 
-#include <set>
+#include <algorithm>
 
 #include "common/wire/json.hpp"
 #include "evidence/baseline.hpp"
 #include "vmctl/base/console.hpp"
 #include "vmctl/base/question.hpp"
-#include "vmctl/record/record.hpp"
+#include "vmctl/run/conclusion.hpp"
 #include "vmctl/run/stored_task.hpp"
-#include "vmctl/transfer/path_rules.hpp"
 
 namespace lanekeep::run {
 namespace {
 
-// The work tree is shared with the operator, who may have used it since the last run.
-Result<> check_tree_since(const registry::Registry& registry, const registry::Lane& lane) {
-  const auto baseline = TRY(evidence::Baseline::load(registry.folder_of(lane.name) + "/baseline"));
-  const auto findings = TRY(baseline.compare({.other_lanes = true}));
-  if (!findings.git_reasons.empty()) {
-    return fail("git has moved since ", lane.name, " began (", findings.git_reasons.front(),
+// Git may have been used since the last run. That is excused only where the guard is sure to keep the lane
+// from doing the same again unnoticed, and only while the baseline's commit is still the one checked out.
+Result<> excuse_git_moves(FollowUp& earlier, Strings moves) {
+  const auto& lane = earlier.lane;
+  const auto recorded =
+      lane.verdict ? TRY(recorded_run(TRY(record::read_manifest(lane)))).findings.git_reasons : Strings{};
+  std::erase_if(moves, [&](const std::string& move) { return std::ranges::count(recorded, move) > 0; });
+  const bool guarded = earlier.task.policy.boundary.effort == wire::Effort::kAllOrNothing;
+  for (const auto& move : moves) {
+    if (guarded && move != evidence::kHeadChanged && move != evidence::kRefChanged) continue;
+    return fail("git has moved since ", lane.name, " began (", move,
                 "); add --new-baseline to judge only what changes from now on");
   }
-  if (!lane.verdict) return {};
-  std::set<std::string> known;
-  for (const auto& change : TRY(record::read_manifest(lane)).value("changes", Json::array())) {
-    known.insert(change.value("path", ""));
-  }
-  Strings since;
-  for (const auto& change : findings.changes) {
-    if (!known.contains(change.path)) since.push_back(change.path);
-  }
-  if (!since.empty()) {
-    console::say("changed since the last run, and judged as the lane's: " + transfer::some_of(since),
-                 console::Tone::kWarning);
-  }
+  earlier.task.git_moves_before = std::move(moves);
   return {};
+}
+
+// The operator, or a later lane that failed, may have edited the work tree since the last run.
+Result<> check_tree_since(registry::Registry& registry, FollowUp& earlier, OthersEdits edits) {
+  const auto& lane = earlier.lane;
+  const auto baseline = TRY(evidence::Baseline::load(registry.folder_of(lane.name) + "/baseline"));
+  auto findings = TRY(baseline.compare({.other_lanes = true}));
+  TRY(excuse_git_moves(earlier, std::move(findings.git_reasons)));
+  if (edits == OthersEdits::kAdopt) return {};
+
+  if (lane.verdict) {
+    if (TRY(is_as_recorded(registry, lane, baseline, findings.changes, lane.worktree))) return {};
+  } else {
+    // A killed lane left no patch to compare with.
+    const auto lanes = TRY(registry.list(lane.repository));
+    const auto latest = std::ranges::find_if(lanes, [&](const registry::Lane& other) {
+      return other.worktree == lane.worktree && other.place == lane.place && !other.owned.empty();
+    });
+    if (latest == lanes.end() || latest->name == lane.name) return {};
+  }
+  return fail("the work tree has changed since ", lane.name,
+              " last ran; add --adopt to count those edits as the lane's, ",
+              "or --new-baseline to judge only what changes from now on");
 }
 
 }  // namespace
 
-Result<FollowUp> find_follow_up(const std::string& name, BaselineChoice wanted) {
+Result<FollowUp> find_follow_up(const std::string& name, BaselineChoice wanted, OthersEdits edits) {
   auto registry = TRY(registry::Registry::open());
   FollowUp earlier{.lane = TRY(registry.find(name)), .baseline = wanted};
   const auto& lane = earlier.lane;
@@ -60,7 +75,11 @@ Result<FollowUp> find_follow_up(const std::string& name, BaselineChoice wanted) 
     return fail("a new baseline would lose the changes that ", lane.name, " holds; run `lane apply ",
                 lane.name, "` first");
   } else if (lane.place != registry::Place::kVm && wanted == BaselineChoice::kKeep) {
-    TRY(check_tree_since(registry, lane));
+    TRY(check_tree_since(registry, earlier, edits));
+  }
+  if (wanted == BaselineChoice::kNew || lane.note.starts_with("superseded")) {
+    console::say(concat("what ", lane.name, " changed before now goes into its commit only by --accept PATH"),
+                 console::Tone::kWarning);
   }
   return earlier;
 }

@@ -12,9 +12,12 @@ struct FollowUp {
   BaselineChoice baseline = BaselineChoice::kKeep;
 };
 
+// What becomes of edits that were made in the operator's work tree since the lane's last run.
+enum class OthersEdits { kRefuse, kAdopt };
+
 // The baseline is kept as `wanted`, except that a lane whose work has landed starts from a new one.
-// Refuses where the kept baseline would blame the lane for what git has done since.
-Result<FollowUp> find_follow_up(const std::string& name, BaselineChoice wanted);
+// Refuses where the kept baseline would blame the lane for a commit or a checkout made since.
+Result<FollowUp> find_follow_up(const std::string& name, BaselineChoice wanted, OthersEdits edits);
 
 // Where `task` was given no network and the last run had some: asks at the terminal, or says how to get it.
 Result<> offer_network_again(const FollowUp& earlier, Task& task);

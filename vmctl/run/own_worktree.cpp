@@ -51,10 +51,16 @@ Result<> move_to_own_worktree(const registry::Lane& lane, Task& task) {
 }
 
 Result<Strings> uncommitted_in(const registry::Lane& lane) {
-  if (!path_exists(lane.worktree)) return Strings{};
-  return split(TRY(operators_git(lane.worktree, {"--no-optional-locks", "status", "--porcelain",
-                                                 "--untracked-files=normal", "--ignore-submodules=dirty"})),
-               '\n');
+  auto paths = split(
+      TRY(operators_git(lane.worktree, {"--no-optional-locks", "status", "--porcelain", "-z", "--no-renames",
+                                        "--untracked-files=all", "--ignore-submodules=dirty"})),
+      '\0');
+  for (auto& path : paths) path.erase(0, 3);
+  return paths;
+}
+
+Result<Strings> tracked_in(const registry::Lane& lane) {
+  return split(TRY(operators_git(lane.worktree, {"ls-files", "-z"})), '\0');
 }
 
 Result<bool> remove_own_worktree(const registry::Lane& lane) {

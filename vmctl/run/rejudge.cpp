@@ -1,8 +1,5 @@
 #include "vmctl/run/rejudge.hpp"
 
-#include <fcntl.h>
-
-#include "common/sys/folder.hpp"
 #include "common/sys/quote.hpp"
 #include "common/wire/json.hpp"
 #include "vmctl/base/digest.hpp"
@@ -39,14 +36,16 @@ Result<Ended> hear(registry::Registry& registry, registry::Lane& lane, const Mot
   auto record = TRY(record::Record::open(registry, lane, {.patterns = task.policy.redact}));
   Hearing hearing{lane, baseline, record, TRY(recorded_run(facts)), task.kind, lane.worktree};
   hearing.report.sightings = TRY(earlier_sightings(lane));
+  // No command has run since, so whatever git has done meanwhile is not the lane's doing.
+  auto git_reasons = hearing.report.findings.git_reasons;
   if (lane.place == registry::Place::kVm) {
     const auto overlay = TRY(transfer::load_result(folder + "/result"));
     hearing.root = overlay.root;
     hearing.report.findings = TRY(baseline.compare(overlay));
   } else {
-    hearing.report.findings =
-        TRY(baseline.compare({.other_lanes = task.policy.boundary.effort == wire::Effort::kAllOrNothing}));
+    hearing.report.findings = TRY(baseline.compare());
   }
+  hearing.report.findings.git_reasons = std::move(git_reasons);
   TRY(motion(hearing));
   hearing.judge();
   TRY(store_patch(record, baseline, hearing.root, hearing.report));
@@ -75,19 +74,6 @@ Result<Ended> reopen(registry::Registry& registry, const registry::Lane& lane, c
   auto ended = hear(registry, admitted.lane, motion);
   if (!ended) put_back(registry, lane, admitted.lane);
   return ended;
-}
-
-// The digest of the recorded patch, if the files still make that patch.
-Result<std::string> check_same_work(const registry::Registry& registry, const Hearing& hearing) {
-  const auto scratch = TRY(TempFolder::make(registry.folder_of(hearing.lane.name) + "/amend-"));
-  const auto now = scratch.path() + "/patch";
-  const auto written = hearing.baseline.write_patch(hearing.report.findings.changes, hearing.root,
-                                                    TRY(open_file(now, O_WRONLY | O_CREAT)).get());
-  if (!written && written.error().code != EFBIG) TRY(written);
-  auto digest = TRY(sha256_of_file(now));
-  if (digest == TRY(sha256_of_file(hearing.lane.run_folder + record::kPatchFile))) return digest;
-  return fail("the work tree has changed since ", hearing.lane.name, " was judged; `lane resume ",
-              hearing.lane.name, " -- true` judges it as it is now");
 }
 
 Result<Json> waive_refusals(Hearing& hearing) {
@@ -119,7 +105,12 @@ Result<Ended> amend(registry::Registry& registry, const registry::Lane& lane, co
     return fail(lane.name, " is a read-only lane, which owns nothing; start a new lane with --own");
   }
   return reopen(registry, lane, amendment.more_owned, conflict, [&](Hearing& hearing) -> Result<> {
-    const auto patch = TRY(check_same_work(registry, hearing));
+    if (!TRY(is_as_recorded(registry, lane, hearing.baseline, hearing.report.findings.changes,
+                            hearing.root))) {
+      return fail("the work tree has changed since ", lane.name, " was judged; `lane resume ", lane.name,
+                  " --adopt -- true` judges it as it is now");
+    }
+    const auto patch = TRY(sha256_of_file(lane.run_folder + record::kPatchFile));
     Strings terms;
     if (!amendment.more_owned.empty()) terms.push_back("own " + shell_join(amendment.more_owned));
     Json waiver;

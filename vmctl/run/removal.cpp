@@ -1,17 +1,37 @@
 #include "vmctl/run/removal.hpp"
 
+#include <algorithm>
+#include <set>
+
 #include "common/sys/file.hpp"
 #include "vmctl/base/console.hpp"
 #include "vmctl/record/record.hpp"
 #include "vmctl/run/own_worktree.hpp"
+#include "vmctl/run/stored_task.hpp"
 #include "vmctl/transfer/transfer.hpp"
 
 namespace lanekeep::run {
+namespace {
+
+Result<bool> tree_holds_only_copy(const registry::Registry& registry, const registry::Lane& lane) {
+  const auto listed = TRY(uncommitted_in(lane));
+  // What a setup changed is in no commit either, but can be made again.
+  if (!listed.empty() && TRY(stored_task(registry, lane)).policy.setup.empty()) return true;
+  const auto all_tracked = TRY(tracked_in(lane));
+  const std::set<std::string> uncommitted(listed.begin(), listed.end());
+  const std::set<std::string> tracked(all_tracked.begin(), all_tracked.end());
+  const auto baseline = TRY(evidence::Baseline::load(registry.folder_of(lane.name) + "/baseline"));
+  // Git does not list a file that the lane's own ignore rules hide.
+  return std::ranges::any_of(TRY(baseline.compare()).changes, [&](const evidence::Change& change) {
+    return uncommitted.contains(change.path) || (change.new_mode != 0 && !tracked.contains(change.path));
+  });
+}
+
+}  // namespace
 
 bool holds_only_copy(const registry::Registry& registry, const registry::Lane& lane) {
   if (lane.place == registry::Place::kWorktree) {
-    const auto uncommitted = uncommitted_in(lane);
-    return !uncommitted || !uncommitted->empty();
+    return path_exists(lane.worktree) && tree_holds_only_copy(registry, lane).value_or(true);
   }
   const auto folder = registry.folder_of(lane.name);
   if (lane.place == registry::Place::kInPlace || lane.state == registry::State::kCompleted ||
@@ -23,6 +43,15 @@ bool holds_only_copy(const registry::Registry& registry, const registry::Lane& l
   if (!baseline || !overlay) return true;
   const auto findings = baseline->compare(*overlay);
   return !findings || !findings->changes.empty();
+}
+
+bool has_unlanded_work(const registry::Registry& registry, const registry::Lane& lane) {
+  if (lane.state == registry::State::kReady || holds_only_copy(registry, lane)) return true;
+  if (lane.place != registry::Place::kInPlace || lane.state == registry::State::kCompleted ||
+      lane.owned.empty())
+    return false;
+  // Its baseline may be the only copy of what it overwrote.
+  return !lane.verdict || read_file(lane.run_folder + record::kPatchFile, 1) != "";
 }
 
 std::string what_goes_with(const registry::Registry& registry, const registry::Lane& lane) {

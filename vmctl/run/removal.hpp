@@ -8,6 +8,9 @@ namespace lanekeep::run {
 // Whether removing the lane would lose changes that exist nowhere else. In doubt, yes.
 bool holds_only_copy(const registry::Registry& registry, const registry::Lane& lane);
 
+// That, or changes that were neither committed nor undone.
+bool has_unlanded_work(const registry::Registry& registry, const registry::Lane& lane);
+
 // What `remove_lane` would remove, for people.
 std::string what_goes_with(const registry::Registry& registry, const registry::Lane& lane);
 

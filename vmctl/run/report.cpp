@@ -31,7 +31,7 @@ registry::State final_state(const Report& report) {
 
 Result<Report> recorded_run(const Json& manifest) {
   auto report = TRY(decoding("manifest", [&] {
-    Report run{.faults = manifest.at("faults")};
+    Report run{.findings = {.git_reasons = manifest.at("git_reasons")}, .faults = manifest.at("faults")};
     if (const auto& command = manifest.at("command"); !command.at("exit").is_null()) {
       run.outcome = {enum_from<wire::Ending>(kEndingNames, command.at("ending")), command.at("exit"),
                      command.at("reason")};
@@ -53,6 +53,7 @@ Json encode(const Report& report) {
   json.update(encode(report.verdict, report.findings));
   json.erase("version");  // The checker's, where the manifest has its own.
   json.update(run::encode(report.sightings));
+  json["git_reasons"] = report.findings.git_reasons;
   json["contract"] = encode(report.contract);
   return json;
 }

@@ -1,5 +1,8 @@
 #include "vmctl/run/run.hpp"
 
+#include <array>
+#include <cstdio>
+
 #include "common/sys/folder.hpp"
 #include "common/wire/json.hpp"
 #include "vmctl/base/interruption.hpp"
@@ -54,7 +57,9 @@ class Run {
     }
     judge(*site, baseline, record);
     note(site->close());
-    if (lane_.place == Place::kInPlace && !lane_.owned.empty()) note(registry_.supersede_before(lane_));
+    if (lane_.place == Place::kInPlace && !report_.findings.changes.empty()) {
+      note(registry_.supersede_before(lane_));
+    }
 
     Json facts{
         {"provider", provider_.name()}, {"head", baseline.head()}, {"command", {{"argv", task_.command}}}};
@@ -79,7 +84,7 @@ class Run {
   }
 
   Result<evidence::Baseline> take_baseline() const {
-    for (const auto* outdated : {"/result", "/baseline"}) TRY(remove_tree(folder_ + outdated));
+    TRY(remove_tree(folder_ + "/baseline"));
     return evidence::Baseline::take(task_.repository, folder_ + "/baseline");
   }
 
@@ -166,6 +171,7 @@ class Run {
     }
     if (lane_.place != Place::kVm) keep_for_undo(collected->findings);
     report_.findings = std::move(collected->findings);
+    for (const auto& move : task_.git_moves_before) std::erase(report_.findings.git_reasons, move);
     report_.verdict = evidence::judge(report_.findings, report_.sightings.tally, {task_.kind, lane_.owned});
     note(store_patch(record, baseline, collected->root, report_));
   }
@@ -183,6 +189,29 @@ class Run {
   Report report_;
   bool started_ = false;
 };
+
+// What a new baseline replaces is kept aside until the command has started.
+constexpr std::array kOfTheBaseline{"/baseline", "/result"};
+constexpr const char* kAside = ".before";
+
+Result<> set_baseline_aside(const std::string& folder) {
+  for (const auto* part : kOfTheBaseline) {
+    const auto path = folder + part;
+    if (!path_exists(path)) continue;
+    TRY(remove_tree(path + kAside));
+    if (::rename(path.c_str(), (path + kAside).c_str()) != 0) return fail_errno("cannot move ", path);
+  }
+  return {};
+}
+
+void settle_baseline_aside(const std::string& folder, bool started) {
+  for (const auto* part : kOfTheBaseline) {
+    const auto path = folder + part;
+    if (!path_exists(path + kAside)) continue;
+    (void)remove_tree(started ? path + kAside : path);
+    if (!started) ::rename((path + kAside).c_str(), path.c_str());
+  }
+}
 
 // Puts a lane whose command never ran back as it was.
 void withdraw(registry::Registry& registry, const Admitted& admitted, bool had_run_folder) {
@@ -208,7 +237,10 @@ Result<Ended> run_lane(registry::Registry& registry, Admitted admitted, Task tas
     }
   }
   Run run(registry, admitted, task, provider);
-  auto ended = run.carry_out();
+  const auto folder = registry.folder_of(admitted.lane.name);
+  const bool renews = admitted.before && admitted.baseline == BaselineChoice::kNew;
+  auto ended = (renews ? set_baseline_aside(folder) : Result<>()).and_then([&] { return run.carry_out(); });
+  if (renews) settle_baseline_aside(folder, run.has_started());
   if (run.has_started()) {
     constexpr std::uint64_t kQuickToMeasure = 200;  // A larger folder waits until `lane list` asks.
     registry::note_disk_use(registry, admitted.lane, kQuickToMeasure);

@@ -25,7 +25,8 @@ struct Task {
   std::string run_folder;  // Absolute. Empty: the lane's own folder.
   std::map<std::string, std::string> home_files;
   std::map<std::string, std::string> renewed_files;
-  Strings caches;  // Folders below HOME that outlast the lane, for the repository's next.
+  Strings caches;            // Folders below HOME that outlast the lane, for the repository's next.
+  Strings git_moves_before;  // For a follow-up: how git had already moved, between the runs.
   StreamChoice streams;
   std::vector<registry::Approval> approvals;  // What this run rests on, for its audit log.
 };
