@@ -97,7 +97,10 @@ class BoundaryCheck {
       // Such a branch is there before its work tree, and stays after it.
       const bool of_another_lane = options_.other_lanes && ref.starts_with(kLaneBranches) &&
                                    ref != before_.head.ref && ref != now_.head.ref;
-      if (of_another_lane || siblings_.explains(ref, value)) {
+      // FETCH_HEAD lists the latest fetch alone, so a tag from an earlier one leaves no trace.
+      const bool fetched_earlier = options_.other_lanes && ref.starts_with("refs/tags/") &&
+                                   !before_.refs.contains(ref) && siblings_.only_they_fetched();
+      if (of_another_lane || fetched_earlier || siblings_.explains(ref, value)) {
         excused.push_back(ref);
       } else if (ref != before_.head.ref || !head_accounted_for_) {
         reasons.push_back(concat("ref ", ref, ' ', how));

@@ -186,6 +186,18 @@ TEST(Worktree, LanesThatComeAndGoFailNoOther) {
   EXPECT_EQ(space.json("lane show running --json")["verdict"]["code"], 2);
 }
 
+TEST(Worktree, TheOperatorMayFetchTwiceMeanwhile) {
+  const LaneSpace space;
+  space.ok("git clone -q . ../origin; git remote add origin ../origin");
+  auto running = space.start_idle("--name running --worktree");
+  space.ok(
+      "git -C ../origin commit -q --allow-empty -m x; git -C ../origin tag v1; git fetch -q; git fetch -q; "
+      "git rev-parse v1");
+  running.signal(SIGTERM);
+  must(running.wait());
+  EXPECT_EQ(space.last()["verdict"]["code"], 2);
+}
+
 TEST(Worktree, DiscardKnowsWorkThatIgnoresItselfFromWhatSetupLeft) {
   const LaneSpace space;
   space.ok("lane run --worktree --name one --own a -- sh -c 'mkdir a; echo \"*\" >a/.gitignore'");

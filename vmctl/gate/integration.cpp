@@ -30,7 +30,7 @@ struct Member {
   std::vector<Json> commits;  // The `commit` events of its audit log.
 };
 
-enum class Diff { kAllowed, kForbidden };
+enum class Diff { kHarmless, kForbidden };
 
 class IntegrationGate {
  public:
@@ -45,7 +45,7 @@ class IntegrationGate {
   Checklist check() {
     Checklist list;
     if (list.add(kIncluded, all_included())) {
-      list.add(kIntegrationTests, run_declared(Diff::kAllowed, [&](const policy::Policy& policy) {
+      list.add(kIntegrationTests, run_declared(Diff::kHarmless, [&](const policy::Policy& policy) {
                  auto tests = policy.tests;
                  for (const auto* more : {&policy.integration.tests, &proposal_.tests})
                    tests.insert(tests.end(), more->begin(), more->end());

@@ -140,11 +140,12 @@ TEST(GuestPlan, MovesItsPathsWithTheWorkTree) {
   }
 }
 
-// The seventh invariant. A plan's `read` and `write` are all in a provider's interface that names host paths.
+// The seventh invariant. Carried paths are copied, so only a plan's `read` and `write` could ask for one.
 TEST(Invariant7, TheProviderCannotBeAskedForAMount) {
   static_assert(std::is_same_v<decltype(&provider::Provider::open),
                                Result<std::unique_ptr<provider::Site>> (provider::Provider::*)(
-                                   const wire::Plan&, const evidence::Baseline&, const std::string&)>);
+                                   const wire::Plan&, const evidence::Baseline&, const std::string&,
+                                   const provider::Carried&)>);
   EXPECT_TRUE(vm::check_fits_a_vm({}));
   EXPECT_THAT(error_of(vm::check_fits_a_vm({.boundary = {.read = {"/data"}}})),
               HasSubstr("cannot read /data"));
