@@ -9,9 +9,7 @@ include(cmake/dependencies.cmake)
 include(cmake/parts.cmake)
 
 foreach(part IN ITEMS common shim envscrub guard guest evidence image vmctl)
-  if(EXISTS "${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt")
-    add_subdirectory(${part})
-  endif()
+  add_subdirectory(${part})
 endforeach()
 
 if(LANEKEEP_TESTS)

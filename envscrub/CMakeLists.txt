@@ -3,6 +3,4 @@ find_library(LANEKEEP_RE2 NAMES libre2.a re2 REQUIRED)
 lanekeep_library(lanekeep_envscrub LINKS lanekeep_git ${LANEKEEP_RE2} Threads::Threads)
 lanekeep_program(lane-envscrub MAIN main.cpp STATIC LINKS lanekeep_envscrub)
 
-if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/exec/CMakeLists.txt")
-  add_subdirectory(exec)
-endif()
+add_subdirectory(exec)

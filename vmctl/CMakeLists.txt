@@ -13,9 +13,7 @@ lanekeep_data(policy policy/policy.schema.json policy/policy.template.jsonc)
 lanekeep_library(lanekeep_cli FOLDERS cli LINKS lanekeep_run lanekeep_guard lanekeep_shim CLI11::CLI11)
 
 foreach(folder IN ITEMS transfer gate image provider/lima broker agents report)
-  if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt")
-    add_subdirectory(${folder})
-  endif()
+  add_subdirectory(${folder})
 endforeach()
 
 lanekeep_program(lane MAIN main.cpp LINKS lanekeep_cli)
