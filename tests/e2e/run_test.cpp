@@ -193,7 +193,8 @@ TEST(Run, AnEarlierRecordIsNeverOverwritten) {
 TEST(Run, BestEffortSaysWhatIsOffAndStillJudges) {
   const LaneSpace space;
   const auto run = space.sh(
-      "unshare -Ur sh -c 'echo 0 >/proc/sys/user/max_user_namespaces; lane run --best-effort -- git commit "
+      "flock -o /var/tmp unshare -Ur sh -c 'echo 0 >/proc/sys/user/max_user_namespaces; lane run "
+      "--best-effort -- git commit "
       "-m x'");
   EXPECT_THAT(run, Exits(3));
   EXPECT_THAT(run.err, HasSubstr("off       git:"));

@@ -247,8 +247,17 @@ TEST_P(Boundary, OtherLanesMayComeAndGoOnlyWhenThatIsSaid) {
   const auto report = space.check("--other-lanes");
   EXPECT_THAT(report.reasons, IsEmpty());
   EXPECT_THAT(report.notes, HasSubstr("put down to other work trees: refs/heads/coming"));
-  space.lane("git branch mine; git branch lane/other");
+  space.lane("git branch mine");
   EXPECT_THAT(space.check("--other-lanes").reasons, ElementsAre("ref refs/heads/mine created"));
+}
+
+TEST_P(Boundary, AnotherLanesBranchIsExcusedOnlyWhenThatIsSaid) {
+  Checked space(GetParam());
+  make_siblings(space, "");
+  space.ok("git branch -m lane mine");
+  EXPECT_THAT(space.after("echo x >new; git branch lane/other").reasons,
+              ElementsAre("ref refs/heads/lane/other created"));
+  EXPECT_THAT(space.check("--other-lanes").reasons, IsEmpty());
 }
 
 }  // namespace

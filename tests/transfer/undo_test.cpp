@@ -85,6 +85,7 @@ TEST_F(Undo, OfTheUnownedPathsTurnsANearMissIntoAPass) {
   EXPECT_EQ(ok("git status -s"), " M src/main.c\n?? src/list\n");
   EXPECT_EQ(ok("lane diff one --json | jq -c '[.state, .verdict.code, .changes[].path]'"),
             "[\"ready\",0,\"src/main.c\"]\n");
+  sh("lane undo one --unowned");
   EXPECT_THAT(read(state() + "/lanes/one/before-undo.patch"), HasSubstr("stray"));
 
   ok("echo mine >>README.md; lane undo one");

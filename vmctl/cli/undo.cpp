@@ -32,6 +32,12 @@ class Undoing {
       return fail(lane_.name, " reached no verdict, so its changes are not known; `lane resume ", lane_.name,
                   " -- true` takes all that differs from its baseline as its own");
     }
+    const auto commits =
+        in_vm() && in_worktree_ ? TRY(record::events_of(lane_, {"commit"})) : std::vector<Json>{};
+    if (!commits.empty() && commits.back().value("ref", "") == concat(evidence::kLaneBranches, lane_.name)) {
+      return fail(lane_.name, " was committed to lane/", lane_.name,
+                  " and never applied; delete or reset that branch");
+    }
     const auto baseline = TRY(evidence::Baseline::load(folder_ + "/baseline"));
     left_ = TRY(in_vm() ? left_in_result(baseline) : transfer::Left::load(folder_));
     const auto chosen =
@@ -58,7 +64,7 @@ class Undoing {
     if (extent_ == Extent::kUnowned) {
       // The new verdict comes with a new patch, and this one is all that is left of the work undone.
       const auto patch = TRY(read_file(lane_.run_folder + record::kPatchFile, record::kLongestRecordFile));
-      TRY(write_file_atomic(kept_patch(), patch));
+      if (!restored_.empty()) TRY(write_file_atomic(kept_patch(), patch));
       TRY(run::rejudge(registry_, lane_, event));
       lane_ = TRY(registry_.find(lane_.name));
     } else {
@@ -106,7 +112,13 @@ class Undoing {
   [[nodiscard]] bool crossed_git_boundary() const {
     return lane_.verdict == static_cast<int>(evidence::VerdictCode::kGitBoundary);
   }
-  [[nodiscard]] std::string kept_patch() const { return folder_ + "/before-undo.patch"; }
+  // A name that no earlier undo has used.
+  [[nodiscard]] std::string kept_patch() const {
+    auto path = folder_ + "/before-undo.patch";
+    for (int number = 2; path_exists(path); ++number)
+      path = concat(folder_, "/before-undo-", number, ".patch");
+    return path;
+  }
 
   [[nodiscard]] Result<transfer::Left> left_in_result(const evidence::Baseline& baseline) const {
     const auto overlay = TRY(transfer::load_result(folder_ + "/result"));

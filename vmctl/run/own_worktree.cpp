@@ -44,6 +44,7 @@ Result<> move_to_own_worktree(const registry::Lane& lane, Task& task) {
   task.repository = TRY(git::repository_at(lane.worktree));
 
   policy::move_paths(task.policy.boundary, from, lane.worktree);
+  if (task.as_asked) policy::move_paths(task.as_asked->boundary, from, lane.worktree);
   const auto folder =
       is_within(task.folder, from) ? lane.worktree + task.folder.substr(from.size()) : task.folder;
   task.folder = is_folder(folder) ? folder : lane.worktree;

@@ -190,6 +190,15 @@ TEST_F(Registries, CargoFetchesThroughAReplacedSource) {
   space.write("Cargo.toml", "[package]\nname = 'mine'\nversion = '1.0.0'\n[dependencies]\nsample = '1'\n");
   space.write("src/lib.rs", "");
   expect_brokered_and_cached("cargo", "cargo fetch", "/download");
+
+  // Where cargo's folder is one that a lane can read, and a source's URL holds the token too.
+  space.ok(concat("cp -r ~/.cargo ../shown; printf '[source.m]\\ngit = \"https://me:", kRegistryToken,
+                  "@git.lane.test/m\"\\n' >>../shown/config.toml"));
+  space.environment["CARGO_HOME"] = space.root() + "/shown";
+  const auto* look = "cat ../shown/*.toml; cat ~/.cargo/config.toml";
+  EXPECT_THAT(run("--read ../shown", look).out, HasSubstr(kRegistryToken));
+  EXPECT_THAT(run("--read ../shown --allow-registry cargo", look).out,
+              AllOf(HasSubstr("git.lane.test/m"), Not(HasSubstr(kRegistryToken))));
 }
 
 TEST_F(Registries, PipsOwnDefaultOpensItsIndexAndItsFiles) {

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "common/secrets/mask.hpp"
 #include "common/sys/file.hpp"
 #include "common/sys/quote.hpp"
 #include "common/wire/json.hpp"
@@ -69,8 +70,10 @@ class CargoTwin {
     text += concat("[source.", json_quote(name), "]\n");
     for (const auto& [key, value] : table.items()) {
       const auto written = value.get<std::string>();
-      text += concat(json_quote(key), " = ", json_quote(key == "registry" ? TRY(open(written, "")) : written),
-                     '\n');
+      text += concat(
+          json_quote(key), " = ",
+          json_quote(key == "registry" ? TRY(open(written, "")) : secrets::without_credentials(written)),
+          '\n');
     }
     return {};
   }
@@ -107,7 +110,14 @@ Result<Configuration> configuration_from(const Json& settings, const Inquiry& in
 
 Result<Configuration> ask_cargo(const Inquiry& inquiry) {
   const auto settings = TRY(cargo_settings(inquiry));
-  return TRY(decoding("cargo settings", [&] { return configuration_from(settings, inquiry); }));
+  auto configuration =
+      TRY(TRY(decoding("cargo settings", [&] { return configuration_from(settings, inquiry); })));
+  for (const auto* name : {"/credentials.toml", "/credentials", "/config.toml", "/config"}) {
+    const auto path = inquiry.place("CARGO_HOME", ".cargo") + name;
+    const auto text = TRY(inquiry.settings(path));
+    if (contains(text, "token") || secrets::credential_in(text)) configuration.token_files.push_back(path);
+  }
+  return configuration;
 }
 
 }  // namespace lanekeep::agents

@@ -13,6 +13,7 @@ Result<Configuration> ask_go(const Inquiry& inquiry) {
                       {{"GOTOOLCHAIN", "local"}}))));
   const auto netrc = TRY(inquiry.settings(inquiry.place("NETRC", ".netrc")));
   Configuration configuration{.caches = {"go/pkg/mod"}};
+  if (!netrc.empty()) configuration.token_files.push_back(inquiry.place("NETRC", ".netrc"));
   for (const auto& [name, value] : answer.items()) {
     if (value.is_string() && !value.get_ref<const std::string&>().empty()) {
       configuration.variables[name] = value.get<std::string>();

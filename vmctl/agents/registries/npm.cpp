@@ -59,7 +59,9 @@ void add_npm_login(broker::PackageRegistry& registry, const NpmSettings& setting
     if (const auto token = setting("_authToken"); !token.empty()) {
       registry.authorization = "Bearer " + token;
     } else if (const auto pair = setting("_auth"); !pair.empty()) {
+      const auto login = broker::from_base64(pair);
       registry.authorization = "Basic " + pair;
+      registry.password = login.substr(login.find(':') + 1);
     } else if (const auto password = setting("_password"); !password.empty()) {
       log_in(registry, setting("username"), broker::from_base64(password));
     } else {

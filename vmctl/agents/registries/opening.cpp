@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "common/sys/path.hpp"
 #include "vmctl/agents/own_addresses.hpp"
 #include "vmctl/agents/registries/credentials.hpp"
 #include "vmctl/agents/registries/managers.hpp"
@@ -38,7 +37,7 @@ Result<broker::Rules> rules_for(const Configuration& configuration, const std::s
   return rules;
 }
 
-void configure_lane(const Configuration& configuration, const broker::Setting& host, run::Task& task) {
+void configure_lane(const Configuration& configuration, run::Task& task) {
   auto& environment = task.policy.environment;
   environment.set.insert(configuration.variables.begin(), configuration.variables.end());
   append(environment.drop, configuration.dropped);
@@ -46,11 +45,8 @@ void configure_lane(const Configuration& configuration, const broker::Setting& h
   for (const auto& cache : configuration.caches) {
     if (std::ranges::count(task.caches, cache) == 0) task.caches.push_back(cache);
   }
-  for (const auto& file : configuration.token_files) {
-    // The operator's home is unseen already, but /etc and a toolchain's folders are not.
-    const auto path = real_path(file).value_or(file);
-    if (!is_within(path, variable(host.environment, "HOME"))) task.policy.boundary.hide.push_back(path);
-  }
+  // /etc and /opt are shown, and so is a toolchain's folder in the home.
+  append(task.policy.boundary.hide, configuration.token_files);
 }
 
 // Setup may have had a token that the command's own broker knows nothing of.
@@ -71,7 +67,7 @@ Result<> open_registry(const Manager& manager, const broker::Setting& host, run:
   const auto configuration = TRY(manager.ask(Inquiry(host)));
   const auto rules = TRY(rules_for(configuration, concat("install packages with ", manager.program)));
   (for_command ? policy.broker : policy.setup_broker).add(rules);  // Setup has the command's rules too.
-  configure_lane(configuration, host, task);
+  configure_lane(configuration, task);
   withhold_tokens(configuration, host.environment, policy.environment.drop);
   return {};
 }

@@ -36,13 +36,17 @@ Result<Strings> default_index(const Inquiry& inquiry) {
 
 Result<Configuration> ask_pip(const Inquiry& inquiry) {
   Configuration configuration{.dropped = {"PIP_CONFIG_FILE"}, .caches = {".cache/pip"}};
-  for (const auto& path : {inquiry.place("XDG_CONFIG_HOME", ".config") + "/pip/pip.conf",
-                           inquiry.place("PIP_CONFIG_FILE", ".pip/pip.conf"), std::string("/etc/pip.conf"),
-                           std::string("/etc/xdg/pip/pip.conf")}) {
+  Strings files{inquiry.place("XDG_CONFIG_HOME", ".config") + "/pip/pip.conf",
+                inquiry.place("PIP_CONFIG_FILE", ".pip/pip.conf"), "/etc/pip.conf", "/etc/xdg/pip/pip.conf"};
+  if (const auto prefix = inquiry.ask({"python3", "python"}, {"-c", "import sys; print(sys.prefix)"})) {
+    files.push_back(concat(trim(*prefix), "/pip.conf"));
+  }
+  for (const auto& path : files) {
     if (secrets::credential_in(TRY(inquiry.settings(path)))) configuration.token_files.push_back(path);
   }
   const auto listing = TRY(inquiry.ask({"pip", "pip3"}, {"config", "list"}));
   const auto netrc = TRY(inquiry.settings(inquiry.place("NETRC", ".netrc")));
+  if (!netrc.empty()) configuration.token_files.push_back(inquiry.place("NETRC", ".netrc"));
   auto indexes = pip_setting(listing, "index-url");
   const auto usual = default_index(inquiry);
   if (indexes.empty()) indexes = {TRY(Result<Strings>(usual)).front()};

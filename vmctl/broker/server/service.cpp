@@ -94,8 +94,13 @@ Result<> prepare_registries(Context& context, int channel) {
   const auto& rules = context.setting.rules;
   for (const auto& registry : rules.package_registries) {
     const auto token = token_of(registry);
-    context.registries.push_back({TRY(parse_url(registry.url)), registry.authorization,
-                                  token.empty() ? Strings{} : envscrub::spellings_of(token)});
+    auto spellings = token.empty() ? Strings{} : envscrub::spellings_of(token);
+    if (registry.password.size() >= kShortestSought) {
+      for (auto& spelling : envscrub::spellings_of(registry.password))
+        spellings.push_back(std::move(spelling));
+    }
+    context.registries.push_back(
+        {TRY(parse_url(registry.url)), registry.authorization, std::move(spellings)});
   }
   std::ranges::stable_sort(context.registries, std::greater{},
                            [](const auto& registry) { return registry.url.target.size(); });

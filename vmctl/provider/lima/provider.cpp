@@ -61,7 +61,13 @@ class LimaSite final : public provider::Site {
   }
 
   [[nodiscard]] wire::Plan adapt(wire::Plan plan) const override {
-    return plan_for_guest(std::move(plan), worktree_, fleet_.settings().time);
+    plan = plan_for_guest(std::move(plan), worktree_, fleet_.settings().time);
+    // The VM's lifetime is one time limit, so its commands share that: none may be running when it ends.
+    const auto used =
+        std::chrono::floor<std::chrono::minutes>(std::chrono::steady_clock::now() - ready_since_);
+    auto& time = plan.boundary.limits.time;
+    time = std::max<std::chrono::milliseconds>(time - used, std::chrono::milliseconds(1));
+    return plan;
   }
 
   Result<provider::Supervisor> start_supervisor() override {
@@ -157,6 +163,7 @@ class LimaSite final : public provider::Site {
   Strings hidden_;
   std::string lane_folder_;
   std::string worktree_;
+  std::chrono::steady_clock::time_point ready_since_ = std::chrono::steady_clock::now();
   bool released_ = false;  // Closed, or kept for the operator.
 };
 
