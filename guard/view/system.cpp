@@ -157,8 +157,8 @@ void show_generated_files(View& view, const Identity& identity, const Strings& p
   replace_file(view, "/etc/hosts", "puts this machine's name on the lane's loopback", [](const std::string&) {
     std::array<char, 256> name{};
     ::gethostname(name.data(), name.size() - 1);
-    return concat("127.0.0.1 localhost\n::1 localhost ip6-localhost ip6-loopback\n127.0.1.1 ", name.data(),
-                  '\n');
+    // The broker listens on 127.0.0.1 alone, and Node 18 tries only a name's first address.
+    return concat("127.0.0.1 localhost\n::1 ip6-localhost ip6-loopback\n127.0.1.1 ", name.data(), '\n');
   });
   replace_file(view, "/etc/profile", "keeps the whole PATH in a login shell", [&](const std::string& text) {
     view.put(kSystemProfile,

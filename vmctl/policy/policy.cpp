@@ -15,7 +15,8 @@ constexpr std::array<std::string_view, 3> kProfileNames{"locked", "standard", "c
 Json without_defaults(const Json& object) {
   auto kept = Json::object();
   for (const auto& [key, value] : object.get_ref<const Json::object_t&>()) {
-    if (!value.empty() && value != "" && value != 0 && value != false && value != "0ms") kept[key] = value;
+    const bool blank = value.is_string() ? value.get_ref<const std::string&>().empty() : value.empty();
+    if (!blank && value != 0 && value != false && value != "0ms") kept[key] = value;
   }
   return kept;
 }
@@ -117,7 +118,7 @@ void copy_network(const Policy& from, Policy& to) {
 void anchor_paths(wire::Boundary& boundary, const std::string& base, const std::string& home) {
   for (auto* paths : {&boundary.read, &boundary.write, &boundary.hide}) {
     for (auto& path : *paths)
-      path = path_join(base, is_within(path, "~") && !home.empty() ? home + path.substr(1) : path);
+      path = path_join(base, is_within(path, "~") && !home.empty() ? concat(home, path.substr(1)) : path);
   }
 }
 

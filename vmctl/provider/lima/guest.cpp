@@ -129,7 +129,7 @@ Result<> exchange(const Record& record, GuestUser user, const Strings& command,
   errors.write.reset();
   Complaints stderr_text(std::move(errors.read));
 
-  const auto talked = talk(ours.get());
+  auto talked = talk(ours.get());
   if (!talked && talked.error().code == EINTR) return talked;
   // If the guest was still talking, it fails because we hung up, and ours is the first failure.
   char unread = 0;
