@@ -59,7 +59,7 @@ class Accountant {
          command.at("exit") == 0 ? Tone::kPlain : Tone::kWarning});
     add(facts, {{}, "state", concat(to_text(lane_.state), ", ", to_text(lane_.place))});
     add(facts, {{}, "owns", lane_.owned.empty() ? "nothing" : join(lane_.owned, ", ")});
-    if (manifest_.at("head") != "") add(facts, {{}, "from", manifest_.at("head")});
+    if (!manifest_.value("head", "").empty()) add(facts, {{}, "from", manifest_.at("head")});
     for (const auto& note : verdict.at("notes")) add(facts, {{}, "note", note, Tone::kQuiet});
   }
 

@@ -51,7 +51,8 @@ bool has_unlanded_work(const registry::Registry& registry, const registry::Lane&
       lane.owned.empty())
     return false;
   // Its baseline may be the only copy of what it overwrote.
-  return !lane.verdict || read_file(lane.run_folder + record::kPatchFile, 1) != "";
+  const auto patch = read_file(lane.run_folder + record::kPatchFile, 1);
+  return !lane.verdict || !patch || !patch->empty();
 }
 
 std::string what_goes_with(const registry::Registry& registry, const registry::Lane& lane) {
