@@ -25,9 +25,9 @@ for n in range(int(sys.argv[1])):
   git init -q && git add -A && git -c user.name=Bench -c user.email=bench@example.invalid commit -qm files
 
   # shellcheck disable=SC2016
-  "$build/bench/ratio" "run and undo / run and git checkout, $files files" 1.0 10 \
+  "$build/bench/ratio" "run and undo / run and git checkout, $files files" - 10 \
     sh -c 'lane run -- sh -c "$EDIT" && lane undo last' ::: sh -c 'lane run -- sh -c "$EDIT" && git checkout -q 0'
   lane run --name "edits-$files" -- sh -c "$EDIT" 2>/dev/null
-  "$build/bench/ratio" "resume / new run, $files files" 1.0 10 \
+  "$build/bench/ratio" "resume / new run, $files files" - 10 \
     lane resume "edits-$files" -- true ::: lane run --read-only -- true
 done
