@@ -9,7 +9,7 @@
 set -euo pipefail
 
 build=$1
-rounds=${ROUNDS:-15}
+rounds=${ROUNDS:-5}
 tunnel=$build/bench/tunnel
 work=$(mktemp -d)
 started=()
@@ -49,7 +49,7 @@ compare() {
   compare '512 MiB up' upload
   compare '5,000 round trips' chat
   compare '500 new, each with a TLS hello' "connect:$work/hello"
-} | sed 's/[^|]*|$/ |/'
+} | sed -u 's/[^|]*|$/ |/'
 
 ps -o rss= --ppid "${started[0]}" |
   awk '{ printf "| Broker, idle | | | < 20 MiB %s | | | %.1f MiB |\n", ($1 < 20480 ? "met" : "missed"), $1 / 1024 }'

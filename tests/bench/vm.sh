@@ -13,6 +13,8 @@ PATH=$build/bin:$PATH:$build/libexec/lanekeep
 work=$(mktemp -d /var/tmp/lane-bench-XXXXXX)
 export LANEKEEP_HOME=$work/state LANEKEEP_IMAGE=test LANEKEEP_VM_MEMORY=1GiB LANEKEEP_VM_MAX=$((rounds + 1))
 clean_up() {
+  local status=$?
+  [ $status = 0 ] || cat "$work/said" >&2 || true
   lane vm list --json | jq -r '.[].name' | xargs -r -n 1 lane vm close
   [ ! -d "$work/lima/bare" ] || "${as_account[@]}" LIMA_HOME="$work/lima" "$work/limactl" delete --force bare
   rm -rf "$work"
@@ -42,9 +44,12 @@ qemu=qemu-system-$(uname -m) machine=q35
 [ "$(uname -m)" = x86_64 ] || machine=virt
 [ "$(jq .emulated <<<"$vm")" = false ] || qemu+=" -machine $machine -accel tcg"
 
+# What lane says is kept, so that a failure can be understood.
+ours=(sh -c "exec lane run --vm --read-only -- true 2>'$work/said'")
+
 # shellcheck disable=SC2016 # The peer's shell expands these.
 "$build/bench/ratio" 'Cold VM lane, to limactl start and delete' 1.25 "$rounds" \
-  lane run --vm --read-only -- true ::: \
+  "${ours[@]}" ::: \
   "${as_account[@]}" LIMA_HOME="$work/lima" "QEMU_SYSTEM_$(uname -m | tr '[:lower:]' '[:upper:]')=$qemu" \
   sh -ec '"$1" start --tty=false --name bare "$2"; "$1" delete --force bare' - "$work/limactl" "$work/bare.yaml"
 
@@ -59,4 +64,4 @@ done
 shell=("${as_account[@]}" LIMA_HOME="$folder/lima" "$work/limactl" shell --workdir / vm true)
 "${shell[@]}"
 "$build/bench/ratio" 'Warm VM lane with 100 files, to limactl shell' 4 "$rounds" \
-  lane run --vm --read-only -- true ::: "${shell[@]}"
+  "${ours[@]}" ::: "${shell[@]}"
