@@ -46,6 +46,7 @@ void each_field(auto& plan, auto& terminal, const auto& visit) {
   visit("hand_over_listeners", plan.hand_over_listeners);
   visit("errors_join_output", plan.errors_join_output);
   visit("guarded", plan.guarded);
+  visit("containers", plan.containers);
   visit("rows", terminal.size.rows);
   visit("columns", terminal.size.columns);
   visit("terminal_input", terminal.input);

@@ -43,6 +43,7 @@ struct Plan {
   bool errors_join_output = false;  // Both end in one place, so one pipe keeps their order.
   // False only for the operator's own commands in a VM, which run as given: no scrub, shim or guard.
   bool guarded = true;
+  bool containers = false;  // The lane gets a container engine, which only a VM can give.
 };
 
 // MessagePack, since arguments, paths and variables need not be UTF-8.
