@@ -4,6 +4,7 @@
 readonly LIMA_VERSION=2.0.3
 readonly AGENT_PACKAGES=(@anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0
   opencode-ai@1.19.5)
+readonly SRT_PACKAGE=@anthropic-ai/sandbox-runtime@0.0.84
 
 note() { echo "dev: $*" >&2; }
 die() {
@@ -85,9 +86,9 @@ require_lima() {
   exit 1
 }
 
-# Prints a folder that holds npm and a Node of version 20 or later.
-node_folder() {
-  if command -v npm >/dev/null && node -e 'process.exit(parseInt(process.versions.node) < 20 ? 1 : 0)'; then
+# Prints a folder that holds npm and a Node of at least that version, 22 at the most.
+node_folder() { # [VERSION]
+  if command -v npm >/dev/null && node -e "process.exit(parseInt(process.versions.node) < ${1-20} ? 1 : 0)"; then
     dirname "$(command -v npm)"
   else
     conda_tool node nodejs=22 npm
@@ -130,6 +131,20 @@ prepare_tests() {
     export LANEKEEP_TEST_NODE=$folder
     if folder=$(agents_folder "$folder"); then export LANEKEEP_TEST_AGENTS=$folder; fi
   fi
+}
+
+# srt is a peer in the benchmarks, and needs a newer Node than the tests do.
+prepare_benchmarks() {
+  local prefix
+  prefix=$(tools_folder)/peers
+  LANEKEEP_BENCH_NODE=$(node_folder 22) || die "the benchmarks need Node 22 or later on PATH, or micromamba"
+  if [ "$(cat "$prefix/installed" 2>/dev/null)" != "$SRT_PACKAGE" ]; then
+    note "installing $SRT_PACKAGE into $prefix"
+    (umask 022 && PATH=$LANEKEEP_BENCH_NODE:$PATH npm install --global --prefix "$prefix" --ignore-scripts \
+      --no-audit --no-fund --loglevel=error "$SRT_PACKAGE" >&2)
+    echo "$SRT_PACKAGE" >"$prefix/installed"
+  fi
+  export LANEKEEP_BENCH_NODE LANEKEEP_BENCH_SRT=$prefix/bin
 }
 
 configure() {

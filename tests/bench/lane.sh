@@ -1,28 +1,22 @@
 #!/usr/bin/env bash
 # lane.sh BUILD_DIR: what the driver itself costs.
-# A whole lane: `lane run --allow-empty -- true` in a repository of 1,000 files, with the baseline, the verdict and
-#   the record, against `git status` there. This has no target of its own; the ratio is for scale.
 # Output: 1 GiB of log lines through a lane, against the same through `lane-envscrub redact` alone.
 # Listing: `lane list` over 10,000 past lanes, against `sleep 0.1`. One lane is real, and the others copy its entry.
 set -euo pipefail
 build=$(realpath "$1")
 PATH=$build/bin:$PATH
+# shellcheck source=tests/bench/support/repository.sh
+. "$(dirname "$0")/support/repository.sh"
 scratch=$(mktemp -d /var/tmp/lanekeep-bench-XXXXXX)
 trap 'rm -rf "$scratch"' EXIT
 export LANEKEEP_HOME=$scratch/state
 mkdir "$scratch/repo"
 cd "$scratch/repo"
-for folder in {1..20}; do
-  mkdir "$folder"
-  for file in {1..50}; do echo "$folder $file" >"$folder/$file.txt"; done
-done
-sleep 1 # So that git's index does not doubt files as young as itself.
-git init -q && git add -A && git -c user.name=Bench -c user.email=bench@example.invalid commit -qm files
-
-"$build/bench/ratio" 'whole lane, 1,000 files / git status' - 200 lane run --allow-empty -- true ::: git status
+commit_small_files 1000
+lane run --allow-empty -- true 2>/dev/null
 
 flood='yes "[ 42%] Building CXX object src/CMakeFiles/parser.dir/lexer.cpp.o" | head -c 1G'
-"$build/bench/ratio" '1 GiB of output through a lane / redaction alone' 1.3 3 \
+"$build/bench/ratio" '1 GiB of output through a lane / redaction alone' 1.3 9 \
   lane run --allow-empty -- sh -c "$flood" ::: sh -c "$flood | lane-envscrub redact"
 
 python3 - "$LANEKEEP_HOME/registry.db" <<'END'

@@ -1,6 +1,7 @@
-// ratio LABEL TARGET ROUNDS OURS... ::: PEER...
+// ratio [--steps] LABEL TARGET ROUNDS OURS... ::: PEER...
 // Times two commands in turns, so that both meet the same load, and prints one table row: the median of
 // the rounds' ratios, their quartiles, both median times and our peak memory.
+// With --steps the rounds are the parts of one job: $ROUND counts them from 1, and the totals are compared.
 #include <fcntl.h>
 #include <spawn.h>
 #include <sys/resource.h>
@@ -10,6 +11,7 @@
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <numeric>
 
 #include "common/sys/environment.hpp"
 
@@ -50,27 +52,33 @@ double quartile(std::vector<double> values, std::size_t which) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  const lanekeep::Strings words(argv + 1, argv + argc);
+  const bool steps = argc > 1 && std::string_view(argv[1]) == "--steps";
+  const lanekeep::Strings words(argv + (steps ? 2 : 1), argv + argc);
   const auto divide = std::find(words.begin(), words.end(), ":::");
   const auto rounds = words.size() > 2 ? lanekeep::parse_number(words[2]).value_or(0) : 0;
   if (rounds == 0 || divide - words.begin() < 4 || words.end() - divide < 2) {
-    std::fputs("usage: ratio LABEL TARGET ROUNDS OURS... ::: PEER...\n", stderr);
+    std::fputs("usage: ratio [--steps] LABEL TARGET ROUNDS OURS... ::: PEER...\n", stderr);
     return 2;
   }
   Side ours{{words.begin() + 3, divide}};
   Side peer{{divide + 1, words.end()}};
   std::vector<double> ratios;
-  const auto warm_up = rounds / 10;
+  const auto warm_up = steps ? 0 : rounds / 10;
   for (std::uint64_t round = 0; round < warm_up + rounds; ++round) {
+    if (steps) ::setenv("ROUND", lanekeep::concat(round + 1).c_str(), 1);
     (round % 2 == 0 ? ours : peer).run();
     (round % 2 == 0 ? peer : ours).run();
     if (round >= warm_up) ratios.push_back(ours.milliseconds.back() / peer.milliseconds.back());
   }
-  const double median = quartile(ratios, 2);
-  const bool met = median <= std::strtod(words[1].c_str(), nullptr);
+  const auto time_of = [&](const Side& side) {
+    return steps ? std::reduce(side.milliseconds.begin(), side.milliseconds.end())
+                 : quartile(side.milliseconds, 2);
+  };
+  const double ratio = steps ? time_of(ours) / time_of(peer) : quartile(ratios, 2);
+  const bool met = ratio <= std::strtod(words[1].c_str(), nullptr);
   const auto target =
       words[1] == "-" ? "none" : lanekeep::concat("≤ ", words[1], "× ", met ? "met" : "missed");
-  std::printf("| %s | %.2f× | %.2f–%.2f | %s | %.2f ms | %.2f ms | %.1f MiB |\n", words[0].c_str(), median,
-              quartile(ratios, 1), quartile(ratios, 3), target.c_str(), quartile(ours.milliseconds, 2),
-              quartile(peer.milliseconds, 2), static_cast<double>(ours.peak_kib) / 1024);
+  std::printf("| %s | %.3f× | %.3f–%.3f | %s | %.2f ms | %.2f ms | %.1f MiB |\n", words[0].c_str(), ratio,
+              quartile(ratios, 1), quartile(ratios, 3), target.c_str(), time_of(ours), time_of(peer),
+              static_cast<double>(ours.peak_kib) / 1024);
 }
