@@ -1,4 +1,4 @@
-if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
+if(NOT LANEKEEP_LINUX)
   return()
 endif()
 
@@ -18,6 +18,6 @@ target_include_directories(lanekeep_guard PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 add_dependencies(lanekeep_guard guard_filters)
 
 lanekeep_library(lanekeep_guard_cli FOLDERS cli LINKS lanekeep_guard)
-lanekeep_program(lane-guard MAIN cli/main.cpp STATIC LINKS lanekeep_guard_cli)
+lanekeep_program(lane-guard MAIN cli/main.cpp GUEST LINKS lanekeep_guard_cli)
 
 lanekeep_data(apparmor apparmor/lanekeep)

@@ -1,5 +1,9 @@
+if(NOT LANEKEEP_LINUX)
+  return()
+endif()
+
 add_subdirectory(transfer)
 
 lanekeep_library(lanekeep_guest LINKS lanekeep_guard lanekeep_envscrub lanekeep_common)
-lanekeep_program(lane-guest MAIN main.cpp INTO libexec/lanekeep STATIC
+lanekeep_program(lane-guest MAIN main.cpp INTO libexec/lanekeep GUEST
   LINKS lanekeep_guest lanekeep_guest_transfer)

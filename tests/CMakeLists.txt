@@ -39,6 +39,11 @@ function(lanekeep_tests name)
   endif()
 endfunction()
 
+if(NOT LANEKEEP_HOST_TOOLS)
+  include(portability/guest_suites.cmake)
+  return()
+endif()
+
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(suite IN LISTS suites)
   get_filename_component(folder ${suite} DIRECTORY)

@@ -9,7 +9,8 @@ namespace lanekeep {
 inline void raise_descriptor_limit() {
   rlimit limit{};
   if (::getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
-  limit.rlim_cur = limit.rlim_max;
+  // macOS calls its ceiling infinite, and then refuses more than this.
+  limit.rlim_cur = limit.rlim_max == RLIM_INFINITY ? 10240 : limit.rlim_max;
   ::setrlimit(RLIMIT_NOFILE, &limit);
 }
 

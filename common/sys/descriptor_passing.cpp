@@ -6,6 +6,7 @@
 #include <array>
 
 #include "common/sys/file.hpp"
+#include "common/sys/inheritance.hpp"
 
 namespace lanekeep {
 namespace {
@@ -46,16 +47,8 @@ ssize_t receive_with_descriptors(int socket, std::span<char> buffer, std::vector
                  .msg_iovlen = 1,
                  .msg_control = control.bytes.data(),
                  .msg_controllen = control.bytes.size()};
-  const auto count = ::recvmsg(socket, &message, MSG_CMSG_CLOEXEC);
-  if (count < 0) return count;
-  for (cmsghdr* header = CMSG_FIRSTHDR(&message); header != nullptr; header = CMSG_NXTHDR(&message, header)) {
-    if (header->cmsg_level != SOL_SOCKET || header->cmsg_type != SCM_RIGHTS) continue;
-    for (std::size_t at = 0; at < header->cmsg_len - CMSG_LEN(0); at += sizeof(int)) {
-      int fd = -1;
-      std::memcpy(&fd, CMSG_DATA(header) + at, sizeof fd);
-      descriptors.emplace_back(fd);
-    }
-  }
+  const auto count = recvmsg_cloexec(socket, message);
+  if (count >= 0) for_each_passed_descriptor(message, [&](int fd) { descriptors.emplace_back(fd); });
   return count;
 }
 

@@ -2,13 +2,14 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
 
 #include <array>
 #include <climits>
 #include <cstdio>
 #include <cstdlib>
+
+#include "common/sys/inheritance.hpp"
 
 namespace lanekeep {
 namespace {
@@ -106,15 +107,13 @@ bool is_folder(const std::string& path) {
 
 Result<Pipe> make_pipe() {
   std::array<int, 2> ends{};
-  if (::pipe2(ends.data(), O_CLOEXEC) != 0) return fail_errno("cannot make a pipe");
+  if (pipe_cloexec(ends.data()) != 0) return fail_errno("cannot make a pipe");
   return Pipe{UniqueFd(ends[0]), UniqueFd(ends[1])};
 }
 
 Result<std::pair<UniqueFd, UniqueFd>> make_socket_pair() {
   std::array<int, 2> ends{};
-  if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
-    return fail_errno("cannot make a socket pair");
-  }
+  if (socketpair_cloexec(ends.data()) != 0) return fail_errno("cannot make a socket pair");
   return std::pair{UniqueFd(ends[0]), UniqueFd(ends[1])};
 }
 

@@ -1,14 +1,14 @@
 #include "common/sys/install.hpp"
 
-#include "common/sys/file.hpp"
 #include "common/sys/path.hpp"
+#include "common/sys/system.hpp"
 
 namespace lanekeep {
 
 std::string_view version() { return LANEKEEP_VERSION; }
 
 Result<Install> this_install() {
-  const auto folder = parent_of(TRY(read_link("/proc/self/exe")));
+  const auto folder = parent_of(TRY(own_program_path()));
   const auto above = parent_of(folder);
   return Install{folder.ends_with("/libexec/lanekeep") ? parent_of(above) : above};
 }

@@ -6,19 +6,17 @@
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
-#ifdef __linux__
-#include <sys/prctl.h>
-#endif
 
 #include <csignal>
 
 #include "common/sys/path.hpp"
+#include "common/sys/inheritance.hpp"
 
 namespace lanekeep {
 namespace {
 
 // Runs between fork and exec, so it allocates nothing. Returns only on failure, with errno set.
-void become(const Program& program, const char* path, char* const* argv, char* const* envp, pid_t parent) {
+void become(const Program& program, const char* path, char* const* argv, char* const* envp, const Lifeline& lifeline) {
   std::array<int, 3> copies{};
   for (int i = 0; i < 3; ++i) {
     const int source = program.streams[i] >= 0 ? program.streams[i] : ::open("/dev/null", O_RDWR | O_CLOEXEC);
@@ -32,10 +30,9 @@ void become(const Program& program, const char* path, char* const* argv, char* c
   if (const auto& account = program.account) {
     if (::setgroups(0, nullptr) != 0 || ::setgid(account->gid) != 0 || ::setuid(account->uid) != 0) return;
   }
-#ifdef __linux__
   // After the change of account, which would clear it.
-  if (program.dies_with_parent && (::prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || ::getppid() != parent)) return;
-#endif
+  if (program.dies_with_parent && !die_with(lifeline)) return;
+  withhold_unmarked_descriptors();
   if (!program.folder.empty() && ::chdir(program.folder.c_str()) != 0) return;
   for (int number = 1; number < 32; ++number) ::signal(number, SIG_DFL);
   sigset_t none;
@@ -86,11 +83,11 @@ Result<Child> spawn(const Program& program) {
   const auto envp = to_pointers(assignments);
   auto failure = TRY(make_pipe());
 
-  const pid_t parent = ::getpid();
+  const auto lifeline = program.dies_with_parent ? TRY(own_lifeline()) : Lifeline{};
   const pid_t pid = ::fork();
   if (pid < 0) return fail_errno("cannot start ", name);
   if (pid == 0) {
-    become(program, path->c_str(), argv.data(), program.environment ? envp.data() : environ, parent);
+    become(program, path->c_str(), argv.data(), program.environment ? envp.data() : environ, lifeline);
     const int code = errno;
     ::_exit(::write(failure.write.get(), &code, sizeof code) > 0 ? 127 : 126);
   }
@@ -106,6 +103,7 @@ Result<Captured> capture(Program program, const CaptureOptions& options) {
   using Clock = std::chrono::steady_clock;
   // Input goes by socket, where a reader that has left raises no SIGPIPE.
   auto [feed, input_end] = TRY(make_socket_pair());
+  if (!options.input.empty()) TRY(set_nonblocking(feed.get()));  // macOS ignores MSG_DONTWAIT on a send.
   auto out = TRY(make_pipe());
   auto err = TRY(make_pipe());
   program.streams = {options.input.empty() ? -1 : input_end.get(), out.write.get(), err.write.get()};
@@ -131,7 +129,7 @@ Result<Captured> capture(Program program, const CaptureOptions& options) {
     std::array<pollfd, 3> ready{{{feed.get(), POLLOUT}, {out.read.get(), POLLIN}, {err.read.get(), POLLIN}}};
     if (::poll(ready.data(), ready.size(), wait_ms) < 0 && errno != EINTR) return fail_errno("cannot poll");
     if (ready[0].revents != 0) {
-      const auto sent = ::send(feed.get(), input.data(), input.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
+      const auto sent = ::send(feed.get(), input.data(), input.size(), MSG_NOSIGNAL);
       if (sent >= 0 || errno != EAGAIN) input.remove_prefix(sent >= 0 ? sent : input.size());
     }
     if (ready[1].revents != 0) drain(out.read, captured.out);

@@ -1,2 +1,2 @@
 lanekeep_library(lanekeep_exec LINKS lanekeep_common Threads::Threads)
-lanekeep_program(lane-exec MAIN main.cpp STATIC LINKS lanekeep_exec)
+lanekeep_program(lane-exec MAIN main.cpp GUEST LINKS lanekeep_exec)

@@ -6,11 +6,7 @@
 namespace lanekeep::evidence {
 namespace {
 
-#ifdef __APPLE__
-constexpr const char* kLibgit2File = "libgit2." LIBGIT2_SOVERSION ".dylib";
-#else
-constexpr const char* kLibgit2File = "libgit2.so." LIBGIT2_SOVERSION;
-#endif
+constexpr const char* kLibgit2File = LANEKEEP_LIBGIT2_PREFIX LIBGIT2_SOVERSION LANEKEEP_LIBGIT2_SUFFIX;
 
 // The headers give each function its type, and the version in the file's name keeps the two in step.
 #define LIBGIT2(name) reinterpret_cast<decltype(&(name))>(::dlsym(libgit2_handle(), #name))

@@ -2,24 +2,14 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
-#ifdef __linux__
-#include <linux/magic.h>
-#include <sys/vfs.h>
-#endif
 
 #include <algorithm>
 #include <array>
 #include <climits>
-#include <ctime>
 
 #include "common/sys/file.hpp"
 #include "common/sys/path.hpp"
 #include "evidence/tree/walk.hpp"
-
-#ifdef __APPLE__
-#define st_ctim st_ctimespec
-#define st_mtim st_mtimespec
-#endif
 
 namespace lanekeep::evidence {
 namespace {
@@ -60,35 +50,6 @@ Stamp Stamp::from(std::int64_t ctime, std::int64_t mtime, std::uint64_t inode, s
 std::int64_t Stamp::settled_at() const {
   // A kernel's tick and exFAT's are at most 10 ms. FAT's is 2 s, and its times have no fraction.
   return ctime + (ctime % kSecond == 0 ? 2 * kSecond : 0) + kSecond / 50;
-}
-
-std::int64_t file_clock() {
-  timespec now{};
-#ifdef CLOCK_REALTIME_COARSE
-  ::clock_gettime(CLOCK_REALTIME_COARSE, &now);
-#else
-  ::clock_gettime(CLOCK_REALTIME, &now);
-#endif
-  return nanoseconds(now);
-}
-
-Timekeeping timekeeping_of([[maybe_unused]] int fd) {
-#ifdef __linux__
-  struct statfs system {};
-  if (::fstatfs(fd, &system) != 0) return Timekeeping::kNothing;
-  switch (static_cast<std::uint32_t>(system.f_type)) {
-    case TMPFS_MAGIC:
-    case RAMFS_MAGIC:
-      return Timekeeping::kNothing;
-    case EXT4_SUPER_MAGIC:
-    case XFS_SUPER_MAGIC:
-    case BTRFS_SUPER_MAGIC:
-      return Timekeeping::kFilesAndFolders;
-    default:
-      break;
-  }
-#endif
-  return Timekeeping::kFiles;
 }
 
 std::int64_t mtime_of(const struct stat& status) { return nanoseconds(status.st_mtim); }

@@ -7,5 +7,5 @@ lanekeep_library(lanekeep_broker LINKS lanekeep_common PkgConfig::IDN2 Boost::he
 target_link_libraries(lanekeep_cli PUBLIC lanekeep_broker)
 
 lanekeep_library(lanekeep_broker_server FOLDERS server
-  LINKS lanekeep_broker lanekeep_envscrub lanekeep_guard Boost::headers OpenSSL::SSL Threads::Threads)
+  LINKS lanekeep_broker lanekeep_envscrub ${LANEKEEP_GUARD} Boost::headers OpenSSL::SSL Threads::Threads)
 lanekeep_program(lane-broker MAIN server/main.cpp INTO libexec/lanekeep LINKS lanekeep_broker_server)

@@ -1,86 +1,32 @@
 // `lane doctor`: tries what a lane needs of this machine, and gives a fix for each finding.
-#include <sys/utsname.h>
-
 #include <algorithm>
 #include <array>
 
-#include "common/sys/folder.hpp"
 #include "common/sys/install.hpp"
 #include "common/sys/path.hpp"
 #include "common/sys/quote.hpp"
 #include "common/sys/spawn.hpp"
-#include "guard/kernel/features.hpp"
-#include "guard/limits/cgroup.hpp"
-#include "guard/outer_lane.hpp"
 #include "vmctl/cli/guard_commands.hpp"
+#include "vmctl/image/layer.hpp"
+#include "vmctl/provider/local/local.hpp"
+#include "vmctl/provider/lima/qemu/kernel.hpp"
 
 namespace lanekeep::cli {
 namespace {
 
-// A problem stops a lane in place. A note costs only some protection, some speed, or `--vm`.
-enum class Grade { kOk, kNote, kProblem };
+using provider::Finding;
+using provider::Grade;
+using provider::kReinstall;
+
 constexpr std::array<std::string_view, 3> kGradeNames{"ok", "note", "problem"};
 
-struct Finding {
-  std::string name;
-  Grade grade = Grade::kOk;
-  std::string detail;
-  std::string fix;
-};
-
-constexpr const char* kReinstall = "build or install lanekeep again, with `./dev setup`";
-
-Finding check_namespaces(const guard::Features& features) {
-  if (features.has_all_namespaces()) return {"namespaces", Grade::kOk, "user, mount, PID, network and IPC"};
-  if (guard::find_outer_lane().value_or(std::nullopt)) {
-    return {"namespaces", Grade::kProblem, "this is a lane, in which no other can start",
-            "run `lane` outside it"};
-  }
-  const auto [what, fix] = guard::namespace_shortfall(features);
-  return {"namespaces", Grade::kProblem, what, fix};
-}
-
-Finding check_landlock(int abi) {
-  if (abi < guard::kLandlockRenames) {
-    const auto [what, fix] = guard::landlock_shortfall(abi, guard::kLandlockRenames);
-    return {"landlock", Grade::kProblem, what, fix};
-  }
-  if (abi < guard::kLandlockTruncate) {
-    return {"landlock", Grade::kNote,
-            concat("ABI ", abi, ": lane-guard cannot narrow a command inside a lane"),
-            "use Linux 6.2 or later"};
-  }
-  if (abi < guard::kLandlockSockets) {
-    return {"landlock", Grade::kNote,
-            concat("ABI ", abi,
-                   ": a socket that the host makes in a work tree while its lane runs can be reached"),
-            concat("keep servers' sockets out of work trees, or use a kernel with Landlock ABI ",
-                   guard::kLandlockSockets)};
-  }
-  return {"landlock", Grade::kOk, concat("ABI ", abi)};
-}
-
-Finding check_seccomp(bool available) {
-  if (available) return {"seccomp", Grade::kOk, "filters can be loaded"};
-  const auto [what, fix] = guard::seccomp_shortfall();
-  return {"seccomp", Grade::kProblem, what, fix};
-}
-
-Finding check_limits() {
-  const auto delegation = guard::find_delegation();
-  if (delegation && delegation->controllers.memory && delegation->controllers.processes) {
-    return {"limits", Grade::kOk, "by cgroup v2, in " + delegation->folder};
-  }
-  return {"limits", Grade::kNote,
-          "cgroup v2 is not delegated, so memory and processes are limited by rlimits and sampling",
-          "on a machine with systemd and cgroup v2, start `lane` under `systemd-run --user --scope`"};
-}
-
 Finding check_install(const Install& install) {
+  const auto guest = image::guest_tools(install, image::kHostArchitecture);
+  if (!guest) return provider::problem_in("install", guest.error().message, kReinstall);
+  Strings paths{install.bin("lane-evidence")};
+  for (const auto* tool : image::kGuestTools) paths.push_back(path_join(guest->root, tool));
   Strings missing;
-  for (const auto& path :
-       {install.bin("lane-guard"), install.bin("lane-envscrub"), install.bin("lane-exec"),
-        install.bin("lane-evidence"), install.libexec("git"), install.libexec("lane-guest")}) {
+  for (const auto& path : paths) {
     if (::access(path.c_str(), X_OK) != 0) missing.push_back(path);
   }
   if (missing.empty()) return {"install", Grade::kOk, concat("lanekeep ", version(), " in ", install.root)};
@@ -104,44 +50,15 @@ Finding check_state() {
   return {"state", Grade::kProblem, "cannot write " + existing, kFix};
 }
 
-// AppArmor rules on each program by its path, so only running the guard shows that the guard runs.
-Finding check_trial(const Install& install) {
-  const auto folder = TempFolder::make("/tmp/lane-doctor-");
-  if (!folder) return {"trial", Grade::kProblem, folder.error().message, "make /tmp writable"};
-  const auto ran = capture({.argv = {install.bin("lane-guard"), "--", "true"}, .folder = folder->path()},
-                           {.timeout = std::chrono::seconds(60)});
-  if (!ran) return {"trial", Grade::kProblem, ran.error().message, kReinstall};
-  if (ran->status == 0) return {"trial", Grade::kOk, "a command ran under the guard"};
-  const auto said = trim(ran->err);
-  const auto cut = said.find("; ");
-  return {"trial", Grade::kProblem, std::string(said.substr(0, cut)),
-          cut == std::string_view::npos ? "fix the problems above first" : std::string(said.substr(cut + 2))};
-}
-
 Finding check_vm_tools(const Install& install) {
-  utsname machine{};
-  ::uname(&machine);
   const auto search = concat(parent_of(install.libexec("limactl")), ':', variable("PATH"));
   Strings missing;
-  for (const auto& name : Strings{"limactl", concat("qemu-system-", machine.machine), "qemu-img", "ssh"}) {
+  for (const auto& name : Strings{"limactl", concat("qemu-system-", image::kHostArchitecture.qemu), "qemu-img", "ssh"}) {
     if (!find_program(name, search)) missing.push_back(name);
   }
   if (missing.empty()) return {"vm", Grade::kOk, "Lima, QEMU and ssh are installed"};
-  return {"vm", Grade::kNote, "`lane run --vm` lacks " + join(missing, ", "),
+  return {"vm", provider::has_guard() ? Grade::kNote : Grade::kProblem, "`lane run --vm` lacks " + join(missing, ", "),
           "run `./dev setup`, or install Lima, QEMU and OpenSSH"};
-}
-
-Finding check_kvm() {
-  if (::geteuid() == 0 && path_exists("/dev/kvm")) {
-    return {"kvm", Grade::kNote,
-            "root's VMs run as lanekeep-vm, and are emulated unless it can open /dev/kvm",
-            "add that account to the group that owns /dev/kvm"};
-  }
-  if (::access("/dev/kvm", R_OK | W_OK) == 0) return {"kvm", Grade::kOk, "/dev/kvm is open to this user"};
-  return {"kvm", Grade::kNote, "without KVM a VM is emulated, and much slower",
-          path_exists("/dev/kvm")
-              ? "run `sudo usermod -aG kvm $USER`, and log in again"
-              : "turn on virtualisation in the firmware, or nested virtualisation for this machine"};
 }
 
 std::string findings_as_text(const std::vector<Finding>& findings) {
@@ -171,17 +88,9 @@ std::string findings_as_json(const std::vector<Finding>& findings, bool ready) {
 
 Result<int> run_doctor(const Arguments& arguments) {
   const auto install = TRY(this_install());
-  const auto features = guard::probed_features();
-  const std::vector findings{check_install(install),
-                             check_git(),
-                             check_state(),
-                             check_namespaces(features),
-                             check_landlock(features.landlock),
-                             check_seccomp(features.seccomp),
-                             check_trial(install),
-                             check_limits(),
-                             check_vm_tools(install),
-                             check_kvm()};
+  std::vector findings{check_install(install), check_git(), check_state()};
+  std::ranges::move(provider::check_local_lanes(install), std::back_inserter(findings));
+  findings.insert(findings.end(), {check_vm_tools(install), vm::check_hypervisor()});
   const bool ready = std::ranges::count(findings, Grade::kProblem, &Finding::grade) == 0;
   print(arguments.has("--json") ? findings_as_json(findings, ready) : findings_as_text(findings));
   return ready ? 0 : 1;

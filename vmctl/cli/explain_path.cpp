@@ -1,22 +1,12 @@
-#include <array>
-
 #include "common/sys/file.hpp"
-#include "common/sys/path.hpp"
 #include "common/sys/quote.hpp"
-#include "guard/explain.hpp"
 #include "guard/profile.hpp"
-#include "guard/standalone.hpp"
 #include "vmctl/cli/guard_commands.hpp"
 #include "vmctl/cli/task_options.hpp"
+#include "vmctl/provider/local/local.hpp"
 
 namespace lanekeep::cli {
 namespace {
-
-// In the order of guard::Use.
-constexpr std::array<std::string_view, 5> kUseMeanings{
-    "a lane can read and change it", "a lane can read it, but not change it",
-    "a lane has its own, and never sees the host's", "a lane finds it empty or closed, and cannot change it",
-    "a lane cannot see it"};
 
 Result<int> run_explain_path(const Arguments& arguments) {
   auto boundary = TRY(named_policy(arguments)).boundary;
@@ -25,17 +15,15 @@ Result<int> run_explain_path(const Arguments& arguments) {
        {std::pair{"--read", &boundary.read}, {"--write", &boundary.write}, {"--hide", &boundary.hide}}) {
     for (const auto& path : arguments.all(flag)) paths->push_back(path);
   }
-  const auto request = TRY(guard::request_from_here(boundary, {}));
-  const auto asked = path_join(request.folder, arguments.get("PATH"));
-  const auto [path, use, rule, why] = TRY(guard::explain_path(request, asked));
+  const auto [asked, path, access, meaning, rule, why] = TRY(provider::explain_local_path(boundary, arguments.get("PATH")));
   if (arguments.has("--json")) {
     print(concat(R"({"version":1,"path":)", json_quote(asked), R"(,"resolved":)", json_quote(path),
-                 R"(,"access":)", json_quote(guard::to_text(use)), R"(,"rule":)", json_quote(rule),
+                 R"(,"access":)", json_quote(access), R"(,"rule":)", json_quote(rule),
                  R"(,"why":)", json_quote(why), "}\n"));
     return 0;
   }
-  print(concat(guard::to_text(use), ": ", printable(path), "\n  ",
-               kUseMeanings.at(static_cast<std::size_t>(use)), "\n  why: ", printable(why),
+  print(concat(access, ": ", printable(path), "\n  ",
+               meaning, "\n  why: ", printable(why),
                rule.empty() || rule == path ? "" : " (" + printable(rule) + ")", '\n'));
   return 0;
 }

@@ -63,7 +63,8 @@ Result<> build_base(const Install& install, const Architecture& architecture, co
   for (const auto* program : {"mmdebstrap", "fakeroot"}) {
     if (!find_program(program, variable("PATH"))) {
       return fail("building an image needs ", program,
-                  "; run: sudo apt-get install mmdebstrap fakeroot uidmap");
+                  "; run: sudo apt-get install mmdebstrap fakeroot uidmap",
+", or copy in an image that was built on Debian or Ubuntu");
     }
   }
   TRY(make_folders(folder));

@@ -70,7 +70,7 @@ Result<Design> design_image(const BuildRequest& request, const Install& install,
   auto base = concat(TRY(recipe_digest(install)), image.architecture.debian, ' ', join(image.packages, " "));
 
   auto own = TRY(
-      tools_layer(image.tools_folder.empty() ? install : Install{image.tools_folder}, image.architecture));
+      tools_layer(TRY(guest_tools(install, image.architecture, image.tools_folder)), image.architecture));
   std::ranges::copy(machine_layer(install), std::back_inserter(own));
   design.layer = own;
   for (const auto& given : request.additions) {

@@ -120,8 +120,9 @@ Result<> write_layer_file(const image::Layer& layer, const std::string& path) {
 }
 
 Result<int> write_tools_layer(const Arguments& arguments) {
-  const auto tools = arguments.has("--tools") ? Install{arguments.get("--tools")} : TRY(this_install());
-  const auto layer = TRY(image::tools_layer(tools, TRY(architecture_in(arguments))));
+  const auto architecture = TRY(architecture_in(arguments));
+  const auto tools = TRY(image::guest_tools(TRY(this_install()), architecture, arguments.get("--tools")));
+  const auto layer = TRY(image::tools_layer(tools, architecture));
   const auto path = arguments.get("--output", arguments.get("FILE", "-"));
   if (path == "-" || path == "/dev/stdout") {
     if (::isatty(STDOUT_FILENO) == 1 || arguments.has("--json")) {

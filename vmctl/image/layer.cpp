@@ -1,9 +1,9 @@
 #include "vmctl/image/layer.hpp"
 
-#include <elf.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <map>
 
 #include "common/sys/file.hpp"
@@ -15,23 +15,33 @@
 namespace lanekeep::image {
 namespace {
 
-constexpr std::array kGuestTools{"bin/lane-guard", "bin/lane-envscrub", "bin/lane-exec",
-                                 "libexec/lanekeep/git", "libexec/lanekeep/lane-guest"};
+// What is needed of ELF's 64-bit headers. A Mac has no <elf.h>.
+struct ElfHeader {
+  std::array<char, 18> identity;
+  std::uint16_t machine;
+  std::array<char, 12> before_segments;
+  std::uint64_t segments_at;
+  std::array<char, 14> before_sizes;
+  std::uint16_t segment_size;
+  std::uint16_t segment_count;
+};
+static_assert(offsetof(ElfHeader, segment_count) == 56);
+constexpr std::string_view kElfMagic = "\177ELF";
+constexpr std::uint32_t kInterpreterSegment = 3;
 
 Result<> check_static(const std::string& path, const Architecture& architecture) {
   const auto fd = open_file(path, O_RDONLY);
   if (!fd) return fail(fd.error().message, "; this install of lanekeep is incomplete, so build it again");
-  Elf64_Ehdr header{};
+  ElfHeader header{};
   if (::pread(fd->get(), &header, sizeof header, 0) != sizeof header ||
-      std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_machine != architecture.elf_machine) {
+      std::string_view(header.identity.data(), kElfMagic.size()) != kElfMagic || header.machine != architecture.elf_machine) {
     return fail(path, " is not a Linux program for ", architecture.debian,
                 "; name a build of lanekeep for it with --tools FOLDER");
   }
-  for (unsigned i = 0; i < header.e_phnum; ++i) {
-    Elf64_Phdr segment{};
-    const auto offset = static_cast<off_t>(header.e_phoff + i * sizeof segment);
-    if (::pread(fd->get(), &segment, sizeof segment, offset) != sizeof segment ||
-        segment.p_type == PT_INTERP) {
+  for (std::uint64_t i = 0; i < header.segment_count; ++i) {
+    std::uint32_t type = 0;
+    const auto offset = static_cast<off_t>(header.segments_at + i * header.segment_size);
+    if (::pread(fd->get(), &type, sizeof type, offset) != sizeof type || type == kInterpreterSegment) {
       return fail(path, " is not static; use a build of lanekeep without sanitizers");
     }
   }
@@ -58,6 +68,16 @@ Result<> add_tree(const std::string& source, const std::string& path, Layer& lay
 }
 
 }  // namespace
+
+Result<Install> guest_tools(const Install& install, const Architecture& architecture, const std::string& named) {
+  if (!named.empty()) return Install{named};
+  const auto is_here = [&](const char* tool) { return path_exists(path_join(install.root, tool)); };
+  if (is_native(architecture) && std::ranges::any_of(kGuestTools, is_here)) return install;
+  const auto folder = install.libexec(concat("guest-", architecture.debian));
+  if (is_folder(folder)) return Install{folder};
+  return fail("this install has no guest tools for ", architecture.debian, "; put a Linux build of them in ",
+              folder, ", or build the image with --tools FOLDER");
+}
 
 Result<Layer> tools_layer(const Install& tools, const Architecture& architecture) {
   Layer layer;

@@ -14,6 +14,9 @@ inline constexpr const char* kGuestInit = "/usr/local/libexec/lanekeep/lane-init
 inline constexpr const char* kGuestErrand = "/usr/local/libexec/lanekeep/lane-errand";
 inline constexpr const char* kGuestRealGit = "/usr/lib/lanekeep/git";
 
+inline constexpr std::array kGuestTools{"bin/lane-guard", "bin/lane-envscrub", "bin/lane-exec",
+                                 "libexec/lanekeep/git", "libexec/lanekeep/lane-guest"};
+
 // Owned by root. The folders above it are made as needed.
 struct LayerEntry {
   tar::Kind kind = tar::Kind::kFile;  // A file, a folder or a symlink.
@@ -23,6 +26,10 @@ struct LayerEntry {
 };
 
 using Layer = std::vector<LayerEntry>;
+
+// Where the guest tools are: in the folder `named`, else the install's own if they run on `architecture`,
+// else in its libexec/lanekeep/guest-ARCH, which is laid out as an install.
+Result<Install> guest_tools(const Install& install, const Architecture& architecture, const std::string& named = {});
 
 // The guest tools of `tools`, with the shim as git. Each must be a static program for `architecture`.
 Result<Layer> tools_layer(const Install& tools, const Architecture& architecture);

@@ -57,7 +57,7 @@ Result<std::string> recipe_digest(const Install& install) {
 
 Result<std::string> tools_digest(const Install& install, const std::string& tools_folder,
                                  const Architecture& architecture) {
-  const auto tools = TRY(tools_layer(tools_folder.empty() ? install : Install{tools_folder}, architecture));
+  const auto tools = TRY(tools_layer(TRY(guest_tools(install, architecture, tools_folder)), architecture));
   return digest_of(concat(version(), TRY(digest_of_layer(tools)),
                           TRY(digest_of_layer(machine_layer(install))), TRY(recipe_digest(install))));
 }
@@ -133,6 +133,7 @@ Result<Image> find_image(const std::string& cache, const std::string& name, cons
     if (is_current(image, install)) return image;
   }
   if (!listing.images.empty()) {
+    TRY(guest_tools(install, listing.images[0].architecture, listing.images[0].tools_folder));
     return fail("the VM image '", name,
                 "' is stale: its tools do not match this lane; run: ", build_command(listing.images[0]));
   }

@@ -10,6 +10,7 @@
 #include "common/sys/file.hpp"
 #include "common/sys/folder.hpp"
 #include "vmctl/transfer/path_rules.hpp"
+#include "common/sys/system.hpp"
 
 namespace lanekeep::transfer {
 namespace {
@@ -36,11 +37,8 @@ Result<> move_path(const Tree& tree, const std::string& from, const std::string&
   const auto source = TRY(tree.place_of(from));
   const auto target = TRY(tree.place_of(to));
   const int old_folder = source.folder.get(), new_folder = target.folder.get();
-#ifdef RENAME_NOREPLACE
-  if (::renameat2(old_folder, source.name.c_str(), new_folder, target.name.c_str(), RENAME_NOREPLACE) == 0)
-    return {};
-  if (errno != EINVAL && errno != ENOSYS) return fail_errno("cannot move ", from, " to ", to);
-#endif
+  if (rename_no_replace(old_folder, source.name.c_str(), new_folder, target.name.c_str()) == 0) return {};
+  if (errno != ENOTSUP) return fail_errno("cannot move ", from, " to ", to);
   if (TRY(tree.examine(to))) return fail("cannot move ", from, " to ", to, ", which exists");
   if (::renameat(old_folder, source.name.c_str(), new_folder, target.name.c_str()) == 0) return {};
   return fail_errno("cannot move ", from, " to ", to);

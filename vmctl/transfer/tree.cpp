@@ -9,6 +9,7 @@
 #include "common/sys/file.hpp"
 #include "common/sys/folder.hpp"
 #include "common/sys/path.hpp"
+#include "common/sys/system.hpp"
 
 namespace lanekeep::transfer {
 
@@ -99,9 +100,7 @@ Result<> swap_in(const std::string& draft, const std::string& folder) {
     return ::rename(from.c_str(), to.c_str()) == 0 ? Result<>{} : fail_errno("cannot make ", folder);
   };
   if (!path_exists(folder)) return move(draft, folder);
-#ifdef RENAME_EXCHANGE
-  if (::renameat2(AT_FDCWD, draft.c_str(), AT_FDCWD, folder.c_str(), RENAME_EXCHANGE) == 0) return {};
-#endif
+  if (rename_exchange(draft.c_str(), folder.c_str()) == 0) return {};
   const auto aside = draft + ".old";
   TRY(move(folder, aside));
   TRY(move(draft, folder));

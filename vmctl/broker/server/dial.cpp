@@ -9,6 +9,7 @@
 #include "vmctl/broker/base64.hpp"
 #include "vmctl/broker/resolve.hpp"
 #include "vmctl/broker/server/message_reader.hpp"
+#include "common/sys/inheritance.hpp"
 
 namespace lanekeep::broker {
 namespace {
@@ -23,8 +24,7 @@ UniqueFd start_connecting(const Address& address, std::uint16_t port) {
   sockaddr_in6 v6{.sin6_family = AF_INET6, .sin6_port = htons(port)};
   std::memcpy(&v4.sin_addr, &address.bytes[address.bytes.size() - sizeof v4.sin_addr], sizeof v4.sin_addr);
   std::memcpy(&v6.sin6_addr, address.bytes.data(), sizeof v6.sin6_addr);
-  UniqueFd socket(
-      ::socket(address.is_v4() ? AF_INET : AF_INET6, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+  auto socket = socket_cloexec(address.is_v4() ? AF_INET : AF_INET6, SOCK_STREAM, /*nonblocking=*/true);
   if (!socket) return {};
   const int status = address.is_v4() ? ::connect(socket.get(), reinterpret_cast<sockaddr*>(&v4), sizeof v4)
                                      : ::connect(socket.get(), reinterpret_cast<sockaddr*>(&v6), sizeof v6);

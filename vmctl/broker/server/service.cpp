@@ -1,9 +1,5 @@
 #include "vmctl/broker/server/service.hpp"
 
-#ifdef __linux__
-#include <sys/prctl.h>
-#endif
-
 #include <algorithm>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/posix/basic_stream_descriptor.hpp>
@@ -15,6 +11,7 @@
 #include "vmctl/broker/announcement.hpp"
 #include "vmctl/broker/server/identity.hpp"
 #include "vmctl/broker/server/session.hpp"
+#include "common/sys/system.hpp"
 
 namespace lanekeep::broker {
 namespace {
@@ -111,14 +108,8 @@ Result<> prepare_registries(Context& context, int channel) {
   return wire::send_words(channel, {identity.authority});
 }
 
-void fit_process_for_keys() {
-#ifdef __linux__
-  ::prctl(PR_SET_DUMPABLE, 0);  // No core file, and no reading of its memory by the same user.
-#endif
-  raise_descriptor_limit();
-}
-
 Result<> serve_lane(int channel, EventLog& events) {
+  TRY(keep_memory_private());  // Before any key arrives.
   auto setup = TRY(decode_setup(TRY(wire::receive_words(channel)).words));
   // Never destroyed, since sessions use it until the process ends.
   static auto& context = *new Context(std::move(setup.setting), events);
@@ -131,7 +122,7 @@ Result<> serve_lane(int channel, EventLog& events) {
 }  // namespace
 
 void run_service(int channel) {
-  fit_process_for_keys();
+  raise_descriptor_limit();
   EventLog events(channel);
   const auto served = serve_lane(channel, events);
   if (!served) events.record_always(Event("broker_stopped").text("reason", served.error().message));

@@ -11,6 +11,7 @@
 #include "vmctl/broker/server/placeholder.hpp"
 #include "vmctl/broker/server/registry_read.hpp"
 #include "vmctl/broker/server/tunnel.hpp"
+#include "common/sys/inheritance.hpp"
 
 namespace lanekeep::broker {
 namespace {
@@ -275,7 +276,7 @@ void start_session(Context& context, const Party& party, UniqueFd connection, st
 bool accept_sessions(Context& context, const Party& party, int listener, std::uint16_t port) {
   // A bounded batch, so that a flood of connections does not starve the caller's other work.
   for (int count = 0; count < 64; ++count) {
-    UniqueFd connection(::accept4(listener, nullptr, nullptr, SOCK_CLOEXEC));
+    auto connection = accept_cloexec(listener);
     if (connection) {
       start_session(context, party, std::move(connection), port);
       continue;

@@ -1,10 +1,10 @@
 #include "vmctl/broker/server/tunnel.hpp"
 
-#include <fcntl.h>
 #include <poll.h>
 
 #include "common/sys/file.hpp"
 #include "common/sys/quote.hpp"
+#include "vmctl/broker/server/splice.hpp"
 
 namespace lanekeep::broker {
 namespace {
@@ -14,26 +14,21 @@ class Splicer {
  public:
   // Null where there is no splice(2), or no pipe to spare.
   static std::unique_ptr<Splicer> make() {
-#ifdef __linux__
     // Pipes count against a limit that the operator's other programs share.
     static std::atomic<int> pipes{0};
     Seat seat(pipes, 16);
-    if (auto pipe = seat ? make_pipe() : fail()) {
-      ::fcntl(pipe->write.get(), F_SETPIPE_SZ, kPipeSize);
-      return std::unique_ptr<Splicer>(new Splicer(std::move(seat), std::move(*pipe)));
-    }
-#endif
-    return nullptr;
+    auto pipe = seat ? make_splice_pipe(kPipeSize) : std::nullopt;
+    return std::unique_ptr<Splicer>(pipe ? new Splicer(std::move(seat), std::move(*pipe)) : nullptr);
   }
 
   [[nodiscard]] bool is_empty() const { return held_ == 0; }
   Step fill(int from) {
-    const auto step = Step::of(move(from, pipe_.write.get(), kPipeSize), POLLIN);
+    const auto step = Step::of(splice_bytes(from, pipe_.write.get(), kPipeSize), POLLIN);
     held_ += step.count;
     return step;
   }
   Step drain(int to) {
-    const auto step = Step::of(move(pipe_.read.get(), to, held_), POLLOUT);
+    const auto step = Step::of(splice_bytes(pipe_.read.get(), to, held_), POLLOUT);
     held_ -= step.count;
     return step;
   }
@@ -42,13 +37,6 @@ class Splicer {
   static constexpr int kPipeSize = 1 << 20;
 
   Splicer(Seat seat, Pipe pipe) : seat_(std::move(seat)), pipe_(std::move(pipe)) {}
-  static ssize_t move([[maybe_unused]] int from, [[maybe_unused]] int to, [[maybe_unused]] std::size_t most) {
-#ifdef __linux__
-    return ::splice(from, nullptr, to, nullptr, most, SPLICE_F_MOVE | SPLICE_F_NONBLOCK);
-#else
-    return -1;
-#endif
-  }
 
   Seat seat_;
   Pipe pipe_;

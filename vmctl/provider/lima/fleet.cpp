@@ -287,7 +287,7 @@ Strings remarks_on(const Record& record, const image::Image& image) {
     const passwd* entry = ::getpwuid(record.account.uid);
     remarks.push_back(concat("the VM is emulated, and so slow: the account ",
                              entry != nullptr ? entry->pw_name : concat(record.account.uid),
-                             " cannot open /dev/kvm"));
+                             ' ', host_hypervisor().lack));
   }
   const Size defaults;
   constexpr std::uint64_t kRounding = 1 << 20;

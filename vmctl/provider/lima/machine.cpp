@@ -87,7 +87,7 @@ class Boot {
         {"PATH", programs_.search_path},       {"HOME", layout_.home()},
         {"LIMA_HOME", layout_.home()},         {"TMPDIR", layout_.home()},
         {qemu_variable_, programs_.lane_qemu}, {kFolderVariable, layout_.folder},
-        {kProgramVariable, programs_.qemu},    {kAcceleratorVariable, record_.emulated ? "tcg" : "kvm"}};
+        {kProgramVariable, programs_.qemu},    {kAcceleratorVariable, record_.emulated ? "tcg" : host_hypervisor().accelerator}};
     return run_as(record_.account, {.argv = std::move(argv), .environment = environment});
   }
 

@@ -116,7 +116,7 @@ class LimaSite final : public provider::Site {
   [[nodiscard]] wire::Contract contract() const override {
     const auto& record = vm_.record;
     return {{"machine", wire::Status::kEnforced,
-             concat("Lima ", record.lima_version, record.emulated ? ", QEMU (emulated)" : ", QEMU with KVM"),
+             concat("Lima ", record.lima_version, record.emulated ? ", QEMU (emulated)" : concat(", QEMU with ", vm::host_hypervisor().name)),
              concat("own kernel, fresh disk, no host mount; ", vm::describe(record.size))},
             {"seal", wire::Status::kEnforced, "QEMU's restricted network",
              "guest root could not reach a listener on the host's loopback"}};

@@ -1,6 +1,5 @@
 #include "vmctl/provider/lima/seal_check.hpp"
 
-#include <fcntl.h>
 #include <netinet/in.h>
 #include <poll.h>
 #include <sys/socket.h>
@@ -9,6 +8,7 @@
 #include "vmctl/image/layer.hpp"
 #include "vmctl/provider/lima/guest.hpp"
 #include "vmctl/provider/lima/qemu/seal.hpp"
+#include "common/sys/inheritance.hpp"
 
 namespace lanekeep::vm {
 namespace {
@@ -19,11 +19,11 @@ struct Listener {
 };
 
 Result<Listener> listen_on_loopback() {
-  UniqueFd socket(::socket(AF_INET, SOCK_STREAM, 0));
+  auto socket = socket_cloexec(AF_INET, SOCK_STREAM);
   sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
   auto* generic = reinterpret_cast<sockaddr*>(&address);
   socklen_t size = sizeof address;
-  if (::fcntl(socket.get(), F_SETFD, FD_CLOEXEC) != 0 || ::bind(socket.get(), generic, size) != 0 ||
+  if (!socket || ::bind(socket.get(), generic, size) != 0 ||
       ::listen(socket.get(), 4) != 0 || ::getsockname(socket.get(), generic, &size) != 0) {
     return fail_errno("cannot listen on the host's loopback to check the VM's seal");
   }

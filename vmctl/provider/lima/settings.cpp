@@ -1,6 +1,5 @@
 #include "vmctl/provider/lima/settings.hpp"
 
-#include <sched.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
@@ -8,6 +7,7 @@
 
 #include "common/sys/path.hpp"
 #include "common/sys/units.hpp"
+#include "common/sys/system.hpp"
 
 namespace lanekeep::vm {
 namespace {
@@ -28,14 +28,6 @@ Result<> set_parsed(std::string_view name, std::string_view text, const Parse& p
   if (*parsed == Value{}) return fail(name, " must be more than 0; leave it out for the default");
   value = *parsed;
   return {};
-}
-
-std::uint64_t usable_cpus() {
-#ifdef __linux__
-  cpu_set_t allowed;
-  if (::sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
-#endif
-  return ::sysconf(_SC_NPROCESSORS_ONLN);
 }
 
 }  // namespace

@@ -1,9 +1,8 @@
 // lane-qemu QEMU-ARGUMENT...   what Lima runs in place of QEMU
-// lane-qemu --can-use-kvm      exits 0 if this account can open /dev/kvm
+// lane-qemu --can-use-kvm      exits 0 if this account can use KVM, or a Mac's hypervisor
 //
 // It seals QEMU's network and stays as its parent, so that the VM ends with its lease though no `lane` is
 // alive and whatever guest root does. QEMU does not outlive it.
-#include <fcntl.h>
 #include <poll.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -14,6 +13,7 @@
 #include "vmctl/provider/lima/qemu/layout.hpp"
 #include "vmctl/provider/lima/qemu/lease.hpp"
 #include "vmctl/provider/lima/qemu/seal.hpp"
+#include "vmctl/provider/lima/qemu/kernel.hpp"
 
 namespace lanekeep::vm {
 namespace {
@@ -58,9 +58,7 @@ Result<int> keep(const Strings& argv, const Layout& layout) {
 }
 
 Result<int> run(const Strings& arguments) {
-  if (arguments == Strings{"--can-use-kvm"}) {
-    return ::access("/dev/kvm", R_OK | W_OK) == 0 && open_file("/dev/kvm", O_RDWR) ? 0 : 1;
-  }
+  if (arguments == Strings{"--can-use-kvm"}) return can_use_hypervisor() ? 0 : 1;
   const Layout layout{variable(kFolderVariable)};
   Strings argv{variable(kProgramVariable)};
   if (layout.folder.empty() || argv[0].empty()) return fail("only `lane` can start a lanekeep VM");

@@ -1,11 +1,11 @@
-// Other processes, as /proc shows them. A process id alone names nothing for long, since ids are used again.
+// Other processes. A process id alone names nothing for long, since ids are used again.
 #pragma once
 
 #include <sys/types.h>
 
 #include <vector>
 
-#include "common/sys/result.hpp"
+#include "vmctl/provider/lima/qemu/kernel.hpp"
 
 namespace lanekeep::vm {
 
@@ -27,8 +27,5 @@ bool serves(const Strings& argv, std::string_view folder);
 // The processes of `user` that serve the VM in `folder`. Lima's pid files are no basis for this: they are
 // missing early on, and stale after a reboot.
 std::vector<Process> processes_serving(const std::string& folder, uid_t user);
-
-// Empty once the process has ended.
-Strings command_line_of(pid_t pid);
 
 }  // namespace lanekeep::vm

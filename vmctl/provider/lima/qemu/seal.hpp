@@ -13,7 +13,7 @@ inline constexpr const char* kAcceleratorVariable = "LANEKEEP_QEMU_ACCELERATOR";
 // Whether Lima is only asking what QEMU can do.
 bool is_inquiry(const Strings& arguments);
 
-// `accelerator` is "kvm" or "tcg". Fails on anything that would share a host path or another network.
+// `accelerator` is "kvm", "hvf" or "tcg". Fails on anything that would share a host path or another network.
 Result<Strings> sealed(const Strings& arguments, std::string_view accelerator);
 
 // Whether these are the arguments of a sealed machine.

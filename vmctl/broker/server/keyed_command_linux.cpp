@@ -1,5 +1,3 @@
-#include "vmctl/broker/server/keyed_command.hpp"
-
 #include <poll.h>
 
 #include "common/sys/folder.hpp"
@@ -11,6 +9,7 @@
 #include "vmctl/broker/lane_reach.hpp"
 #include "vmctl/broker/operator_network.hpp"
 #include "vmctl/broker/server/stream.hpp"
+#include "vmctl/broker/server/keyed_command.hpp"
 
 namespace lanekeep::broker {
 namespace {

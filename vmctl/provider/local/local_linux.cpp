@@ -1,9 +1,18 @@
-#include "vmctl/provider/local/local.hpp"
+#include <array>
 
-#include "common/sys/install.hpp"
+#include "common/sys/path.hpp"
+#include "guard/explain.hpp"
+#include "guard/standalone.hpp"
+#include "vmctl/provider/local/local.hpp"
 
 namespace lanekeep::provider {
 namespace {
+
+// In the order of guard::Use.
+constexpr std::array<std::string_view, 5> kUseMeanings{
+    "a lane can read and change it", "a lane can read it, but not change it",
+    "a lane has its own, and never sees the host's", "a lane finds it empty or closed, and cannot change it",
+    "a lane cannot see it"};
 
 class LocalSite final : public Site {
  public:
@@ -50,15 +59,26 @@ class LocalProvider final : public Provider {
 
   Result<std::unique_ptr<Site>> open(const wire::Plan& plan, const evidence::Baseline& baseline,
                                      const std::string& lane_folder, const Carried& /*carried*/) override {
-#ifndef __linux__
-    return fail("a lane runs in place only on Linux; add --vm");
-#endif
     return std::make_unique<LocalSite>(baseline, lane_folder, plan.boundary.effort);
   }
 };
 
 }  // namespace
 
-std::unique_ptr<Provider> make_local_provider() { return std::make_unique<LocalProvider>(); }
+bool has_guard() { return true; }
+
+Result<std::unique_ptr<Provider>> make_local_provider() { return std::make_unique<LocalProvider>(); }
+
+Result<PathAccess> explain_local_path(const wire::Boundary& boundary, const std::string& path) {
+  const auto request = TRY(guard::request_from_here(boundary, {}));
+  const auto asked = path_join(request.folder, path);
+  const auto ruling = TRY(guard::explain_path(request, asked));
+  return PathAccess{.asked = asked,
+                    .resolved = ruling.path,
+                    .access = guard::to_text(ruling.use),
+                    .meaning = kUseMeanings.at(static_cast<std::size_t>(ruling.use)),
+                    .rule = ruling.rule,
+                    .why = ruling.why};
+}
 
 }  // namespace lanekeep::provider

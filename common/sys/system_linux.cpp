@@ -1,0 +1,42 @@
+#include <fcntl.h>
+#include <sched.h>
+#include <sys/prctl.h>
+
+#include <cstdio>
+
+#include "common/sys/file.hpp"
+#include "common/sys/system.hpp"
+
+namespace lanekeep {
+namespace {
+
+int rename_with(unsigned flag, int old_folder, const char* old_name, int new_folder, const char* new_name) {
+  const int status = ::renameat2(old_folder, old_name, new_folder, new_name, flag);
+  if (status != 0 && (errno == EINVAL || errno == ENOSYS)) errno = ENOTSUP;
+  return status;
+}
+
+}  // namespace
+
+Result<std::string> own_program_path() { return read_link("/proc/self/exe"); }
+
+int rename_no_replace(int old_folder, const char* old_name, int new_folder, const char* new_name) {
+  return rename_with(RENAME_NOREPLACE, old_folder, old_name, new_folder, new_name);
+}
+
+int rename_exchange(const char* one, const char* other) {
+  return rename_with(RENAME_EXCHANGE, AT_FDCWD, one, AT_FDCWD, other);
+}
+
+Result<> keep_memory_private() {
+  if (::prctl(PR_SET_DUMPABLE, 0) != 0) return fail_errno("cannot keep this process's memory private");
+  return {};
+}
+
+std::uint64_t usable_cpus() {
+  cpu_set_t allowed;
+  if (::sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
+  return ::sysconf(_SC_NPROCESSORS_ONLN);
+}
+
+}  // namespace lanekeep

@@ -1,0 +1,29 @@
+# Every *_posix.cpp. Linked ahead of the libraries, each takes the place of its *_linux.cpp twin.
+set(patterns common evidence vmctl)
+list(TRANSFORM patterns REPLACE ".+" "${PROJECT_SOURCE_DIR}/\\0/*_posix.cpp")
+file(GLOB_RECURSE twins CONFIGURE_DEPENDS ${patterns})
+add_library(posix_twins OBJECT ${twins})
+target_link_libraries(posix_twins PUBLIC lanekeep_common)
+
+# The host tools as a Mac gets them, but for the *_darwin.cpp files. They land in build/posix/.
+function(posix_program name folder main library)
+  add_executable(posix_${name} ${PROJECT_SOURCE_DIR}/${main})
+  target_link_libraries(posix_${name} PRIVATE posix_twins ${library})
+  set_target_properties(posix_${name} PROPERTIES
+    OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/posix/${folder} UNITY_BUILD OFF)
+endfunction()
+posix_program(lane bin vmctl/main.cpp lanekeep_cli)
+posix_program(lane-broker libexec/lanekeep vmctl/broker/server/main.cpp lanekeep_broker_server)
+posix_program(lane-qemu libexec/lanekeep vmctl/provider/lima/qemu/main.cpp lanekeep_lima_qemu)
+set(needs programs posix_lane posix_lane-broker posix_lane-qemu)
+
+# The same promises, of both twins.
+foreach(twin IN ITEMS linux posix)
+  lanekeep_tests(platform_${twin} FOLDER unit)
+endforeach()
+target_link_libraries(platform_posix_test PRIVATE posix_twins)
+
+
+if(NOT LANEKEEP_SANITIZE) # A guest takes only static tools.
+  lanekeep_tests(portability FOLDER system LABEL system NEEDS ${needs})
+endif()
