@@ -148,6 +148,8 @@ class Supervisor {
       if (stream == wire::kInputStream) {
         channel_.add_sink(stream, std::move(ours));
       } else {
+        // A roomier pipe carries a flood in fewer turns. Past the user's quota of pipes it stays as it is.
+        ::fcntl(ours.get(), F_SETPIPE_SZ, static_cast<int>(wire::Channel::kWindow));
         channel_.add_source(stream, std::move(ours));
       }
     }

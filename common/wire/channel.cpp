@@ -4,6 +4,8 @@
 #include <sys/socket.h>
 
 #include <array>
+#include <chrono>
+#include <thread>
 
 #include "common/sys/descriptor_passing.hpp"
 #include "common/sys/file.hpp"
@@ -11,7 +13,12 @@
 namespace lanekeep::wire {
 namespace {
 
-constexpr std::size_t kChunk = 65536;
+constexpr std::size_t kChunk = Channel::kWindow / 2;
+
+// A writer of blocks wakes us for each one, and the wake-ups cost more than the bytes do. So once such a
+// piece is on its way, the next few are left to gather. Keys and lines, which are shorter, never wait.
+constexpr std::chrono::microseconds kGathering{50};
+bool is_worth_gathering(std::size_t piece) { return piece >= 4096 && piece < kChunk / 2; }
 
 bool would_block() { return errno == EAGAIN || errno == EINTR; }
 
@@ -97,13 +104,18 @@ Result<> Channel::step(std::span<pollfd> others, int timeout_ms) {
   std::copy_n(watched.begin(), others.size(), others.begin());
 
   auto polled = watched.begin() + std::ssize(others) + 2;
+  bool gather = false;
   for (auto& [number, stream] : streams_) {
+    const auto credit = stream.credit;
     if (polled[0].revents != 0 || (polled[0].fd >= 0 && stream.finishing)) pull(number, stream);
+    gather = gather || (number < kTerminalStream && is_worth_gathering(credit - stream.credit));
     if (polled[1].revents != 0) push(number, stream, {});
     polled += 2;
   }
   if (watched[others.size()].revents != 0) TRY(receive());
-  return transmit();
+  TRY(transmit());
+  if (gather) std::this_thread::sleep_for(kGathering);
+  return {};
 }
 
 Result<> Channel::receive() {
@@ -113,14 +125,20 @@ Result<> Channel::receive() {
   if (count < 0 && would_block()) return {};
   if (count <= 0) return peer_gone();
 
-  incoming_.append(buffer.data(), count);
-  std::string_view rest = incoming_;
+  // With no half frame waiting, frames are handled where they lie.
+  const bool direct = incoming_.empty();
+  std::string_view rest(buffer.data(), count);
+  if (!direct) rest = incoming_.append(rest);
   while (in_) {
     const auto frame = TRY(take_frame(rest));
     if (!frame) break;
     TRY(handle(*frame));
   }
-  incoming_.erase(0, incoming_.size() - rest.size());
+  if (direct) {
+    incoming_ = rest;
+  } else {
+    incoming_.erase(0, incoming_.size() - rest.size());
+  }
   return {};
 }
 

@@ -32,19 +32,22 @@ Result<> OutputLog::store(std::uint32_t number, std::string_view bytes) {
     stored_ += redacted.size();
     return write_all(file_.get(), redacted);
   }
-  stream.latest += bytes;
-  if (const auto kept = caps_.end + kRunUp; stream.latest.size() > 4 * kept) {
-    stream.latest.erase(0, stream.latest.size() - kept);
-    // What the redactor holds back may be half a secret, whose other half is now gone.
-    std::string dropped;
-    stream.redactor.finish(dropped);
-    stream.cut = true;
+  if (stream.latest.size() >= caps_.end + kRunUp) {
+    if (!stream.earlier.empty()) {
+      // What the redactor holds back may be half a secret, whose other half is now gone.
+      std::string dropped;
+      stream.redactor.finish(dropped);
+      stream.cut = true;
+    }
+    std::swap(stream.earlier, stream.latest);
+    stream.latest.clear();
   }
+  stream.latest += bytes;
   return {};
 }
 
 Result<> OutputLog::store_end(Stream& stream) {
-  std::string_view raw = stream.latest;
+  std::string_view raw = stream.earlier.append(stream.latest);
   std::string redacted;
   if (stream.cut) {
     const auto skipped = raw.size() - caps_.end;

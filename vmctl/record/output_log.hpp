@@ -25,7 +25,9 @@ class OutputLog {
   // Each stream is redacted apart, so that another's bytes cannot split a secret.
   struct Stream {
     envscrub::Redactor redactor;
-    std::string latest;  // Once the start is full: the last raw bytes.
+    // Once the start is full: the last raw bytes, in two buffers that take turns, so that none is moved.
+    std::string earlier;
+    std::string latest;
     bool cut = false;
   };
 
