@@ -3,7 +3,7 @@ target_include_directories(lanekeep_sys SYSTEM PUBLIC ${LANEKEEP_EXPECTED_INCLUD
 target_compile_definitions(lanekeep_sys PRIVATE LANEKEEP_VERSION="${PROJECT_VERSION}")
 
 lanekeep_library(lanekeep_git FOLDERS git secrets LINKS lanekeep_sys)
-lanekeep_library(lanekeep_wire FOLDERS wire LINKS lanekeep_sys nlohmann_json::nlohmann_json)
+lanekeep_library(lanekeep_wire FOLDERS wire terminal LINKS lanekeep_sys nlohmann_json::nlohmann_json)
 
 add_library(lanekeep_common INTERFACE)
 target_link_libraries(lanekeep_common INTERFACE lanekeep_sys lanekeep_git lanekeep_wire)

@@ -3,9 +3,7 @@
 #include <fcntl.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
-#include <sys/ioctl.h>
 #include <sys/socket.h>
-#include <termios.h>
 
 #include "common/sys/descriptor_limit.hpp"
 #include "common/sys/file.hpp"
@@ -13,6 +11,7 @@
 #include "common/wire/json.hpp"
 #include "common/wire/refusal.hpp"
 #include "guest/kit.hpp"
+#include "guest/terminal_link.hpp"
 #include "guest/unguarded.hpp"
 
 namespace lanekeep::guest {
@@ -46,6 +45,7 @@ class Supervisor {
     std::optional<wire::Outcome> outcome;
     while (!outcome) outcome = TRY(step());
     while (forward_refusal()) continue;
+    channel_.pause_source(wire::kTerminalStream, false);
     for (const auto stream : kOutgoingStreams) channel_.finish_source(stream);
     for (const auto stream : kOutgoingStreams) {
       while (channel_.has_source(stream)) TRY(channel_.step({}, -1));
@@ -61,7 +61,7 @@ class Supervisor {
     for (const auto& listener : listeners_) {
       watched.push_back({room && channel_.can_add_stream() ? listener.get() : -1, POLLIN});
     }
-    TRY(channel_.step(watched, -1));
+    TRY(terminal_ ? terminal_->step(watched) : channel_.step(watched, -1));
     if (watched[1].revents != 0) forward_refusal();
     for (std::size_t i = 0; i < listeners_.size(); ++i) {
       if (watched[i + 2].revents != 0) TRY(accept_connection(i));
@@ -86,15 +86,10 @@ class Supervisor {
         command_->signal(static_cast<int>(frame.number),
                          frame.type == FrameType::kSignal ? Reach::kCommand : Reach::kProcessGroup);
         break;
-      case FrameType::kResize: {
-        const winsize size{static_cast<std::uint16_t>(frame.number >> 16),
-                           static_cast<std::uint16_t>(frame.number)};
-        ::ioctl(terminal_.get(), TIOCSWINSZ, &size);
-        break;
-      }
-      case FrameType::kEnd:
-        // A terminal has no end of its own: it takes the end-of-file key.
-        if (frame.number == wire::kTerminalStream) (void)write_all(terminal_.get(), "\x04");
+      case FrameType::kResize:
+        if (terminal_)
+          terminal_->resize(
+              {static_cast<std::uint16_t>(frame.number >> 16), static_cast<std::uint16_t>(frame.number)});
         break;
       default:
         break;
@@ -116,7 +111,7 @@ class Supervisor {
     }
     const auto command_ends = TRY(make_pipes(plan, request.streams));
     command_ = TRY(plan.guarded ? guard::launch(request) : launch_unguarded(request));
-    if (plan.terminal) TRY(attach_terminal(*plan.terminal));
+    if (plan.terminal) terminal_.emplace(TRY(TerminalLink::make(channel_, command_->take_terminal(), *plan.terminal)));
     ports_ = plan.broker_ports;
     listeners_ = command_->take_listeners();
 
@@ -156,22 +151,6 @@ class Supervisor {
     return command_ends;
   }
 
-  Result<> attach_terminal(const wire::Terminal& terminal) {
-    terminal_ = command_->take_terminal();
-    TRY(set_nonblocking(terminal_.get()));
-    termios settings{};
-    if (::tcgetattr(terminal_.get(), &settings) != 0) return fail_errno("cannot read the lane's terminal");
-    settings.c_iflag |= IUTF8;
-    if (terminal.cooked_by_host) {
-      settings.c_lflag &= ~ECHO;
-      settings.c_oflag &= ~OPOST;
-    }
-    ::tcsetattr(terminal_.get(), TCSANOW, &settings);
-    channel_.add_source(wire::kTerminalStream, UniqueFd(::fcntl(terminal_.get(), F_DUPFD_CLOEXEC, 3)));
-    channel_.add_sink(wire::kTerminalStream, UniqueFd(::fcntl(terminal_.get(), F_DUPFD_CLOEXEC, 3)));
-    return {};
-  }
-
   bool forward_refusal() {
     if (!kit_) return false;
     std::array<char, wire::kLongestRefusal> buffer;
@@ -192,7 +171,7 @@ class Supervisor {
   wire::Channel channel_;
   std::optional<Kit> kit_;
   std::unique_ptr<guard::Guarded> command_;  // After the kit, so that it ends first.
-  UniqueFd terminal_;
+  std::optional<TerminalLink> terminal_;
   std::vector<std::uint16_t> ports_;
   std::vector<UniqueFd> listeners_;
   std::uint32_t next_stream_ = wire::kFirstConnection;

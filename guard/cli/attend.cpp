@@ -1,19 +1,18 @@
 #include "guard/cli/attend.hpp"
 
+#include <poll.h>
 #include <sys/signalfd.h>
 
 #include <csignal>
 
-#include "guard/cli/console.hpp"
+#include "common/sys/file.hpp"
+#include "guard/lane_terminal.hpp"
 
 namespace lanekeep::guard {
 namespace {
 
 constexpr std::array kPassedOn{SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGUSR1,
                                SIGUSR2, SIGTSTP, SIGCONT, SIGWINCH};
-
-// A shell's `fg` sends no signal to a job that is running, so one in the background has to look.
-constexpr int kForegroundLookMs = 200;
 
 Result<UniqueFd> catch_signals() {
   sigset_t caught;
@@ -29,65 +28,94 @@ Result<UniqueFd> catch_signals() {
   return fd;
 }
 
-// Returns the signal's number.
-int pass_signal_on(int signals, Guarded& lane, std::optional<Console>& console) {
-  signalfd_siginfo info{};
-  if (::read(signals, &info, sizeof info) <= 0) return 0;
-  const auto number = static_cast<int>(info.ssi_signo);
-  if (console && (number == SIGWINCH || number == SIGCONT)) {
-    console->resume();
-    console->copy_size();
-    if (number == SIGWINCH) return number;
-  }
-  // What the kernel sends comes from a terminal, and is meant for the whole job.
-  const bool whole_job = info.ssi_code == SI_KERNEL || number == SIGTSTP;
-  lane.signal(number, whole_job ? Guarded::Reach::kProcessGroup : Guarded::Reach::kCommand);
-  return number;
-}
+class Attendant {
+ public:
+  Attendant(Guarded& lane, UserTerminal& user) : lane_(lane), user_(user) {}
 
-// Stops as the command did, so that the user's shell gets its prompt back. Where no shell could resume this
-// process the kernel ignores the signal, and the command goes on at once.
-void stop_with_command(Guarded& lane, std::optional<Console>& console) {
-  if (console) {
-    console->drain();
-    console->suspend();
+  Result<wire::Outcome> run() {
+    signals_ = TRY(catch_signals());
+    if (const auto terminal = user_.describe()) TRY(join_terminals(*terminal));
+    TRY(lane_.start());
+    while (true) {
+      if (auto outcome = TRY(step())) return std::move(*outcome);
+    }
   }
-  sigset_t stop;
-  sigset_t before;
-  ::sigemptyset(&stop);
-  ::sigaddset(&stop, SIGTSTP);
-  ::sigprocmask(SIG_UNBLOCK, &stop, &before);
-  ::raise(SIGTSTP);
-  ::sigprocmask(SIG_SETMASK, &before, nullptr);
-  if (console) console->resume();
-  lane.signal(SIGCONT, Guarded::Reach::kProcessGroup);
-}
+
+ private:
+  Result<> join_terminals(const wire::Terminal& terminal) {
+    pty_.emplace(TRY(LaneTerminal::make(lane_.take_terminal(), terminal)));
+    // A shared terminal's modes may be another program's, and would pass for the lane's wish.
+    if (termios modes{}; !terminal.cooked_by_host && ::tcgetattr(user_.screen(), &modes) == 0)
+      ::tcsetattr(pty_->master(), TCSANOW, &modes);
+    user_.claim();
+    return {};
+  }
+
+  Result<std::optional<wire::Outcome>> step() {
+    const bool listening = pty_ && !pty_->has_keys_waiting();
+    const auto keys = listening ? user_.wait() : UserTerminal::Wait{};
+    // As unsigned, -1 is the longest.
+    const auto patience = std::min<unsigned>(keys.milliseconds, pty_ ? pty_->milliseconds_to_next_look() : -1);
+    std::array waits{pollfd{signals_.get(), POLLIN}, pollfd{lane_.event_fd(), POLLIN},
+                     pollfd{pty_ && pty_open_ ? pty_->master() : -1, POLLIN}, pollfd{keys.fd, POLLIN}};
+    if (::poll(waits.data(), waits.size(), static_cast<int>(patience)) < 0 && errno != EINTR)
+      return fail_errno("cannot wait for the lane");
+    if (pty_) {
+      user_.follow(pty_->wish());  // Before a prompt is shown, so that its answer is not echoed.
+      user_.claim();
+      if (waits[2].revents != 0) show_output();
+      pty_->type(listening ? user_.read_keys() : "");
+    }
+    if (waits[0].revents != 0) pass_signal_on();
+    if (waits[1].revents == 0) return std::nullopt;
+
+    auto outcome = TRY(lane_.next());
+    // A stopped command's children may write on, so this is bounded by what a pty can hold.
+    for (int round = 0; pty_ && round < 64 && show_output();) ++round;
+    // With nobody there to say `fg`, following a command that stopped itself would outlast its time limit.
+    if (!outcome && (std::exchange(stop_asked_, false) || pty_)) {
+      user_.stop_job();
+      lane_.signal(SIGCONT, Guarded::Reach::kProcessGroup);
+    }
+    return outcome;
+  }
+
+  bool show_output() {
+    std::array<char, 16384> buffer;
+    const auto count = pty_ ? ::read(pty_->master(), buffer.data(), buffer.size()) : 0;
+    if (count > 0) (void)write_all(user_.screen(), std::string_view(buffer.data(), count));
+    if (count == 0 || (count < 0 && errno == EIO)) pty_open_ = false;
+    return count > 0;
+  }
+
+  void pass_signal_on() {
+    signalfd_siginfo info{};
+    if (::read(signals_.get(), &info, sizeof info) <= 0) return;
+    const auto number = static_cast<int>(info.ssi_signo);
+    if (const auto terminal = user_.describe(); terminal && pty_ && (number == SIGWINCH || number == SIGCONT)) {
+      pty_->resize(terminal->size);
+      if (number == SIGWINCH) return;
+    }
+    stop_asked_ = stop_asked_ || number == SIGTSTP;
+    // What the kernel sends comes from a terminal, and is meant for the whole job.
+    const bool whole_job = info.ssi_code == SI_KERNEL || number == SIGTSTP;
+    lane_.signal(number, whole_job ? Guarded::Reach::kProcessGroup : Guarded::Reach::kCommand);
+  }
+
+  Guarded& lane_;
+  UserTerminal& user_;
+  UniqueFd signals_;
+  std::optional<LaneTerminal> pty_;
+  bool pty_open_ = true;
+  bool stop_asked_ = false;
+};
 
 }  // namespace
 
-Result<wire::Outcome> attend(Guarded& lane, const std::optional<wire::Terminal>& terminal) {
-  const auto signals = TRY(catch_signals());
-  std::optional<Console> console;
-  if (terminal) console.emplace(*terminal, lane.take_terminal());
-  TRY(lane.start());
-  for (bool stop_asked = false;;) {
-    const auto own = console ? console->waits() : std::array{pollfd{.fd = -1}, pollfd{.fd = -1}};
-    std::array waits{own[0], own[1], pollfd{.fd = signals.get(), .events = POLLIN},
-                     pollfd{.fd = lane.event_fd(), .events = POLLIN}};
-    const bool in_background = terminal && terminal->input && own[0].fd < 0;
-    const int ready = ::poll(waits.data(), waits.size(), in_background ? kForegroundLookMs : -1);
-    if (ready < 0 && errno != EINTR) return fail_errno("cannot wait for the lane");
-    if (console && ready == 0) console->resume();
-    if (console) console->serve({waits[0], waits[1]});
-    if (waits[2].revents != 0 && pass_signal_on(signals.get(), lane, console) == SIGTSTP) stop_asked = true;
-    if (waits[3].revents == 0) continue;
-    if (auto outcome = TRY(lane.next())) {
-      if (console) console->drain();
-      return std::move(*outcome);
-    }
-    // With nobody there to say `fg`, following a command that stopped itself would outlast its time limit.
-    if (std::exchange(stop_asked, false) || console) stop_with_command(lane, console);
-  }
+Result<wire::Outcome> attend(Guarded& lane, UserTerminal& user) {
+  auto outcome = Attendant(lane, user).run();
+  user.release();
+  return outcome;
 }
 
 }  // namespace lanekeep::guard

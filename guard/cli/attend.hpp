@@ -1,10 +1,11 @@
 #pragma once
 
+#include "common/terminal/user_terminal.hpp"
 #include "guard/guard.hpp"
 
 namespace lanekeep::guard {
 
-// Starts the command and stands in for it until it ends: signals, the terminal, Ctrl-Z and `fg`.
-Result<wire::Outcome> attend(Guarded& lane, const std::optional<wire::Terminal>& terminal);
+// Starts the command, and stands in for it until it ends: signals, the terminal, Ctrl-Z.
+Result<wire::Outcome> attend(Guarded& lane, UserTerminal& user);
 
 }  // namespace lanekeep::guard

@@ -4,7 +4,6 @@
 #include "common/sys/install.hpp"
 #include "common/sys/quote.hpp"
 #include "guard/cli/attend.hpp"
-#include "guard/cli/console.hpp"
 #include "guard/cli/options.hpp"
 #include "guard/outer_lane.hpp"
 #include "guard/standalone.hpp"
@@ -40,11 +39,12 @@ Result<int> run(const Strings& words) {
   // A contract is only known from a boundary that stands, so one is built even with nothing to run in it.
   auto request =
       TRY(request_from_here(options.boundary, options.command.empty() ? Strings{"true"} : options.command));
-  request.terminal = find_terminal();
+  UserTerminal user({0, 1, 2});
+  request.terminal = user.describe();
   const auto lane = TRY(launch(request));
   report(lane->contract(), options);
   if (options.command.empty()) return 0;
-  const auto outcome = TRY(attend(*lane, request.terminal));
+  const auto outcome = TRY(attend(*lane, user));
   lane->expect_exit();
   if (!outcome.reason.empty()) say(outcome.reason);
   return outcome.status;

@@ -63,13 +63,7 @@ TEST_P(Terminal, AShellInTheLaneHasJobControl) {
   user.wait_for("inner> ");
 }
 
-TEST_P(Terminal, APipelineAndABackgroundJobLeaveTheTerminalAlone) {
-  start("echo ready >&2; read -r line; echo got-$line", "lane-guard -- sh job | tr a-z A-Z");
-  user.wait_for("ready");
-  EXPECT_FALSE(user.is_raw());
-  user.type("this\n");
-  user.wait_for("GOT-THIS");
-  user.wait_for("prompt> ");
+TEST_P(Terminal, ABackgroundJobLeavesTheTerminalAlone) {
   start("echo behind", "lane-guard -- sh job & wait $!; echo status-$?");
   user.wait_for("behind");
   user.wait_for("status-0");

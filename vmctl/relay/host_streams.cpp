@@ -9,6 +9,8 @@
 namespace lanekeep::run {
 namespace {
 
+constexpr int kFullPipeLookMs = 50;
+
 UniqueFd copy_of(int fd) { return UniqueFd(::fcntl(fd, F_DUPFD_CLOEXEC, 3)); }
 
 // O_NONBLOCK on the user's own descriptor would reach every process that shares it. A pipe opened anew
@@ -23,75 +25,46 @@ UniqueFd sink_for(int fd) {
 
 }  // namespace
 
-HostStreams::HostStreams(const StreamChoice& choice) : fds_(choice.fds) {
-  for (std::size_t i = 0; i < fds_.size(); ++i)
-    is_terminal_[i] = choice.allow_terminal && ::isatty(fds_[i]) == 1;
-}
+HostStreams::HostStreams(const StreamChoice& choice)
+    : fds_(choice.fds), terminal_(choice.allow_terminal ? choice.fds : std::array{-1, -1, -1}) {}
 
 bool HostStreams::errors_join_output() const {
   struct stat output {};
   struct stat errors {};
-  return !is_terminal_[1] && ::fstat(fds_[1], &output) == 0 && ::fstat(fds_[2], &errors) == 0 &&
+  return !terminal_.is_stream(1) && ::fstat(fds_[1], &output) == 0 && ::fstat(fds_[2], &errors) == 0 &&
          output.st_dev == errors.st_dev && output.st_ino == errors.st_ino;
 }
 
 void HostStreams::describe(wire::Plan& plan) const {
   plan.errors_join_output = errors_join_output();
-  if (const auto window = size()) {
-    plan.terminal = {.size = *window,
-                     .input = is_terminal_[0],
-                     .output = is_terminal_[1],
-                     .errors = is_terminal_[2],
-                     .cooked_by_host = !is_terminal_[0] || !is_terminal_[1]};
-  }
+  if (const auto terminal = terminal_.describe()) plan.terminal = terminal;
 }
 
-void HostStreams::attach(wire::Channel& channel) const {
-  channel.add_source(is_terminal_[0] ? wire::kTerminalStream : wire::kInputStream, copy_of(fds_[0]));
-  if (!is_terminal_[1]) channel.add_sink(wire::kOutputStream, sink_for(fds_[1]));
-  if (!is_terminal_[2]) channel.add_sink(wire::kErrorStream, sink_for(fds_[2]));
-  // What the command writes to /dev/tty goes to the terminal, whichever stream that is.
-  for (const int i : {1, 2, 0}) {
-    if (is_terminal_[i]) return channel.add_sink(wire::kTerminalStream, copy_of(fds_[i]));
-  }
+Result<> HostStreams::attach(wire::Channel& channel) {
+  if (!terminal_.is_stream(0)) channel.add_source(wire::kInputStream, copy_of(fds_[0]));
+  if (!terminal_.is_stream(1)) channel.add_sink(wire::kOutputStream, sink_for(fds_[1]));
+  if (!terminal_.is_stream(2)) channel.add_sink(wire::kErrorStream, sink_for(fds_[2]));
+  if (terminal_.screen() < 0) return {};
+  auto pipe = TRY(make_pipe());
+  keys_ = std::move(pipe.write);
+  channel.add_source(wire::kTerminalStream, std::move(pipe.read));
+  channel.add_sink(wire::kTerminalStream, copy_of(terminal_.screen()));
+  return set_nonblocking(keys_.get());
 }
 
 void HostStreams::close_output() const {
-  if (fds_[1] != STDOUT_FILENO || is_terminal_[1]) return;
+  if (fds_[1] != STDOUT_FILENO || terminal_.is_stream(1)) return;
   if (const auto nothing = open_file("/dev/null", O_WRONLY)) ::dup2(nothing->get(), STDOUT_FILENO);
 }
 
-void HostStreams::claim_terminal() {
-  termios settings{};
-  // In a pipeline, other programs use the terminal too, and need it as it is.
-  if (saved_ || !is_terminal_[0] || !is_terminal_[1] || in_background() ||
-      ::tcgetattr(fds_[0], &settings) != 0)
-    return;
-  saved_ = settings;
-  ::cfmakeraw(&settings);
-  ::tcsetattr(fds_[0], TCSADRAIN, &settings);
-}
-
-void HostStreams::release_terminal() {
-  // Unread input is dropped: it may be the terminal's answer to a query from the lane, and the next
-  // reader would be the user's shell.
-  if (const auto settings = std::exchange(saved_, std::nullopt)) ::tcsetattr(fds_[0], TCSAFLUSH, &*settings);
-}
-
-bool HostStreams::in_background() const {
-  if (!is_terminal_[0]) return false;
-  const pid_t foreground = ::tcgetpgrp(fds_[0]);
-  return foreground > 0 && foreground != ::getpgrp();
-}
-
-std::optional<wire::TerminalSize> HostStreams::size() const {
-  for (std::size_t i = 0; i < fds_.size(); ++i) {
-    winsize window{};
-    if (!is_terminal_[i]) continue;
-    ::ioctl(fds_[i], TIOCGWINSZ, &window);
-    return wire::TerminalSize{window.ws_row, window.ws_col};
-  }
-  return std::nullopt;
+UserTerminal::Wait HostStreams::pass_keys() {
+  if (!keys_) return {};
+  terminal_.claim();
+  if (unsent_keys_.empty()) unsent_keys_ = terminal_.read_keys();
+  if (unsent_keys_.empty()) return terminal_.wait();
+  const auto count = ::write(keys_.get(), unsent_keys_.data(), unsent_keys_.size());
+  if (count > 0) unsent_keys_.erase(0, count);
+  return unsent_keys_.empty() ? terminal_.wait() : UserTerminal::Wait{.milliseconds = kFullPipeLookMs};
 }
 
 }  // namespace lanekeep::run

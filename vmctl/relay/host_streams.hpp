@@ -1,10 +1,7 @@
 // The user's own stdin, stdout, stderr and terminal, while a command has the use of them.
 #pragma once
 
-#include <termios.h>
-
-#include <optional>
-
+#include "common/terminal/user_terminal.hpp"
 #include "common/wire/channel.hpp"
 #include "common/wire/plan.hpp"
 
@@ -18,31 +15,25 @@ struct StreamChoice {
 class HostStreams {
  public:
   explicit HostStreams(const StreamChoice& choice);
-  HostStreams(const HostStreams&) = delete;
-  HostStreams& operator=(const HostStreams&) = delete;
-  ~HostStreams() { release_terminal(); }
 
   // Says in the plan which streams are a terminal.
   void describe(wire::Plan& plan) const;
-  void attach(wire::Channel& channel) const;
+  Result<> attach(wire::Channel& channel);
   // The stream has ended and all of it is written, so its reader should see the end too.
   void close_output() const;
 
-  // Makes the terminal raw, if the command is to have all of it and this job is in the foreground.
-  void claim_terminal();
-  void release_terminal();
-  [[nodiscard]] bool is_raw() const { return saved_.has_value(); }
-
-  // Reading the terminal from the background would stop this process.
-  [[nodiscard]] bool in_background() const;
-  [[nodiscard]] std::optional<wire::TerminalSize> size() const;
+  UserTerminal& terminal() { return terminal_; }
+  // Gives the terminal's keys to the channel. Call it again as the result says.
+  UserTerminal::Wait pass_keys();
+  void release_terminal() { terminal_.release(); }
 
  private:
   [[nodiscard]] bool errors_join_output() const;
 
   std::array<int, 3> fds_;
-  std::array<bool, 3> is_terminal_{};
-  std::optional<termios> saved_;
+  UserTerminal terminal_;
+  UniqueFd keys_;  // A pipe to the channel.
+  std::string unsent_keys_;
 };
 
 }  // namespace lanekeep::run

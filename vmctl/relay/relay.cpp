@@ -63,22 +63,20 @@ class Relay {
   }
 
   Result<> step() {
-    const bool background = streams_.in_background();
-    channel_.pause_source(wire::kTerminalStream, background);
-    if (started_ && !outcome_) streams_.claim_terminal();
-    // No signal tells a running job that it has come to the foreground.
-    const auto tick = background || observer_.is_waiting() ? kWaitingTick : 1h;
+    const auto keys = outcome_ ? UserTerminal::Wait{} : streams_.pass_keys();
+    std::chrono::milliseconds tick = observer_.is_waiting() ? kWaitingTick : 1h;
+    if (keys.milliseconds >= 0) tick = std::min(tick, std::chrono::milliseconds(keys.milliseconds));
     const auto left =
         deadline_ ? std::chrono::ceil<std::chrono::milliseconds>(*deadline_ - Clock::now()) : tick;
 
-    std::vector<pollfd> watched{{interruption::fd(), POLLIN}, {observer_.watched_fd(), POLLIN}};
+    std::vector<pollfd> watched{{interruption::fd(), POLLIN}, {observer_.watched_fd(), POLLIN}, {keys.fd, POLLIN}};
     for (const auto& listener : listeners_) watched.push_back({listener.get(), POLLIN});
     TRY(channel_.step(watched,
                       static_cast<int>(std::clamp<std::chrono::milliseconds>(left, 0ms, tick).count())));
 
-    for (std::size_t i = 2; i < watched.size(); ++i) {
+    for (std::size_t i = 3; i < watched.size(); ++i) {
       if (watched[i].revents != 0)
-        observer_.listener(std::move(listeners_[i - 2]), plan_.broker_ports[i - 2]);
+        observer_.listener(std::move(listeners_[i - 3]), plan_.broker_ports[i - 3]);
     }
     if (watched[1].revents != 0 || observer_.is_waiting()) observer_.attend(streams_);
     if (watched[0].revents != 0) {
@@ -135,18 +133,14 @@ class Relay {
 
   // Stops this job as Ctrl-Z would, and wakes the command once the shell has woken us.
   void suspend() {
-    streams_.release_terminal();
-    std::signal(SIGTSTP, SIG_DFL);
-    std::raise(SIGTSTP);
-    (void)interruption::watch({SIGTSTP});
-    streams_.claim_terminal();
+    streams_.terminal().stop_job();
     send_size();
     channel_.send(FrameType::kSignalGroup, linux_number(SIGCONT));
   }
 
   void send_size() {
-    if (const auto size = streams_.size())
-      channel_.send(FrameType::kResize, size->rows << 16U | size->columns);
+    if (const auto terminal = streams_.terminal().describe())
+      channel_.send(FrameType::kResize, terminal->size.rows << 16U | terminal->size.columns);
   }
 
   Result<> receive(const wire::Frame& frame) {
@@ -168,7 +162,11 @@ class Relay {
       case FrameType::kConnection:
         return connect(frame.number, parse_number(frame.payload).value_or(0));
       case FrameType::kSuspended:
-        if (streams_.is_raw()) suspend();
+        if (streams_.terminal().is_raw()) suspend();
+        return {};
+      case FrameType::kWish:
+        if (frame.number > static_cast<std::uint32_t>(TerminalWish::kKeysAndCursor)) break;
+        streams_.terminal().follow(static_cast<TerminalWish>(frame.number));
         return {};
       case FrameType::kOutcome:
         if (frame.number >> 8 > static_cast<std::uint32_t>(wire::Ending::kDiskLimit)) break;
@@ -187,9 +185,8 @@ class Relay {
     TRY(observer_.ready(contract));
     channel_.send(FrameType::kStart);
     started_ = true;
-    streams_.attach(channel_);
-    streams_.claim_terminal();
-    channel_.pause_source(wire::kTerminalStream, streams_.in_background());
+    TRY(streams_.attach(channel_));
+    streams_.terminal().claim();
     deadline_.reset();
     if (const auto limit = plan_.boundary.limits.time; limit > 0ms) {
       deadline_ = Clock::now() + limit + (plan_.guarded ? kGuardsGrace : 0s);
