@@ -1,5 +1,7 @@
 #include "guard/blueprint.hpp"
 
+#include <sys/stat.h>
+
 #include "common/sys/file.hpp"
 #include "common/sys/path.hpp"
 #include "common/wire/lane_card.hpp"
@@ -61,21 +63,31 @@ void plan_kernel_rules(Blueprint& blueprint, const Request& request) {
     blueprint.filters.push_back(request.ports.empty() ? Filter::kNoInternet : Filter::kTcpOnly);
 }
 
+void plan_root(Blueprint& blueprint) {
+  if (!blueprint.features.mounts || !blueprint.layout.identity.root_outside) return;
+  // The root of a rootless container is an ordinary user to /proc, but for its own namespaces' settings.
+  struct stat proc {};
+  if (blueprint.features.has_all_namespaces() && ::stat("/proc", &proc) == 0 && proc.st_uid != 0) return;
+  if (blueprint.profile == wire::Profile::kCompat) blueprint.stand_in = StandIn::make(blueprint.layout);
+  blueprint.owns_proc = !blueprint.stand_in;
+}
+
 void plan_probes(Blueprint& blueprint) {
   for (const auto& [path, entry] : blueprint.layout.view.entries()) {
     if (entry.kind == Kind::kWritable && entry.source == path) blueprint.must_write.push_back(path);
     if (entry.kind == Kind::kGitFolder && blueprint.features.mounts) blueprint.must_not_write.push_back(path);
   }
-  if (blueprint.features.mounts)
-    blueprint.must_not_write.insert(blueprint.must_not_write.end(), {"/", "/lane"});
+  if (!blueprint.features.mounts) return;
+  blueprint.must_not_write.insert(blueprint.must_not_write.end(), {"/", "/lane"});
+  if (blueprint.layout.identity.root_outside) blueprint.must_not_write.emplace_back("/proc/sys/kernel/core_pattern");
 }
 
 LimitPlan plan_limits(const Blueprint& blueprint, const Request& request, const Controllers& by_cgroup) {
   const auto& limits = request.boundary.limits;
   const bool mounts = blueprint.features.mounts;
   LimitPlan plan{.limits = limits, .by_cgroup = by_cgroup, .sized_scratch = mounts && limits.disk != 0};
-  plan.process_rlimit =
-      limits.processes != 0 && !by_cgroup.processes && mounts && !blueprint.layout.identity.root_outside;
+  const bool as_root = blueprint.layout.identity.root_outside && !blueprint.stand_in;
+  plan.process_rlimit = limits.processes != 0 && !by_cgroup.processes && mounts && !as_root;
   if (!mounts || !request.home.empty()) plan.measured_folders.push_back(blueprint.private_folders.home);
   if (!mounts) plan.measured_folders.push_back(blueprint.private_folders.temp);
   return plan;
@@ -106,6 +118,7 @@ Result<Blueprint> plan_lane(const Request& request, const Features& features, co
   environment["PWD"] = blueprint.folder;
   if (features.mounts) environment["USER"] = environment["LOGNAME"] = layout.identity.name;
 
+  plan_root(blueprint);
   plan_kernel_rules(blueprint, request);
   plan_probes(blueprint);
   blueprint.limits = plan_limits(blueprint, request, by_cgroup);

@@ -4,6 +4,7 @@
 #include "guard/guard.hpp"
 #include "guard/kernel/features.hpp"
 #include "guard/kernel/landlock.hpp"
+#include "guard/kernel/stand_in.hpp"
 #include "guard/limits/limits.hpp"
 #include "guard/outer_lane.hpp"
 #include "guard/seccomp/policy.hpp"
@@ -17,6 +18,8 @@ struct Blueprint {
   wire::Profile profile = wire::Profile::kStandard;
   std::optional<OuterLane> outer;  // Set inside a lane, where the layout has only its work tree.
   Layout layout;
+  std::optional<StandIn> stand_in;
+  bool owns_proc = false;  // The lane has the uid of the machine's root, so most of /proc is covered.
   std::string folder;
   PrivateFolders private_folders;
   Environment environment;

@@ -111,17 +111,23 @@ class Drafter {
   [[nodiscard]] Protection network() const {
     if (has_.network)
       return {"network", kEnforced, "network namespace", "there is only the lane's own loopback"};
-    if (!has_.seccomp)
-      return {"network", kOff, "", "no network namespace and no seccomp: the host's network can be used"};
-    if (plan_.ruleset.only_ports.empty()) {
+    const bool broker = !plan_.ruleset.only_ports.empty();
+    const auto* open_broker = broker && !has_.host_loopback ? "; every local program can use the broker and its keys" : "";
+    if (!has_.seccomp) {
+      return {"network", kOff, "", concat("no network namespace and no seccomp: the host's network can be used", open_broker)};
+    }
+    if (!broker) {
       return {"network", kPartial, "seccomp",
               "no network namespace: IP sockets are refused, so there is no loopback either"};
     }
-    if (has_.landlock < kLandlockTcp)
-      return {"network", kOff, "", "no network namespace: TCP reaches the host's network"};
+    if (has_.landlock < kLandlockTcp) {
+      if (!has_.host_loopback)
+        return {"network", kOff, "", concat("no network namespace: TCP reaches the host's network", open_broker)};
+      return {"network", kPartial, "seccomp", "no network namespace: TCP reaches every port of this machine, and can listen on its loopback; the broker serves only this lane"};
+    }
     return {"network", kPartial, "seccomp, " + landlock_name(),
-            "no network namespace: TCP reaches the broker's port numbers at any address, and can listen on a "
-            "port that the kernel picks"};
+            concat("no network namespace: TCP reaches the broker's port numbers at any address", has_.host_loopback ? " of this machine" : "",
+                   ", and can listen on a port that the kernel picks", has_.host_loopback ? "; the broker serves only this lane" : open_broker)};
   }
 
   [[nodiscard]] Protection processes() const {
@@ -171,7 +177,8 @@ class Drafter {
     if (!has_.seccomp) return {"syscalls", kOff, "", "no seccomp: every system call can be made"};
     const bool nesting = plan_.filters.front() == Filter::kCompat;
     return {"syscalls", kEnforced, "seccomp",
-            concat("an allowlist, ", nesting ? "with" : "without", " nested user namespaces")};
+            concat("an allowlist, ", nesting ? "with" : "without", " nested user namespaces",
+                   nesting && plan_.owns_proc ? "; these cannot mount a new /proc, since the lane keeps root's uid on a file system that cannot map owners" : "")};
   }
 
   [[nodiscard]] Protection privileges() const {

@@ -50,7 +50,8 @@ class Lane final : public Guarded {
 
   Result<> open(const Request& request) {
     auto outer = TRY(find_outer_lane());
-    const auto features = TRY(choose_features(request.boundary, outer.has_value()));
+    auto features = TRY(choose_features(request.boundary, outer.has_value()));
+    features.host_loopback = !request.listen && !outer && !features.network && features.seccomp && HostLoopback::is_possible();
     for (const auto& named : request.boundary.write) {
       // Planning reports one that could not be made.
       if (const auto folder = folder_to_make(request, named)) (void)make_folders(*folder, 0777);
@@ -68,6 +69,7 @@ class Lane final : public Guarded {
   [[nodiscard]] const wire::Contract& contract() const override { return contract_; }
   UniqueFd take_terminal() override { return std::move(terminal_); }
   std::vector<UniqueFd> take_listeners() override { return std::move(listeners_); }
+  std::optional<HostLoopback> take_host_loopback() override { return std::move(host_loopback_); }
   [[nodiscard]] int event_fd() const override { return control_.get(); }
 
   void expect_exit() override { leaving_ = true; }
@@ -139,28 +141,37 @@ class Lane final : public Guarded {
                           .control = theirs.get(),
                           .cgroup = cgroup_ ? cgroup_->entrance() : -1,
                           .forbid_cgroup_namespaces = blueprint.profile == wire::Profile::kCompat &&
-                                                      !cgroup_ && owns_current_cgroup()};
+                                                      !cgroup_ && !blueprint.stand_in && owns_current_cgroup()};
     init_ = fork_into(blueprint.features.clone_flags() & ~CLONE_NEWNET);  // See NewNetwork.
     if (init_ == 0) run_init(setup);
     if (init_ < 0) return fail_errno("cannot start the lane");
     theirs.reset();
+    if (blueprint.stand_in) {
+      TRY(blueprint.stand_in->map_users_of(init_));
+      TRY(send_note(control_.get(), {.word = Word::kUsersMapped}));
+    }
 
     auto note = receive_note(control_.get());
     if (note && note->word == Word::kWantPublicEtc) {
-      const auto etc = clone_without_owners("/etc", note->descriptors.at(0).get());
+      // That namespace maps one id, which owns nothing in /etc.
+      const auto etc = clone_with_owners("/etc", Access::kReadOnly, note->descriptors.at(0).get());
       (void)send_note(control_.get(), {.word = Word::kPublicEtc},
                       etc ? std::vector{etc->get()} : std::vector<int>{});
       note = receive_note(control_.get());
     }
     if (!note) return fail("the lane's first process was killed");
     if (note->word != Word::kReady) return tl::unexpected(Error{note->text, note->number});
-    listeners_ = std::move(note->descriptors);
-    if (listeners_.size() != request.ports.size() + (request.terminal ? 1 : 0))
+    return take_over(std::move(note->descriptors), request, blueprint.features);
+  }
+
+  Result<> take_over(std::vector<UniqueFd> descriptors, const Request& request, const Features& features) {
+    const auto ports = request.listen ? request.ports.size() : 0;
+    if (descriptors.size() != ports + (request.terminal ? 1 : 0) + (features.host_loopback ? 1 : 0))
       return fail("too many files are open; raise `ulimit -n`");
-    if (request.terminal) {
-      terminal_ = std::move(listeners_.back());
-      listeners_.pop_back();
-    }
+    if (features.host_loopback) host_loopback_.emplace(std::move(descriptors.back()));
+    if (request.terminal) terminal_ = std::move(descriptors[ports]);
+    descriptors.resize(ports);
+    listeners_ = std::move(descriptors);
     return {};
   }
 
@@ -176,12 +187,14 @@ class Lane final : public Guarded {
   UniqueFd control_;
   UniqueFd terminal_;
   std::vector<UniqueFd> listeners_;
+  std::optional<HostLoopback> host_loopback_;
   std::vector<std::pair<int, Reach>> early_signals_;
 };
 
 }  // namespace
 
 bool can_mount() { return !find_outer_lane().value_or(std::nullopt) && probed_features().mounts; }
+bool can_make_network() { return probed_features().network; }
 
 Result<std::unique_ptr<Guarded>> launch(const Request& request) {
   if (request.command.empty()) return fail("there is no command to run");

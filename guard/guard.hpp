@@ -10,6 +10,7 @@
 #include "common/wire/contract.hpp"
 #include "common/wire/outcome.hpp"
 #include "common/wire/plan.hpp"
+#include "guard/host_loopback.hpp"
 
 namespace lanekeep::guard {
 
@@ -34,6 +35,7 @@ struct Request {
   Strings readable;                  // Shown read-only at their own path, with or without a mount namespace.
   Strings path_first;                // Folders put at the front of PATH, in a login shell too.
   std::vector<std::uint16_t> ports;  // To listen on, at the lane's 127.0.0.1.
+  bool listen = true;  // False where there is no network namespace, and the caller listens on them itself.
   std::array<int, 3> streams{0, 1, 2};     // Those that `terminal` claims are ignored.
   std::optional<wire::Terminal> terminal;  // A new pty, as the command's controlling terminal.
 };
@@ -41,6 +43,7 @@ struct Request {
 // Whether this process could give a lane a mount namespace. It costs a trial, so ask only under
 // best effort: otherwise `launch` either makes one or fails.
 bool can_mount();
+bool can_make_network();  // The same, for a network namespace.
 
 // A guarded command. Everything in the lane ends when this object or this process does.
 class Guarded {
@@ -53,6 +56,8 @@ class Guarded {
 
   virtual UniqueFd take_terminal() = 0;                // The pty's master side.
   virtual std::vector<UniqueFd> take_listeners() = 0;  // One for each of `ports`.
+  // Set where the caller listens and the kernel allows it. The caller must serve it, and admit only the lane.
+  virtual std::optional<HostLoopback> take_host_loopback() { return std::nullopt; }
 
   enum class Reach { kCommand, kProcessGroup };
   virtual void signal(int number, Reach reach) = 0;

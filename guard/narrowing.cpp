@@ -3,7 +3,6 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <array>
 
 #include "common/sys/file.hpp"
 #include "common/sys/path.hpp"
@@ -12,8 +11,6 @@
 
 namespace lanekeep::guard {
 namespace {
-
-constexpr std::array<const char*, 4> kLaneScratch{"/tmp", "/var/tmp", "/dev/shm", wire::kPrivateHome};
 
 // access(2) knows nothing of Landlock, so an earlier narrowing shows only to a real attempt.
 bool is_writable_now(const std::string& path) {
@@ -90,14 +87,14 @@ Result<Blueprint> plan_narrowing(const Request& request, const Features& feature
   auto& ruleset = blueprint.ruleset = {.abi = features.landlock, .handled = kWriting, .scope_signals = true};
   ruleset.grants = {
       {"/dev/pts", kOverwriting}, {"/dev/mqueue", kOverwriting}, {"/proc", kOverwriting}, {temp, kWriting}};
-  for (const char* device : {"null", "zero", "full", "random", "urandom", "tty"}) {
-    ruleset.grants.push_back({concat("/dev/", device), kOverwriting});
-  }
+  for (const char* device : kDevices) ruleset.grants.push_back({device, kOverwriting});
+  Strings scratch(kScratchFolders.begin(), kScratchFolders.end());
+  scratch.emplace_back(wire::kPrivateHome);
   // A work tree below /tmp is no scratch for that.
   auto not_scratch = blueprint.outer->writable;
-  if (std::ranges::count(kLaneScratch, worktree) == 0) not_scratch.push_back(worktree);
+  if (std::ranges::count(scratch, worktree) == 0) not_scratch.push_back(worktree);
   for (const auto& named : boundary.read) not_scratch.push_back(TRY(real_path(path_join(worktree, named))));
-  for (const char* folder : kLaneScratch) ruleset.grant_except(folder, kWriting, not_scratch);
+  for (const auto& folder : scratch) ruleset.grant_except(folder, kWriting, not_scratch);
   for (const auto& path : writable) ruleset.grants.push_back({path, kWriting});
   if (features.seccomp) blueprint.filters.push_back(Filter::kStandard);
 

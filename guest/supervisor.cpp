@@ -10,6 +10,7 @@
 #include "common/wire/channel.hpp"
 #include "common/wire/json.hpp"
 #include "common/wire/refusal.hpp"
+#include "guest/host_ports.hpp"
 #include "guest/kit.hpp"
 #include "guest/terminal_link.hpp"
 #include "guest/unguarded.hpp"
@@ -57,14 +58,16 @@ class Supervisor {
     // While the host is behind, the shim and new connections wait in the kernel's queues.
     const bool room = channel_.has_room();
     std::vector<pollfd> watched{{command_->event_fd(), POLLIN},
-                                {room && kit_ ? kit_->refusals.get() : -1, POLLIN}};
+                                {room && kit_ ? kit_->refusals.get() : -1, POLLIN},
+ {host_loopback_ ? host_loopback_->fd() : -1, POLLIN}};
     for (const auto& listener : listeners_) {
       watched.push_back({room && channel_.can_add_stream() ? listener.get() : -1, POLLIN});
     }
     TRY(terminal_ ? terminal_->step(watched) : channel_.step(watched, -1));
     if (watched[1].revents != 0) forward_refusal();
+    if (host_loopback_ && watched[2].revents != 0) host_loopback_->serve(watched[2].revents);
     for (std::size_t i = 0; i < listeners_.size(); ++i) {
-      if (watched[i + 2].revents != 0) TRY(accept_connection(i));
+      if (watched[i + 3].revents != 0) TRY(accept_connection(i));
     }
     if (watched[0].revents == 0) return std::nullopt;
     auto outcome = TRY(command_->next());
@@ -97,8 +100,11 @@ class Supervisor {
     return {};
   }
 
-  Result<> prepare(const wire::Plan& plan) {
+  Result<> prepare(wire::Plan plan) {
     if (plan.command.empty()) return fail("the plan has no command");
+    ports_ = plan.broker_ports;
+    if (plan.guarded && !ports_.empty() && plan.boundary.effort == wire::Effort::kBestEffort && !guard::can_make_network())
+      listeners_ = TRY(take_host_ports(plan));
     guard::Request request{.command = plan.command,
                            .environment = plan.environment,
                            .folder = plan.folder,
@@ -106,24 +112,26 @@ class Supervisor {
     if (plan.guarded) {
       kit_.emplace(TRY(assemble_kit(plan)));
       request = std::move(kit_->request);
+      request.listen = listeners_.empty();
     } else {
       for (const auto& [name, value] : plan.environment_rules.set) request.environment[name] = value;
     }
     const auto command_ends = TRY(make_pipes(plan, request.streams));
     command_ = TRY(plan.guarded ? guard::launch(request) : launch_unguarded(request));
     if (plan.terminal) terminal_.emplace(TRY(TerminalLink::make(channel_, command_->take_terminal(), *plan.terminal)));
-    ports_ = plan.broker_ports;
-    listeners_ = command_->take_listeners();
+    if (listeners_.empty()) listeners_ = command_->take_listeners();
+    host_loopback_ = command_->take_host_loopback();
+    const bool hand_over = plan.hand_over_listeners && !host_loopback_;
 
     auto contract = command_->contract();
     if (kit_) contract.insert(contract.end(), kit_->contract.begin(), kit_->contract.end());
     std::vector<int> handed_over;
     for (const auto& listener : listeners_) {
       TRY(set_nonblocking(listener.get()));
-      if (plan.hand_over_listeners) handed_over.push_back(listener.get());
+      if (hand_over) handed_over.push_back(listener.get());
     }
     TRY(channel_.send_now({FrameType::kReady, 0, to_json_text(encode(contract))}, handed_over));
-    if (plan.hand_over_listeners) listeners_.clear();
+    if (hand_over) listeners_.clear();
     return {};
   }
 
@@ -161,7 +169,7 @@ class Supervisor {
 
   Result<> accept_connection(std::size_t index) {
     UniqueFd connection(::accept4(listeners_[index].get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
-    if (!connection) return {};
+    if (!connection || (host_loopback_ && !host_loopback_->is_from_lane(connection.get()))) return {};
     const int on = 1;
     ::setsockopt(connection.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
     channel_.send(FrameType::kConnection, next_stream_, concat(ports_.at(index)));
@@ -172,8 +180,9 @@ class Supervisor {
   std::optional<Kit> kit_;
   std::unique_ptr<guard::Guarded> command_;  // After the kit, so that it ends first.
   std::optional<TerminalLink> terminal_;
-  std::vector<std::uint16_t> ports_;
+  std::vector<std::uint16_t> ports_;  // As the host knows them.
   std::vector<UniqueFd> listeners_;
+  std::optional<guard::HostLoopback> host_loopback_;
   std::uint32_t next_stream_ = wire::kFirstConnection;
   bool started_ = false;
 };

@@ -3,6 +3,8 @@
 
 #include <sys/types.h>
 
+#include <functional>
+
 #include "common/sys/result.hpp"
 
 namespace lanekeep::guard {
@@ -21,6 +23,7 @@ struct Features {
   bool ipc = false;
   bool seccomp = false;
   int landlock = 0;  // The ABI; 0 is none.
+  bool host_loopback = false;  // See HostLoopback. Tried only for a lane that needs it.
 
   [[nodiscard]] unsigned clone_flags() const;
   [[nodiscard]] bool has_all_namespaces() const { return mounts && processes && network && ipc; }
@@ -41,6 +44,10 @@ Shortfall seccomp_shortfall();
 
 // As fork, into new namespaces.
 pid_t fork_into(unsigned clone_flags);
+bool works_in_a_child(unsigned clone_flags, const std::function<bool()>& attempt);
+
+// In one write, as the files in /proc ask.
+Result<> write_kernel_file(const std::string& path, std::string_view text);
 
 // Makes the user that this process was outside, `outer`, appear as `inner` in its new user namespace.
 struct Ids {

@@ -11,6 +11,12 @@ namespace {
 constexpr unsigned kWholeTree = AT_EMPTY_PATH | AT_RECURSIVE;
 constexpr std::uint64_t kInert = MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV;
 
+// A device on a read-only mount can be written to, but its owner cannot change its mode for the host.
+std::uint64_t attributes_for(Access access) {
+  if (access == Access::kDevice) return MOUNT_ATTR_RDONLY | MOUNT_ATTR_NOSUID;
+  return access == Access::kWritable ? kInert : MOUNT_ATTR_RDONLY | kInert;
+}
+
 Result<UniqueFd> clone_with(int folder, const std::string& path, const mount_attr& attributes) {
   const auto source = TRY(open_exactly(folder, path));
   UniqueFd tree(
@@ -32,11 +38,7 @@ Result<UniqueFd> open_exactly(int folder, const std::string& path) {
 }
 
 Result<UniqueFd> clone_tree(int folder, const std::string& path, Access access) {
-  // A device on a read-only mount can be written to, but its owner cannot change its mode for the host.
-  const std::uint64_t set = access == Access::kWritable ? kInert
-                            : access == Access::kDevice ? MOUNT_ATTR_RDONLY | MOUNT_ATTR_NOSUID
-                                                        : MOUNT_ATTR_RDONLY | kInert;
-  return clone_with(folder, path, {.attr_set = set});
+  return clone_with(folder, path, {.attr_set = attributes_for(access)});
 }
 
 Result<> attach_tree(int tree, int folder, const std::string& path) {
@@ -48,11 +50,19 @@ Result<> attach_tree(int tree, int folder, const std::string& path) {
   return {};
 }
 
-Result<UniqueFd> clone_without_owners(const std::string& path, int user_namespace) {
-  // The namespace maps one id, which owns nothing here. Private, since this copy is made among the host's
-  // mounts and would otherwise pass the lane's on to them.
+Result<> bind_by_name(const std::string& source, const std::string& target, Access access) {
+  const mount_attr attributes{.attr_set = attributes_for(access)};
+  if (::syscall(SYS_mount, source.c_str(), target.c_str(), nullptr, MS_BIND | MS_REC, nullptr) != 0 ||
+      ::syscall(SYS_mount_setattr, AT_FDCWD, target.c_str(), AT_RECURSIVE, &attributes, sizeof attributes) != 0) {
+    return fail_errno("cannot bind ", source);
+  }
+  return {};
+}
+
+Result<UniqueFd> clone_with_owners(const std::string& path, Access access, int user_namespace) {
+  // Private, since this copy is made among the host's mounts and would otherwise pass the lane's on to them.
   return clone_with(AT_FDCWD, path,
-                    {.attr_set = MOUNT_ATTR_RDONLY | kInert | MOUNT_ATTR_IDMAP,
+                    {.attr_set = attributes_for(access) | MOUNT_ATTR_IDMAP,
                      .propagation = MS_PRIVATE,
                      .userns_fd = static_cast<std::uint64_t>(user_namespace)});
 }

@@ -18,8 +18,12 @@ Result<UniqueFd> clone_tree(int folder, const std::string& path, Access access);
 
 Result<> attach_tree(int tree, int folder, const std::string& path);
 
-// /etc as a user who owns nothing in it would find it. Only root can make this, and only on a file system
-// that can map owners. `user_namespace` is the lane's.
-Result<UniqueFd> clone_without_owners(const std::string& path, int user_namespace);
+// Both of the above, in a quarter of the calls. It does follow symlinks, so it is only for paths that
+// nobody but the guard and the machine's root can change.
+Result<> bind_by_name(const std::string& source, const std::string& target, Access access);
+
+// As `clone_tree`, with the files' owners mapped as `user_namespace` maps users. Only root can make this,
+// and only on some file systems.
+Result<UniqueFd> clone_with_owners(const std::string& path, Access access, int user_namespace);
 
 }  // namespace lanekeep::guard

@@ -78,11 +78,24 @@ class Builder {
     TRY(make_folders(backing_[""] = "skeleton", 0755));
     TRY(make_folders(kRootFolder, 0755));
     pins_ = folders_to_pin(layout_.view);
-    return bind("skeleton", "", Access::kReadOnly);
+    return bind_by_name("skeleton", kRootFolder, Access::kReadOnly);
   }
 
   static Result<> bind(const std::string& source, const std::string& target, Access access) {
     return attach_tree(TRY(clone_tree(AT_FDCWD, source, access)).get(), AT_FDCWD, kRootFolder + target);
+  }
+
+  // For a source on the stage or in the system. Only a target among the user's files needs `bind`'s care.
+  [[nodiscard]] Result<> bind_trusted(const std::string& source, const std::string& target, Access access) const {
+    const auto* outer = layout_.view.enclosing(target);
+    if (outer != nullptr && !(outer->second.system && parent_of(target) == "/etc")) return bind(source, target, access);
+    return bind_by_name(source, kRootFolder + target, access);
+  }
+
+  [[nodiscard]] Result<> show(const std::string& path, const Entry& entry, Access access) const {
+    if (const auto ready = options_.ready.find(path); ready != options_.ready.end())
+      return attach_tree(ready->second, AT_FDCWD, kRootFolder + path);
+    return entry.system ? bind_trusted(entry.source, path, access) : bind(entry.source, path, access);
   }
 
   // Where `path` can be made: on the stage, and never among the host's files. Empty if it lies among those.
@@ -106,21 +119,21 @@ class Builder {
     if (!place.empty()) TRY(make_node(place, entry.folder));
     switch (entry.kind) {
       case Kind::kReadOnly:
-        if (path == "/etc" && options_.public_etc >= 0)
-          return attach_tree(options_.public_etc, AT_FDCWD, kRootFolder + path);
-        return bind(entry.source, path, Access::kReadOnly);
+        return show(path, entry, Access::kReadOnly);
       case Kind::kDevice:
-        return bind(entry.source, path, Access::kDevice);
+        return show(path, entry, Access::kDevice);
       case Kind::kWritable:
-        return add_writable(path, entry.source);
+        return add_writable(path, entry);
       case Kind::kScratch: {
         const auto backing = TRY(new_backing(path, entry));
         ::chmod(backing.c_str(), is_within(path, "/lane") ? 0700 : 01777);
-        return bind(backing, path, Access::kWritable);
+        return bind_trusted(backing, path, Access::kWritable);
       }
       case Kind::kGitFolder: {
         const auto backing = TRY(new_backing(path, entry));
-        copies_.push_back(TRY(GitCopy::make(layout_.view, layout_.git_files, path, backing)));
+        const auto ready = options_.ready.find(path);
+        const auto way = ready == options_.ready.end() ? path : concat("/proc/self/fd/", ready->second);
+        copies_.push_back(TRY(GitCopy::make(layout_, path, way, backing)));
         return bind(backing, path, Access::kReadOnly);
       }
       case Kind::kTerminals:
@@ -150,21 +163,21 @@ class Builder {
     }
     const auto backing = concat(++made_);
     TRY(write_file(backing, content, 0644));
-    return bind(backing, path, Access::kReadOnly);
+    return bind_trusted(backing, path, Access::kReadOnly);
   }
 
   // A mount point cannot be renamed, so a folder above a protected path is made one. But files cannot be
   // renamed across a mount point either, so these mounts are then covered by a second, plain one: the kernel
   // still counts them. A nested mount namespace could shed covered mounts, so there they stay on top.
-  Result<> add_writable(const std::string& path, const std::string& source) {
-    TRY(bind(source, path, Access::kWritable));
+  Result<> add_writable(const std::string& path, const Entry& entry) {
+    TRY(show(path, entry, Access::kWritable));
     bool pinned = false;
     for (const auto& pin : pins_) {
       if (layout_.view.governing(pin)->first != path) continue;
-      TRY(bind(pin, pin, Access::kWritable));
+      TRY(bind(kRootFolder + pin, pin, Access::kWritable));
       pinned = true;
     }
-    if (pinned && !options_.nesting) return bind(source, path, Access::kWritable);
+    if (pinned && !options_.nesting) return bind(entry.source, path, Access::kWritable);
     return {};
   }
 
@@ -175,7 +188,7 @@ class Builder {
     } else {
       TRY(bind("/proc", "/proc", Access::kWritable));
     }
-    return layout_.identity.root_outside ? cover_machine_files(proc) : Result<>();
+    return options_.cover_proc ? cover_machine_files(proc) : Result<>();
   }
 
   // Root's uid alone may write /proc/sys and /proc/sysrq-trigger, or change any entry's mode for the whole
@@ -183,8 +196,8 @@ class Builder {
   static Result<> cover_machine_files(const std::string& proc) {
     TRY(make_node("proc", true));
     TRY(make_node("empty", false));
-    TRY(attach_tree(TRY(clone_tree(AT_FDCWD, "empty", Access::kReadOnly)).get(), AT_FDCWD, "empty"));
-    TRY(attach_tree(TRY(clone_tree(AT_FDCWD, proc, Access::kReadOnly)).get(), AT_FDCWD, "proc"));
+    TRY(bind_by_name("empty", "empty", Access::kReadOnly));
+    TRY(bind_by_name(proc, "proc", Access::kReadOnly));
     for (const auto& [name, type] : list_with_types(proc)) {
       if (type == DT_LNK || parse_number(name)) continue;
       const auto source = std::ranges::count(kRootOnlyInProc, name) != 0 ? "empty" : "proc/" + name;

@@ -6,11 +6,15 @@
 
 namespace lanekeep::guard {
 
+// Mounts that the caller made, by the path of the entry whose source each stands for.
+using ReadyTrees = std::map<std::string, int>;
+
 struct MountOptions {
   std::uint64_t scratch_size = 0;  // Bytes; 0 is the kernel's default.
   bool own_processes = true;       // Whether there is a PID namespace.
   bool nesting = false;            // Whether the lane may make mount namespaces of its own.
-  int public_etc = -1;             // Shown in place of the host's /etc.
+  bool cover_proc = false;  // Whether the lane has the uid that owns /proc.
+  ReadyTrees ready;
 };
 
 // For a process with new user and mount namespaces.

@@ -23,10 +23,24 @@ std::span<const sock_filter> program_of(Filter filter) {
       return kNoInternetFilter;
     case Filter::kTcpOnly:
       return kTcpOnlyFilter;
+    case Filter::kAskForSockets:
+      return kAskForSocketsFilter;
     case Filter::kStandard:
       break;
   }
   return kStandardFilter;
+}
+
+Result<int> load_with(Filter filter, unsigned long flags) {
+  const auto program = program_of(filter);
+  const sock_fprog loaded{static_cast<unsigned short>(program.size()),
+                          const_cast<sock_filter*>(program.data())};
+  // Without this flag, kernels before 5.16 slow every filtered process with a Spectre mitigation that
+  // only protects it from itself.
+  const auto result =
+      ::syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags | SECCOMP_FILTER_FLAG_SPEC_ALLOW, &loaded);
+  if (result < 0) return fail_errno("cannot load the system call filter");
+  return static_cast<int>(result);
 }
 
 }  // namespace
@@ -49,15 +63,13 @@ bool has_privileges() {
 }
 
 Result<> load_filter(Filter filter) {
-  const auto program = program_of(filter);
-  const sock_fprog loaded{static_cast<unsigned short>(program.size()),
-                          const_cast<sock_filter*>(program.data())};
-  // Without the flag, kernels before 5.16 slow every filtered process with a Spectre mitigation that
-  // only protects it from itself.
-  if (::syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_SPEC_ALLOW, &loaded) != 0) {
-    return fail_errno("cannot load the system call filter");
-  }
+  TRY(load_with(filter, 0));
   return {};
+}
+
+Result<UniqueFd> ask_caller_for_sockets() {
+  return UniqueFd(TRY(load_with(Filter::kAskForSockets, SECCOMP_FILTER_FLAG_NEW_LISTENER |
+                                                            SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV)));
 }
 
 }  // namespace lanekeep::guard

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/sys/result.hpp"
+#include "common/sys/unique_fd.hpp"
 #include "guard/seccomp/policy.hpp"
 
 namespace lanekeep::guard {
@@ -12,5 +13,7 @@ bool has_privileges();
 
 // Loads a filter that the build compiled.
 Result<> load_filter(Filter filter);
+// Loads kAskForSockets, and returns the descriptor on which the calls then arrive.
+Result<UniqueFd> ask_caller_for_sockets();
 
 }  // namespace lanekeep::guard

@@ -85,12 +85,21 @@ wire::Outcome execute(const Strings& command, const Blueprint& blueprint) {
                  "; if it is outside the work tree, show its folder with --read")};
 }
 
+Result<> report_ready(const CommandSetup& setup) {
+  TRY(confine_command(setup));
+  auto for_caller = setup.for_caller;
+  UniqueFd requests;
+  if (setup.blueprint.features.host_loopback) {
+    requests = TRY(ask_caller_for_sockets());
+    for_caller.push_back(requests.get());
+  }
+  TRY(probe_boundary(setup.blueprint));
+  return send_note(setup.control, {.word = Word::kReady}, for_caller);
+}
+
 [[noreturn, gnu::noinline]] void become_command(const CommandSetup& setup,
                                                 std::optional<wire::Outcome>& not_started) {
-  const auto ready =
-      confine_command(setup).and_then([&] { return probe_boundary(setup.blueprint); }).and_then([&] {
-        return send_note(setup.control, {.word = Word::kReady}, setup.for_caller);
-      });
+  const auto ready = report_ready(setup);
   if (!ready) {
     (void)send_note(setup.control, {.word = Word::kFailed, .text = ready.error().message});
     ::_exit(kSetupFailed);

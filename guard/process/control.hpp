@@ -13,10 +13,11 @@ enum class Word {
   // To the caller.
   kWantPublicEtc,  // With the lane's user namespace.
   kFailed,         // `number` is errno.
-  kReady,          // With the listeners, then the terminal.
+  kReady,          // With the listeners, the terminal, and then the requests for sockets.
   kStopped,
   kEnded,  // `number` is the status, and `detail` the ending.
   // To the lane.
+  kUsersMapped,
   kPublicEtc,  // With a mount, if one could be made.
   kStart,
   kSignal,  // `detail` is the reach.

@@ -35,7 +35,9 @@ class Init {
     if (network) TRY(network->enter());
 
     std::vector<UniqueFd> for_caller;
-    for (const auto port : setup_.request.ports) for_caller.push_back(TRY(listen_on_loopback(port)));
+    if (setup_.request.listen) {
+      for (const auto port : setup_.request.ports) for_caller.push_back(TRY(listen_on_loopback(port)));
+    }
     if (const auto& terminal = setup_.request.terminal)
       for_caller.push_back(TRY(streams_.open_terminal(*terminal)));
     TRY(drop_privileges());
@@ -53,6 +55,8 @@ class Init {
   }
 
  private:
+  [[nodiscard]] bool is_root() const { return plan_.layout.identity.root_outside && !plan_.stand_in; }
+
   Result<> leave_caller() {
     sigset_t all;
     ::sigfillset(&all);
@@ -70,14 +74,23 @@ class Init {
       streams = {terminal->input ? -1 : streams[0], terminal->output ? -1 : streams[1],
                  terminal->errors ? -1 : streams[2]};
     }
-    return keep_only(streams, {&setup_.control, &setup_.cgroup});
+    std::vector kept{&setup_.control, &setup_.cgroup};
+    if (plan_.stand_in) ready_trees_ = plan_.stand_in->trees();
+    for (auto& [path, tree] : ready_trees_) kept.push_back(&tree);
+    return keep_only(streams, kept);
   }
 
   Result<> enter_user_namespace() {
     const auto& identity = plan_.layout.identity;
-    TRY(map_user(setup_.outside, {identity.uid, identity.gid}));
-    if (setup_.forbid_cgroup_namespaces) TRY(write_file("/proc/sys/user/max_cgroup_namespaces", "0"));
-    if (!identity.root_outside) return {};
+    if (plan_.stand_in) {
+      if (!receive_note(setup_.control)) return fail("the lane's caller has gone");
+      TRY(plan_.stand_in->become());
+      if (has_.processes) ::prctl(PR_SET_PDEATHSIG, SIGKILL);  // A change of user clears it.
+    } else {
+      TRY(map_user(setup_.outside, {identity.uid, identity.gid}));
+    }
+    if (setup_.forbid_cgroup_namespaces) TRY(write_kernel_file("/proc/sys/user/max_cgroup_namespaces", "0"));
+    if (!is_root()) return {};
     const auto own = TRY(open_file("/proc/self/ns/user", O_RDONLY));
     return send_note(setup_.control, {.word = Word::kWantPublicEtc}, std::array{own.get()});
   }
@@ -92,18 +105,20 @@ class Init {
   Result<> enter_mounts() {
     MountOptions options{.scratch_size = plan_.limits.limits.disk,
                          .own_processes = has_.processes,
-                         .nesting = plan_.profile == wire::Profile::kCompat};
+                         .nesting = plan_.profile == wire::Profile::kCompat,
+ .cover_proc = plan_.owns_proc,
+ .ready = ready_trees_};
     std::optional<Note> answer;
-    if (plan_.layout.identity.root_outside) {
+    if (is_root()) {
       answer = receive_note(setup_.control);
       if (answer && !answer->descriptors.empty()) {
-        options.public_etc = answer->descriptors.front().get();
+        options.ready["/etc"] = answer->descriptors.front().get();
       } else {
         hide_private_files_in_etc(plan_.layout.view);
       }
     }
     git_copies_ = TRY(enter_view(plan_.layout, options));
-    return plan_.layout.identity.root_outside ? reopen_devices(plan_.layout.view) : Result<>();
+    return is_root() ? reopen_devices(plan_.layout.view) : Result<>();
   }
 
   // HOME may hold anything that an earlier run left, but symlink(2) follows nothing in its last name.
@@ -117,6 +132,7 @@ class Init {
   Blueprint& plan_;
   const Features& has_;
   Streams streams_;
+  ReadyTrees ready_trees_;
   std::vector<GitCopy> git_copies_;
 };
 

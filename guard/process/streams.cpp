@@ -37,7 +37,7 @@ Result<UniqueFd> reopen_on_read_only_mount(const std::string& path, const struct
 
 }  // namespace
 
-Result<> keep_only(const std::array<int, 3>& streams, std::initializer_list<int*> kept) {
+Result<> keep_only(const std::array<int, 3>& streams, const std::vector<int*>& kept) {
   std::vector<int> numbers;
   for (int* fd : kept) {
     if (*fd >= 0 && *fd < kFirstFree) *fd = ::fcntl(*fd, F_DUPFD_CLOEXEC, kFirstFree);

@@ -6,7 +6,7 @@
 namespace lanekeep::guard {
 
 // Puts `streams` at 0, 1 and 2, and closes every descriptor but those and `kept`, which may be renumbered.
-Result<> keep_only(const std::array<int, 3>& streams, std::initializer_list<int*> kept);
+Result<> keep_only(const std::array<int, 3>& streams, const std::vector<int*>& kept);
 
 // Root owns /dev/null, and could change its mode for the whole machine. This swaps such a stream for the
 // same device on the lane's read-only mount.

@@ -4,24 +4,24 @@
 #include <memory>
 
 #include "common/sys/file.hpp"
+#include "guard/seccomp/condense.hpp"
 #include "guard/seccomp/policy.hpp"
 
 namespace lanekeep::guard {
 namespace {
-
-using Instructions = std::vector<sock_filter>;
 
 class Compiler {
  public:
   static Result<Compiler> make(const std::string& architecture, std::uint32_t otherwise) {
     // The filter is for the kernel that will load it. Asking this one fails under qemu-user, in a
     // cross-build.
-    ::seccomp_api_set(3);
+    ::seccomp_api_set(5);
     Compiler made;
     made.context_.reset(::seccomp_init(otherwise));
     auto* context = made.context_.get();
     const auto token =
         architecture.empty() ? ::seccomp_arch_native() : ::seccomp_arch_resolve_name(architecture.c_str());
+    made.architecture_ = token;
     made.native_ = token == ::seccomp_arch_native();
     // A 32-bit or x32 program numbers its calls otherwise, so no table here would mean anything for it.
     if (context == nullptr || token == 0 ||
@@ -58,6 +58,8 @@ class Compiler {
     return {};
   }
 
+  [[nodiscard]] std::uint32_t architecture() const { return architecture_; }
+
   Result<Instructions> finish() {
     const UniqueFd file(::memfd_create("filter", MFD_CLOEXEC));
     if (::seccomp_export_bpf(context_.get(), file.get()) != 0)
@@ -71,6 +73,7 @@ class Compiler {
 
  private:
   std::unique_ptr<void, decltype(&::seccomp_release)> context_{nullptr, ::seccomp_release};
+  std::uint32_t architecture_ = 0;
   bool native_ = true;
 };
 
@@ -79,8 +82,9 @@ class Compiler {
 Result<Instructions> compile_filter(Filter filter, const std::string& architecture) {
   auto refusals = TRY(Compiler::make(architecture, SCMP_ACT_ALLOW));
   for (const auto& row : refused_calls()) {
-    if ((row.filters & only(filter)) != 0)
-      TRY(refusals.add(row.calls, SCMP_ACT_ERRNO(row.error), {row.when, row.and_when}));
+    if ((row.filters & only(filter)) == 0) continue;
+    const auto action = row.error == kCallerAnswers ? SCMP_ACT_NOTIFY : SCMP_ACT_ERRNO(row.error);
+    TRY(refusals.add(row.calls, action, {row.when, row.and_when}));
   }
   auto program = TRY(refusals.finish());
   if (filter != Filter::kStandard && filter != Filter::kCompat) return program;
@@ -90,13 +94,13 @@ Result<Instructions> compile_filter(Filter filter, const std::string& architectu
     if ((row.filters & only(filter)) != 0) TRY(allowlist.add(row.calls, SCMP_ACT_ALLOW));
   }
   // libseccomp cannot say "allow, except with this argument" in one filter, and loading two costs twice.
-  // So what the refusals let through jumps on into the allowlist.
+  // So what the refusals let through, which is of this architecture, jumps on into the allowlist.
   for (std::size_t at = 0; at < program.size(); ++at) {
     if (program[at].code == (BPF_RET | BPF_K) && program[at].k == SCMP_ACT_ALLOW) {
       program[at] = {BPF_JMP | BPF_JA, 0, 0, static_cast<std::uint32_t>(program.size() - at - 1)};
     }
   }
-  const auto rest = TRY(allowlist.finish());
+  const auto rest = TRY(condense(TRY(allowlist.finish()), allowlist.architecture()));
   program.insert(program.end(), rest.begin(), rest.end());
   return program;
 }

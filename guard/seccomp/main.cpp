@@ -7,11 +7,12 @@
 namespace lanekeep::guard {
 namespace {
 
-constexpr std::array<std::pair<Filter, std::string_view>, 4> kNames{{
+constexpr std::array<std::pair<Filter, std::string_view>, 5> kNames{{
     {Filter::kStandard, "kStandardFilter"},
     {Filter::kCompat, "kCompatFilter"},
     {Filter::kNoInternet, "kNoInternetFilter"},
     {Filter::kTcpOnly, "kTcpOnlyFilter"},
+    {Filter::kAskForSockets, "kAskForSocketsFilter"},
 }};
 
 Result<> write_filters(const std::string& path) {

@@ -18,6 +18,7 @@ enum class Filter {
   // Added to one of the above where a lane has no network namespace.
   kNoInternet,
   kTcpOnly,
+  kAskForSockets,  // Added to kTcpOnly; see HostLoopback.
 };
 
 using Filters = unsigned;
@@ -36,6 +37,8 @@ struct Condition {
   std::uint64_t value = 0;
   std::uint64_t mask = 0;
 };
+
+inline constexpr int kCallerAnswers = 0;  // In place of an errno.
 
 // Checked first. A call that no row names gets ENOSYS, as on an older kernel, so that runtimes fall back.
 struct Refused {

@@ -50,20 +50,22 @@ Result<std::string> shown_text(const GitFile& file) {
 
 }  // namespace
 
-Result<GitCopy> GitCopy::make(const View& view, const GitFiles& files, const std::string& source,
-                              const std::string& copy) {
+Result<GitCopy> GitCopy::make(const Layout& layout, const std::string& source, const std::string& way, const std::string& copy) {
   GitCopy made;
-  made.source_ = TRY(open_file(source, O_PATH | O_DIRECTORY));
+  made.source_ = TRY(open_file(way, O_PATH | O_DIRECTORY));
   made.copy_ = TRY(open_file(copy, O_PATH | O_DIRECTORY));
-  for (const auto& file : files) {
-    const auto* item = view.governing(file.path);
+  for (const auto& file : layout.git_files) {
+    const auto* item = layout.view.governing(file.path);
     if (item == nullptr || item->first != source || file.path == source) continue;
     const auto name = file.path.substr(source.size() + 1);
     if (file.treatment == Treatment::kFolder) {
       TRY(make_folders(path_join(copy, name), 0755));
     } else if (file.treatment == Treatment::kExact) {
       TRY(made.update(made.followed_.emplace_back(Followed{.name = name})));
-    } else if (const auto text = shown_text(file)) {
+    } else if (auto text = shown_text(file)) {
+      // Git would take each file for edited, and read it whole, since the index names another owner.
+      if (layout.owners_look_changed && name_of(name) == "config" && file.treatment != Treatment::kScrubbed)
+        *text += "[core]\n\tcheckStat = minimal\n";
       TRY(write_file(path_join(copy, name), *text, 0644));
     } else if (text.error().code != ENOENT) {  // The host's git may be at work.
       return tl::unexpected(text.error());

@@ -4,15 +4,15 @@
 #include <sys/stat.h>
 
 #include "common/sys/unique_fd.hpp"
-#include "guard/view/git_view.hpp"
+#include "guard/view/layout.hpp"
 
 namespace lanekeep::guard {
 
 class GitCopy {
  public:
-  // Copies those of `files` that lie in the git folder `source` to the empty folder `copy`.
-  static Result<GitCopy> make(const View& view, const GitFiles& files, const std::string& source,
-                              const std::string& copy);
+  // Copies the layout's files in the git folder `source` to the empty folder `copy`. `refresh` will reach
+  // `source` by what `way` leads to now.
+  static Result<GitCopy> make(const Layout& layout, const std::string& source, const std::string& way, const std::string& copy);
 
   // Copies again what the host has replaced. It uses descriptors alone, so it works from inside the lane.
   void refresh();

@@ -92,12 +92,12 @@ class GitPlanner {
   }
 
   void bind(const std::string& path) {
-    const auto real = real_path(path);
-    if (!real) return;
+    const auto route = trace(path);
+    if (!route) return;
+    const auto& real = route->end;
     // Some tools share one git folder's objects and refs with another, by symlinks.
-    const bool shared =
-        !in_embedded_ && name_of(*real) == name_of(path) && path_exists(parent_of(*real) + "/HEAD");
-    if (*real == path || shared) view_.put(path, {.source = *real, .why = kGitWhy});
+    if (real == path || (!in_embedded_ && name_of(real) == name_of(path) && path_exists(parent_of(real) + "/HEAD")))
+      view_.put(path, {.source = real, .why = kGitWhy});
   }
 
   void add_scrubbed_folder(const std::string& folder) {

@@ -128,6 +128,8 @@ class Planner {
   }
 
   Result<> add_repositories() {
+    struct stat status {};
+    layout_.owners_look_changed = ::stat(tree().c_str(), &status) == 0 && (status.st_uid != layout_.identity.uid || status.st_gid != layout_.identity.gid);
     if (path_exists(tree() + "/.git")) {
       layout_.repository = TRY(git::repository_at(tree()));
       if (const auto& common = layout_.repository->common_folder;

@@ -3,6 +3,7 @@
 
 #include "guard/guard.hpp"
 #include "guard/view/git_view.hpp"
+#include "guard/view/identity.hpp"
 #include "guard/view/system.hpp"
 #include "guard/view/toolchains.hpp"
 
@@ -15,6 +16,7 @@ struct Layout {
   std::string worktree;
   std::optional<git::Repository> repository;
   GitFiles git_files;
+  bool owners_look_changed = false;  // The work tree's user or group has another number in the lane.
   Toolchains toolchains;
   Strings hidden;  // What the request hides and the lane would otherwise see.
 };

@@ -17,14 +17,15 @@ constexpr std::size_t kMostLinks = 40;  // As the kernel allows.
 
 std::string_view above(std::string_view path) { return path.substr(0, path.rfind('/')); }
 
-// Most paths hold no symlink, which the kernel can confirm in one walk.
-std::optional<Route> direct_route(const std::string& path) {
+// Most paths hold no symlink, and the kernel can then find them, or not, in one walk.
+std::optional<Result<Route>> direct_route(const std::string& path) {
   if (!path.starts_with('/') || path.ends_with('/') || path.ends_with("/.") || contains(path, "//") ||
       contains(path, "/./") || contains(path, "/..")) {
     return std::nullopt;
   }
   const open_how how{.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_NO_SYMLINKS};
   const UniqueFd fd(static_cast<int>(::syscall(SYS_openat2, AT_FDCWD, path.c_str(), &how, sizeof how)));
+  if (!fd && errno == ENOENT) return fail_errno("cannot find ", path);
   struct stat status {};
   if (!fd || ::fstat(fd.get(), &status) != 0) return std::nullopt;
   return Route{.end = path, .mode = status.st_mode};
@@ -117,7 +118,6 @@ const std::string* planted_link(const View& view, const Route& route) {
 }
 
 void show_if_present(View& view, const std::string& path, std::string_view why) {
-  if (!path_exists(path)) return;
   const auto route = trace(path);
   if (!route || planted_link(view, *route) != nullptr || route->end == "/") return;
   if (!S_ISDIR(route->mode) && !S_ISREG(route->mode)) return;

@@ -30,6 +30,7 @@ struct Entry {
   std::string_view why;  // Always a literal.
   bool folder = true;
   bool sockets = false;  // Whether the lane may send to host sockets here.
+  bool system = false;  // Whether only the machine's root can change where `source` leads.
 };
 
 // Whether the entry shows a part of the host's file system, rather than something made for the lane.

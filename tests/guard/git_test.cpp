@@ -142,7 +142,7 @@ TEST_P(Git, AStreamIsNoWayIn) {
   for (const char* script : {"echo '#' >>/proc/self/fd/0", "chmod 600 /dev/stdin"}) {
     for (const char* flags : {"", "--profile compat"}) {
       EXPECT_THAT(space.sh(guarded(script, flags) + " <.git/description").err,
-                  HasSubstr("Read-only file system"));
+                  ::testing::ContainsRegex("Read-only file system|Permission denied"));
     }
     EXPECT_THAT(space.sh(concat("sh -c \"", script, "\" <.git/description")), Exits(0));
   }
@@ -185,6 +185,17 @@ TEST_P(Git, ReadsSayTheSameInsideAndOut) {
       "git status -s; git stash list; git reflog; git diff; git rev-parse '@{-1}'; git log --all --oneline; "
       "git fsck";
   EXPECT_EQ(space.ok("cd ../borrower; " + guarded(reads)), space.ok(concat("cd ../borrower; ", reads)));
+}
+
+TEST_P(Git, StatusReadsNoFileThatHasNotChanged) {
+  space.ok("touch -d '1 hour ago' README.md src/main.c; git update-index --refresh");
+  const auto reads = [&](const std::string& settings) {
+    return in_lane("strace -fqq -e trace=openat git " + settings + " status -s 2>&1 | grep -c main.c || true");
+  };
+  EXPECT_EQ(reads(""), "0\n");
+  if (GetParam() == User::kRoot) {
+    EXPECT_NE(reads("-c core.checkStat=default"), "0\n") << "the control failed";
+  }
 }
 
 }  // namespace

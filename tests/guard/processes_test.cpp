@@ -149,6 +149,32 @@ TEST_P(Processes, OnlyCompatAllowsANestedSandbox) {
   in_lane(nested, "--profile compat");
 }
 
+TEST_P(Processes, ASandboxUnderCompatGetsAProcOfItsOwnAndNoPowerOverTheMachine) {
+  // Asked with access(2), so that nothing is written even if the guard fails.
+  const auto* nested = "unshare -rmpf --mount-proc sh -c 'echo $$; test ! -w /proc/sys/kernel/core_pattern || echo writable'";
+  EXPECT_EQ(in_lane(nested, "--profile compat"), "1\n");
+  EXPECT_EQ(space.ok(nested), GetParam() == User::kRoot ? "1\nwritable\n" : "1\n");
+}
+
+TEST_P(Processes, UnderCompatPrivateFilesAndPipesAreStillTheUsers) {
+  space.ok("chmod -R go= . ~; mkdir -m 700 ../shown; echo seen >../shown/file; chmod 600 ../shown/file");
+  EXPECT_EQ(in_lane("echo >>README.md; touch new ~/a /tmp/a; git status -s; cat ../shown/file",
+                    "--profile compat --read ../shown"),
+            " M README.md\n?? new\nseen\n");
+  space.ok("test -O new && test -G new");
+  EXPECT_EQ(space.ok(guarded("echo piped >/dev/stdout", "--profile compat") + " | cat"), "piped\n");
+}
+
+TEST(ProcessesOfRoot, WhereOwnersCannotBeMappedTheContractSaysThatNoProcIsMounted) {
+  if (current_user() != User::kRoot) GTEST_SKIP() << "needs root";
+  const Workspace space;
+  const auto result = space.sh(
+      "unshare -m --propagation private sh -ec 'mount -t ramfs none .; cd \"$PWD\"; \"$@\"' sh " +
+      guarded("touch new && unshare -rm true && ! unshare -rmpf --mount-proc true", "--profile compat --contract"));
+  EXPECT_THAT(result, Exits(0));
+  EXPECT_THAT(result.err, HasSubstr("cannot mount a new /proc"));
+}
+
 #ifdef __x86_64__
 TEST_P(Processes, AForeignAbiIsRefused) {
   space.write(

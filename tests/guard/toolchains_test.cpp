@@ -66,6 +66,26 @@ TEST_P(Toolchains, GoComesWholeButNotTheRepositoriesInGopath) {
   expect_no_canary();
 }
 
+TEST_P(Toolchains, PyenvsShimsFindTheirVersions) {
+  install(".pyenv/shims/own-python", R"(exec "${PYENV_ROOT:-$HOME/.pyenv}/versions/3.12/bin/python")");
+  install(".pyenv/versions/3.12/bin/python", "echo python");
+  put(".pypirc", "canary");
+  add_to_path(".pyenv/shims");
+  EXPECT_EQ(in_lane("own-python"), "python\n");
+  expect_no_canary();
+  expect_blocked("touch " + space.home() + "/.pyenv/versions/new");
+}
+
+TEST_P(Toolchains, MavenComesWithoutItsServersPasswords) {
+  install("maven/bin/own-mvn", R"(cat "$here/../boot/loader" "$here/../conf/logging/levels")");
+  put("maven/boot/loader", "x");
+  put("maven/conf/logging/levels", "x");
+  put("maven/conf/settings.xml", "canary");
+  add_to_path("maven/bin");
+  EXPECT_EQ(in_lane("own-mvn"), "xx");
+  expect_no_canary();
+}
+
 TEST_P(Toolchains, AVirtualEnvironmentLeadsToItsPython) {
   install("pythons/3.12/bin/python3.12", "cat \"$here/../lib/python3.12/os.py\"");
   put("pythons/3.12/lib/python3.12/os.py", "python");

@@ -72,9 +72,7 @@ TEST_P(UnderLaneRun, ATestSuiteCanCommitInVarTmp) {
 
 TEST_P(UnderLaneRun, BestEffortRunsWithoutNamespaces) {
   install_call_refuser(space);
-  // Without a network namespace the broker's port is the host's, so such lanes take turns.
-  const auto run =
-      "flock -o /var/tmp " + refusing_calls("clone=EPERM:0x10000000") + "lane run --allow-empty ";
+  const auto run = refusing_calls("clone=EPERM:0x10000000") + "lane run --allow-empty ";
   EXPECT_THAT(space.sh(run + "-- true"), Exits(125));
   EXPECT_EQ(space.ok(run + "--best-effort -- sh -c 'touch ~/a; git log --format=%s'"), "first\n");
   EXPECT_EQ(space.ok("lane show last --json | jq -r .contract.git.status"), "off\n");

@@ -4,42 +4,15 @@
 #include <seccomp.h>
 #include <sys/socket.h>
 
+#include "guard/seccomp/condense.hpp"
 #include "guard/seccomp/policy.hpp"
 #include "tests/support/workspace.hpp"
 
 namespace lanekeep::guard {
 namespace {
 
-std::uint32_t run_filter(const std::vector<sock_filter>& program, const seccomp_data& call) {
-  std::uint32_t held = 0;
-  for (std::size_t at = 0;; ++at) {
-    const auto& step = program.at(at);
-    const auto branch = [&](bool taken) { at += taken ? step.jt : step.jf; };
-    switch (step.code) {
-      case BPF_LD | BPF_W | BPF_ABS:
-        std::memcpy(&held, reinterpret_cast<const char*>(&call) + step.k, sizeof held);
-        break;
-      case BPF_ALU | BPF_AND | BPF_K:
-        held &= step.k;
-        break;
-      case BPF_JMP | BPF_JA:
-        at += step.k;
-        break;
-      case BPF_JMP | BPF_JEQ | BPF_K:
-        branch(held == step.k);
-        break;
-      case BPF_JMP | BPF_JGT | BPF_K:
-        branch(held > step.k);
-        break;
-      case BPF_JMP | BPF_JGE | BPF_K:
-        branch(held >= step.k);
-        break;
-      case BPF_RET | BPF_K:
-        return step.k;
-      default:
-        throw std::runtime_error("an instruction that this test does not know");
-    }
-  }
+std::uint32_t answer_to(const Instructions& program, const seccomp_data& call) {
+  return test::must(run_filter(program, call));
 }
 
 class SyscallPolicy : public ::testing::TestWithParam<const char*> {
@@ -50,7 +23,7 @@ class SyscallPolicy : public ::testing::TestWithParam<const char*> {
 
   [[nodiscard]] std::uint32_t ruling(const std::vector<sock_filter>& program, const std::string& name,
                                      std::uint64_t first = 0, std::uint64_t second = 0) const {
-    return run_filter(program, {.nr = number_of(name), .arch = architecture, .args = {first, second}});
+    return answer_to(program, {.nr = number_of(name), .arch = architecture, .args = {first, second}});
   }
 
   const std::uint32_t architecture = ::seccomp_arch_resolve_name(GetParam());
@@ -71,8 +44,8 @@ TEST_P(SyscallPolicy, ExactlyTheTablesCallsAreAllowed) {
         listed.insert(known ? number_of(name) : recent_call_number(name));
     }
   }
-  for (int number = 0; number < 1024; ++number) {
-    EXPECT_EQ(run_filter(standard, {.nr = number, .arch = architecture}) == SECCOMP_RET_ALLOW,
+  for (int number = 0; number < 4096; ++number) {
+    EXPECT_EQ(answer_to(standard, {.nr = number, .arch = architecture}) == SECCOMP_RET_ALLOW,
               listed.contains(number))
         << number;
   }
@@ -121,9 +94,9 @@ TEST_P(SyscallPolicy, WithoutANetworkNamespaceOnlyPlainTcpIsLeft) {
 
 TEST_P(SyscallPolicy, ForeignAbisEndTheProcess) {
   for (const std::uint32_t foreign : {AUDIT_ARCH_I386, AUDIT_ARCH_ARM}) {
-    EXPECT_EQ(run_filter(standard, {.nr = 3, .arch = foreign}), SECCOMP_RET_KILL_PROCESS);
+    EXPECT_EQ(answer_to(standard, {.nr = 3, .arch = foreign}), SECCOMP_RET_KILL_PROCESS);
   }
-  EXPECT_NE(run_filter(standard, {.nr = 0x40000000, .arch = architecture}),
+  EXPECT_NE(answer_to(standard, {.nr = 0x40000000, .arch = architecture}),
             SECCOMP_RET_ALLOW);  // x32's read.
 }
 
