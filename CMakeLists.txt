@@ -9,7 +9,7 @@ include(cmake/compiler.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/parts.cmake)
 
-foreach(part IN ITEMS common shim envscrub guard guest evidence image vmctl)
+foreach(part IN ITEMS common shim envscrub guard guest evidence image vmctl packaging)
   add_subdirectory(${part})
 endforeach()
 

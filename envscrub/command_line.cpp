@@ -10,8 +10,8 @@
 
 #include "common/sys/file.hpp"
 #include "common/sys/folder.hpp"
-#include "common/sys/install.hpp"
 #include "common/sys/quote.hpp"
+#include "common/sys/usage.hpp"
 #include "envscrub/redactor.hpp"
 #include "envscrub/scrub.hpp"
 
@@ -22,20 +22,35 @@ constexpr int kOwnFailure = 125;
 constexpr int kCannotRun = 126;
 constexpr int kNotFound = 127;
 
-constexpr std::string_view kUsage =
-    R"(Usage: lane-envscrub [--keep NAME]... [--drop NAME]... [--explain] -- COMMAND...
-       lane-envscrub redact [--pattern RE2]... [--value-from NAME]...
-
-Runs COMMAND with no credential in its environment, or copies stdin to stdout with secrets masked.
-
-  --keep NAME        keep a variable that a rule would drop; NAME may hold *
-  --drop NAME        drop one more; NAME may hold *
-  --explain          list what is dropped and why, never a value: on stderr, or on stdout with no COMMAND
-  --pattern RE2      also mask what this matches
-  --value-from NAME  also mask this variable's value, and its base64, URL and JSON encodings
-
-Example: lane-envscrub --keep NPM_TOKEN -- npm ci
-)";
+usage::Manual manual() {
+  using usage::Count;
+  return {
+      .program = "lane-envscrub",
+      .summary = "Keep credentials out of a command's environment, and out of its output",
+      .description =
+          {"Drops each variable that is a credential by its name or by the shape of its value, and each "
+           "that redirects git or injects code. Git is kept from the user's settings and from prompting.",
+           "Redaction catches accidents. It does not stop a program that means to leak a key."},
+      .forms =
+          {{.summary = "Run COMMAND with no credential in its environment",
+            .example = "lane-envscrub --keep NPM_TOKEN -- npm ci",
+            .options =
+                {{"--keep", "NAME", "Keep a variable that a rule would drop; NAME may hold *", Count::kMany},
+                 {"--drop", "NAME", "Drop one more; NAME may hold *", Count::kMany},
+                 {"--explain", "",
+                  "List what is dropped and why, never a value: on stderr, or on stdout with no COMMAND"}},
+            .rest = usage::Rest::kAfterDashes},
+           {.name = "redact",
+            .summary = "Copy stdin to stdout, with secrets masked",
+            .example = "make test 2>&1 | lane-envscrub redact --pattern 'ACME-[0-9]{8}' >test.log",
+            .options = {{"--pattern", "RE2", "Also mask what this matches", Count::kMany},
+                        {"--value-from", "NAME",
+                         "Also mask this variable's value, and its base64, URL and JSON encodings",
+                         Count::kMany}}}},
+      .exit_status = {{"N", "The command's own"},
+                      {"125", "lane-envscrub itself failed"},
+                      {"126, 127", "The command cannot be run, or was not found"}}};
+}
 
 struct ListOption {
   std::string_view name;
@@ -144,8 +159,12 @@ Result<int> run_redactor(std::span<const std::string> words) {
 int run(const Strings& words) {
   const bool redacting = !words.empty() && words[0] == "redact";
   const auto rest = std::span(words).subspan(redacting ? 1 : 0);
-  if (!rest.empty() && (rest[0] == "--help" || rest[0] == "-h" || rest[0] == "--version")) {
-    print(rest[0] == "--version" ? concat("lane-envscrub ", version(), '\n') : std::string(kUsage));
+  const auto first = rest.empty() ? "" : rest[0];
+  const auto text = first == "--help" || first == "-h"
+                        ? usage::help(manual(), redacting ? "redact" : "")
+                        : usage::answer(first == "--version" ? Strings{first} : words, manual);
+  if (text) {
+    print(*text);
     return 0;
   }
   const auto status = redacting ? run_redactor(rest) : run_scrubbed(words);

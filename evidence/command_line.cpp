@@ -7,39 +7,70 @@
 
 namespace lanekeep::evidence {
 
-const std::string_view kUsage =
-    R"(Judges what a lane did to a git work tree, trusting nothing that the lane says.
-
-  lane-evidence snapshot [--ignored] WORKTREE > before.json
-  lane-evidence check [OPTION]... WORKTREE write|read_review [OWNED_GLOB]...
-  lane-evidence overlap [--json] GLOB... --with GLOB...
-
-Options of check:
-  --before FILE         the snapshot from before the lane; keep it out of the lane's reach
-  --before-state JSON   without a snapshot, where HEAD was: {"head":"ID","ref":"refs/heads/main"}
-  --git-guard-log PATH  the git shim's log of refusals
-  --strict-log          any line in that log fails the lane, a refused read too
-  --ignored             enter wholly ignored folders too
-  --rehash              read every file, whatever its stat data says
-  --other-lanes         linked work trees that come or go meanwhile are not this lane's doing
-  --json                print the verdict and the changes as JSON
-
-check exits 0 pass, 1 ownership violation, 2 no changes, 3 git boundary violation, 4 error.
-overlap exits 0 disjoint, 1 overlapping, 4 error.
-
-Example:
-  lane-evidence snapshot . > ../before.json
-  my-agent "fix the parser"
-  lane-evidence check --before ../before.json . write 'src/parser/**'
-)";
+usage::Manual manual() {
+  using usage::Count;
+  const usage::Option worktree{"WORKTREE", "", "The root of a git work tree", Count::kRequired};
+  const usage::Option ignored{"--ignored", "", "Enter wholly ignored folders too"};
+  return {
+      .program = "lane-evidence",
+      .summary = "Judge what a lane did to a git work tree, trusting nothing that the lane says",
+      .description =
+          {"Take a snapshot before the work, and keep it out of the lane's reach. `check` then passes only "
+           "if "
+           "git is as it was, and every changed path is owned.",
+           "Globs are anchored at the repository's root. `*`, `?` and `[...]` stay within a name, `**` "
+           "crosses folders, and a plain folder name owns all below it."},
+      .forms = {{.name = "check",
+                 .summary = "Give the verdict on a work tree",
+                 .example = "lane-evidence snapshot . > ../before.json\n"
+                            "my-agent \"fix the parser\"\n"
+                            "lane-evidence check --before ../before.json . write 'src/parser/**'",
+                 .options = {worktree,
+                             {"KIND",
+                              "",
+                              "write, or read_review for a lane that owns nothing",
+                              Count::kRequired,
+                              {"write", "read_review"}},
+                             {"OWNED_GLOB", "", "A path that the lane may change", Count::kMany},
+                             {"--before", "FILE",
+                              "The snapshot from before the lane; keep it out of the lane's reach"},
+                             {"--before-state", "JSON",
+                              R"(Without a snapshot, where HEAD was: {"head":"ID","ref":"refs/heads/main"})"},
+                             {"--git-guard-log", "PATH", "The git shim's log of refusals"},
+                             {"--strict-log", "", "Any line in that log fails the lane, a refused read too"},
+                             ignored,
+                             {"--rehash", "", "Read every file, whatever its stat data says"},
+                             {"--other-lanes", "",
+                              "Linked work trees that come or go meanwhile are not this lane's doing"},
+                             {"--json", "", "Print the verdict and the changes as JSON"}}},
+                {.name = "snapshot",
+                 .summary = "Print the state of a work tree, for `check --before`",
+                 .example = "lane-evidence snapshot . > ../before.json",
+                 .options = {worktree, ignored, {"--json", "", "Print an error as JSON too"}}},
+                {.name = "overlap",
+                 .summary = "Say whether two sets of globs can own the same path",
+                 .example = "lane-evidence overlap 'src/**' --with docs '*.md'",
+                 .options = {{"GLOB", "", "An owned path", Count::kMany},
+                             {"--with", "", "Ends the first set, and starts the second"},
+                             {"--json", "", "Print JSON"}},
+                 .operands = "GLOB... --with GLOB..."}},
+      .exit_status = {{"0", "Pass; for overlap, disjoint"},
+                      {"1", "Ownership violation; for overlap, overlapping"},
+                      {"2", "A write lane changed nothing"},
+                      {"3", "Git boundary violation"},
+                      {"4", "Error: nothing could be established"}}};
+}
 
 namespace {
 
-// An option that takes a value ends in "=".
-struct Verb {
-  Request::Action action;
-  Strings options;
-};
+// Each that takes a value ends in "=".
+Strings flags_of(const usage::Form& form) {
+  Strings flags;
+  for (const auto& option : form.options) {
+    if (!option.is_operand()) flags.push_back(option.name + (option.value.empty() ? "" : "="));
+  }
+  return flags;
+}
 
 struct SortedWords {
   std::map<std::string, std::string> options;
@@ -124,25 +155,23 @@ Result<> read_check(SortedWords& sorted, Request& request) {
 
 Result<Request> parse_request(const Strings& words) {
   using Action = Request::Action;
-  const std::map<std::string, Verb> verbs{
-      {"snapshot", {Action::kSnapshot, {"--ignored", "--json"}}},
-      {"check",
-       {Action::kCheck,
-        {"--before=", "--before-state=", "--git-guard-log=", "--strict-log", "--ignored", "--rehash",
-         "--other-lanes", "--json"}}},
-      {"overlap", {Action::kOverlap, {"--with", "--json"}}}};
   if (words.empty()) return fail("give snapshot, check or overlap; see lane-evidence --help");
+  if (auto text = usage::answer(words, manual)) return Request{.text = std::move(*text)};
+  const auto described = manual();
   // Nowhere else, or a file called --help among a script's globs would make a check exit 0.
-  if (words.size() <= 2 && (words.back() == "--help" || words.back() == "-h" || words[0] == "help"))
-    return Request{};
-  if (words == Strings{"--version"}) return Request{.action = Action::kVersion};
-  const auto verb = verbs.find(words[0]);
-  if (verb == verbs.end())
+  if (words.size() <= 2 && (words.back() == "--help" || words.back() == "-h" || words[0] == "help")) {
+    const auto& topic = words[0] == "help" ? words.back() : words[0];
+    return Request{.text = usage::help(described, described.find(topic) != nullptr ? topic : "")};
+  }
+  const auto* form = described.find(words[0]);
+  if (form == nullptr)
     return fail("'", words[0], "' is not snapshot, check or overlap; see lane-evidence --help");
 
-  auto sorted = TRY(sort_words(words, verb->second.options));
+  auto sorted = TRY(sort_words(words, flags_of(*form)));
   const auto given = [&](const char* name) { return sorted.options.contains(name); };
-  Request request{.action = verb->second.action,
+  Request request{.action = form->name == "check"      ? Action::kCheck
+                            : form->name == "snapshot" ? Action::kSnapshot
+                                                       : Action::kOverlap,
                   .json = given("--json"),
                   .options = {given("--ignored"), given("--rehash"), given("--other-lanes")}};
   const auto& operands = sorted.operands;

@@ -1,15 +1,17 @@
 // What `lane-evidence` was asked to do.
 #pragma once
 
+#include "common/sys/usage.hpp"
 #include "evidence/tree/against_index.hpp"
 #include "evidence/verdict.hpp"
 
 namespace lanekeep::evidence {
 
 struct Request {
-  enum class Action { kHelp, kVersion, kSnapshot, kCheck, kOverlap };
+  enum class Action { kPrint, kSnapshot, kCheck, kOverlap };
 
-  Action action = Action::kHelp;
+  Action action = Action::kPrint;
+  std::string text;  // For kPrint: help, or the like.
   std::string worktree;
   std::string before;  // A snapshot's file.
   ExpectedHead before_state;
@@ -20,7 +22,7 @@ struct Request {
   Strings globs, with;  // For `overlap`.
 };
 
-extern const std::string_view kUsage;
+usage::Manual manual();
 
 Result<Request> parse_request(const Strings& words);
 

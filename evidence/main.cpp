@@ -3,7 +3,6 @@
 #include <csignal>
 
 #include "common/sys/file.hpp"
-#include "common/sys/install.hpp"
 #include "common/sys/path.hpp"
 #include "common/sys/quote.hpp"
 #include "common/wire/json.hpp"
@@ -98,11 +97,8 @@ Result<int> run_request(const Strings& words) try {
           STDOUT_FILENO));
       break;
     }
-    case Request::Action::kVersion:
-      print(concat("lane-evidence ", version(), '\n'));
-      break;
-    case Request::Action::kHelp:
-      print(kUsage);
+    case Request::Action::kPrint:
+      print(request.text);
       break;
   }
   return 0;

@@ -5,6 +5,8 @@
 
 namespace lanekeep::guard {
 
+inline Strings profile_names() { return {"locked", "standard", "compat"}; }
+
 inline Result<wire::Profile> parse_profile(std::string_view text) {
   const auto name = to_lower(trim(text));
   if (name == "locked") return wire::Profile::kLocked;

@@ -2,6 +2,7 @@
 
 #include <csignal>
 
+#include "vmctl/cli/commands.hpp"
 #include "vmctl/cli/parser.hpp"
 
 int main(int argc, char** argv) {

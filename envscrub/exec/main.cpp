@@ -1,6 +1,6 @@
 #include "common/sys/file.hpp"
-#include "common/sys/install.hpp"
 #include "common/sys/quote.hpp"
+#include "common/sys/usage.hpp"
 #include "common/wire/exec_call.hpp"
 #include "envscrub/exec/call.hpp"
 #include "envscrub/exec/mcp.hpp"
@@ -8,15 +8,27 @@
 namespace lanekeep::exec {
 namespace {
 
-constexpr std::string_view kUsage =
-    R"(usage: lane-exec [--] COMMAND...   run a command outside the lane, with a key
-       lane-exec --list            print the commands that this lane may ask for
-       lane-exec --mcp             serve the same as an MCP tool, on stdin and stdout
-
-The command must match a binding in the lane's policy, and the operator must approve it. It has no shell
-and no stdin, and cannot see the work tree. Its output is redacted.
-Exit status: the command's own; 126 if refused; 127 if the host has no such program; 125 on any other failure.
-)";
+usage::Manual manual() {
+  return {.program = "lane-exec",
+          .summary = "From a lane, run a command outside it, with a key",
+          .description =
+              {"A policy can bind a key to certain commands. The lane never sees that key: it asks for such "
+               "a command with this program, which is on its PATH, and gets the output."},
+          .forms =
+              {{.summary =
+                    "Run COMMAND outside the lane, with a key. It must match a binding in the lane's policy, "
+                    "and the operator must approve it. It has no shell and no stdin, and cannot see the "
+                    "work tree. Its output is redacted",
+                .example = "lane-exec gh pr view 7",
+                .options = {{"--list", "", "Instead, print the commands that this lane may ask for"},
+                            {"--mcp", "", "Instead, serve them as an MCP tool, on stdin and stdout"}},
+                .rest = usage::Rest::kAfterDashes,
+                .operands = "[--] COMMAND [ARGUMENT]..."}},
+          .exit_status = {{"N", "The command's own"},
+                          {"125", "lane-exec itself failed"},
+                          {"126", "The command was refused"},
+                          {"127", "The host has no such program"}}};
+}
 
 Result<int> show(const Result<Call>& call) {
   if (!call) return tl::unexpected(call.error());
@@ -27,8 +39,11 @@ Result<int> show(const Result<Call>& call) {
 
 Result<int> run(Strings words) {
   const auto first = words.empty() ? "" : words[0];
-  if (first == "--help" || first == "-h" || first == "--version") {
-    print(first == "--version" ? concat("lane-exec ", version(), '\n') : kUsage);
+  const auto text = first == "--help" || first == "-h"
+                        ? usage::help(manual())
+                        : usage::answer(first == "--version" ? Strings{first} : words, manual);
+  if (text) {
+    print(*text);
     return 0;
   }
   if (first == "--mcp" || first == "--list") {

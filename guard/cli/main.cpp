@@ -27,9 +27,13 @@ void report(const wire::Contract& contract, const Options& options) {
 }
 
 Result<int> run(const Strings& words) {
+  if (const auto text = usage::answer(words, manual)) {
+    print(*text);
+    return 0;
+  }
   auto options = TRY(parse_options(words));
   if (options.help || options.version) {
-    print(options.help ? usage() : concat("lane-guard ", version(), '\n'));
+    print(options.help ? usage::help(manual()) : concat("lane-guard ", version(), '\n'));
     return 0;
   }
   if (!options.profile_given) {

@@ -44,31 +44,29 @@ constexpr std::array kFlags{
            to.profile_given = true;
            return assign(to.boundary.profile, parse_profile(name));
          }},
-    Flag{"--read", "PATH", "also show PATH, read-only",
+    Flag{"--read", "PATH", "Also show PATH, read-only",
          [](Options& to, Value path) { return add_path(to.boundary.read, path); }},
-    Flag{"--write", "PATH", "also let PATH be written",
+    Flag{"--write", "PATH", "Also let PATH be written",
          [](Options& to, Value path) { return add_path(to.boundary.write, path); }},
-    Flag{"--hide", "PATH", "show PATH as empty",
+    Flag{"--hide", "PATH", "Show PATH as empty",
          [](Options& to, Value path) { return add_path(to.boundary.hide, path); }},
-    Flag{"--timeout", "TIME", "end the command after TIME, such as 90s or 1h, and exit 124",
+    Flag{"--timeout", "TIME", "End the command after TIME, such as 90s or 1h, and exit 124",
          [](Options& to, Value time) { return assign(to.boundary.limits.time, parse_duration(time)); }},
-    Flag{"--memory", "SIZE", "limit memory, such as 8GiB",
+    Flag{"--memory", "SIZE", "Limit memory, such as 8GiB",
          [](Options& to, Value size) { return assign(to.boundary.limits.memory, parse_size(size)); }},
-    Flag{"--disk", "SIZE", "limit the private HOME, /tmp and /dev/shm",
+    Flag{"--disk", "SIZE", "Limit the private HOME, /tmp and /dev/shm",
          [](Options& to, Value size) { return assign(to.boundary.limits.disk, parse_size(size)); }},
-    Flag{"--processes", "N", "limit processes and threads",
+    Flag{"--processes", "N", "Limit processes and threads",
          [](Options& to, Value count) { return assign(to.boundary.limits.processes, parse_count(count)); }},
-    Flag{"--cpus", "N", "limit processors",
+    Flag{"--cpus", "N", "Limit processors",
          [](Options& to, Value count) { return assign(to.boundary.limits.cpus, parse_count(count)); }},
-    Flag{"--best-effort", "", "run even if a protection is missing, and say which",
+    Flag{"--best-effort", "", "Run even if a protection is missing, and say which",
          [](Options& to, Value) {
            return assign(to.boundary.effort, Result<wire::Effort>(wire::Effort::kBestEffort));
          }},
-    Flag{"--contract", "", "print what is enforced: on stderr, or on stdout if there is no command",
+    Flag{"--contract", "", "Print what is enforced: on stderr, or on stdout if there is no command",
          [](Options& to, Value) { return turn_on(to.contract); }},
-    Flag{"--json", "", "print the contract as JSON", [](Options& to, Value) { return turn_on(to.json); }},
-    Flag{"--version", "", "print the version", [](Options& to, Value) { return turn_on(to.version); }},
-    Flag{"--help", "", "print this", [](Options& to, Value) { return turn_on(to.help); }},
+    Flag{"--json", "", "Print the contract as JSON", [](Options& to, Value) { return turn_on(to.json); }},
 };
 
 tl::unexpected<Error> unknown_flag(const std::string& name) {
@@ -85,7 +83,11 @@ Result<Options> parse_options(const Strings& words) {
   auto word = words.begin();
   for (; word != words.end() && word->starts_with('-') && *word != "--"; ++word) {
     const auto equals = word->find('=');
-    const auto name = *word == "-h" ? "--help" : word->substr(0, equals);
+    const auto name = word->substr(0, equals);
+    if (*word == "--help" || *word == "-h" || *word == "--version") {
+      (*word == "--version" ? options.version : options.help) = true;
+      continue;
+    }
     const auto* flag = std::ranges::find(kFlags, name, &Flag::name);
     if (flag == kFlags.end()) return unknown_flag(name);
     std::string value;
@@ -107,19 +109,31 @@ Result<Options> parse_options(const Strings& words) {
   return options;
 }
 
-std::string usage() {
-  constexpr std::size_t kColumn = 18;
-  std::string text =
-      "Usage: lane-guard [OPTION]... -- COMMAND...\n\n"
-      "Runs COMMAND with the current work tree writable, its git folder read-only, a private HOME and no "
-      "network.\n"
-      "Inside a lane it narrows one command further.\n\n";
+usage::Manual manual() {
+  usage::Form form{
+      .summary =
+          "Run COMMAND with the current work tree writable, its git folder read-only, a private HOME and no "
+          "network. Inside a lane, narrow one command further",
+      .example = "lane-guard --hide .env --timeout 10m -- make test",
+      .rest = usage::Rest::kAfterDashes};
   for (const auto& flag : kFlags) {
-    auto left = concat("  ", flag.name, ' ', flag.value);
-    left.resize(kColumn, ' ');
-    text += concat(left, flag.help, '\n');
+    form.options.push_back({std::string(flag.name), std::string(flag.value), std::string(flag.help),
+                            flag.value == "PATH" ? usage::Count::kMany : usage::Count::kOptional,
+                            flag.name == "--profile" ? profile_names() : Strings{}});
   }
-  return text + "\nIt exits as COMMAND does; 125 for its own failure, 126 and 127 as a shell does.\n";
+  return {.program = "lane-guard",
+          .summary = "Run a command behind a kernel boundary",
+          .description =
+              {"The boundary of a lane, as a program of its own: namespaces, mounts, Landlock, seccomp and "
+               "limits. It needs no root, setuid bit or daemon.",
+               "The system, and the toolchains that PATH leads to, are readable. Your home, your other "
+               "repositories and your processes are not there. A protection that cannot be applied stops "
+               "the run, unless `--best-effort` is given."},
+          .forms = {std::move(form)},
+          .exit_status = {{"N", "The command's own; 128+N for signal N"},
+                          {"124", "The time limit was reached"},
+                          {"125", "lane-guard itself failed"},
+                          {"126, 127", "The command cannot be run, or was not found"}}};
 }
 
 }  // namespace lanekeep::guard

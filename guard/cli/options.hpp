@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "common/sys/result.hpp"
+#include "common/sys/usage.hpp"
 #include "common/wire/boundary.hpp"
 
 namespace lanekeep::guard {
@@ -19,6 +20,6 @@ struct Options {
 };
 
 Result<Options> parse_options(const Strings& words);
-std::string usage();
+usage::Manual manual();
 
 }  // namespace lanekeep::guard

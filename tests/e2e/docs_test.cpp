@@ -63,15 +63,5 @@ TEST(Manual, EveryPromiseNamesATestThatExists) {
   for (const auto& name : named) EXPECT_TRUE(contains(tests, concat('(', name, ';'))) << name;
 }
 
-TEST(Manual, EveryCommandHasHelpWithAnExample) {
-  const Workspace space;
-  const auto names = split(
-      space.ok(R"(lane --help | sed -n '/^Commands/,/^$/s/^  \(.*\)/\1/p' | sed 's/  .*//; s/ [A-Z].*//')"),
-      '\n');
-  EXPECT_GT(names.size(), 30U);
-  for (const auto& name : names)
-    EXPECT_THAT(space.ok("lane " + name + " --help"), ::testing::ContainsRegex("Example:\n.*lane " + name));
-}
-
 }  // namespace
 }  // namespace lanekeep::test

@@ -1,6 +1,6 @@
 // lane amend
 #include "evidence/glob.hpp"
-#include "vmctl/cli/lane_commands.hpp"
+#include "vmctl/cli/commands.hpp"
 #include "vmctl/cli/run_result.hpp"
 #include "vmctl/run/rejudge.hpp"
 

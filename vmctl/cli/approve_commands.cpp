@@ -6,7 +6,7 @@
 #include "evidence/baseline.hpp"
 #include "vmctl/agents/equip.hpp"
 #include "vmctl/base/table.hpp"
-#include "vmctl/cli/lane_commands.hpp"
+#include "vmctl/cli/commands.hpp"
 #include "vmctl/cli/task_options.hpp"
 #include "vmctl/gate/integration.hpp"
 #include "vmctl/record/history.hpp"
@@ -220,7 +220,7 @@ std::vector<Command> approve_commands() {
       {.name = "approve list",
        .summary = "List a lane's approvals, or the latest on every subject",
        .example = "lane approve list fix-parser",
-       .options = {{"LANE", "", "A lane's name, or `last`"}, kJsonFlag},
+       .options = {{"LANE", "", "A lane's name, or `last`", Count::kOptional, {"last"}}, kJsonFlag},
        .run = list_approvals}};
 }
 

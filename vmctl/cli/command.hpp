@@ -6,19 +6,17 @@
 #include <optional>
 
 #include "common/sys/result.hpp"
+#include "common/sys/usage.hpp"
 
 namespace lanekeep::cli {
 
 inline constexpr int kOwnFailure = 125;
 
-enum class Count { kOptional, kRequired, kMany };
+using usage::Count;
+using usage::Option;
+using usage::Rest;
 
-struct Option {
-  std::string name;   // "--own"; without dashes, an operand such as "LANE".
-  std::string value;  // "GLOB"; empty for a flag and for an operand.
-  std::string help;
-  Count count = Count::kOptional;
-};
+inline const Option kJsonFlag{"--json", "", "Print JSON"};
 
 struct Arguments {
   std::map<std::string, Strings, std::less<>> given;  // By Option::name.
@@ -31,13 +29,6 @@ struct Arguments {
   [[nodiscard]] std::string get(std::string_view name, const std::string& otherwise = {}) const {
     return has(name) ? given.find(name)->second.back() : otherwise;
   }
-};
-
-// What a command makes of words that are not its own.
-enum class Rest {
-  kNone,
-  kAfterDashes,  // `-- COMMAND...`, which must be there.
-  kEverything,   // All that follows the command's name, unparsed.
 };
 
 struct Command {

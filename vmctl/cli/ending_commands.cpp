@@ -6,7 +6,7 @@
 #include "common/sys/quote.hpp"
 #include "common/wire/json.hpp"
 #include "vmctl/base/console.hpp"
-#include "vmctl/cli/lane_commands.hpp"
+#include "vmctl/cli/commands.hpp"
 #include "vmctl/run/removal.hpp"
 
 namespace lanekeep::cli {

@@ -1,8 +1,9 @@
-#include "vmctl/cli/explain_net.hpp"
-
+// lane explain net
 #include "common/sys/file.hpp"
 #include "common/sys/quote.hpp"
+#include "common/wire/json.hpp"
 #include "vmctl/broker/egress.hpp"
+#include "vmctl/cli/commands.hpp"
 #include "vmctl/cli/task_options.hpp"
 
 namespace lanekeep::cli {
@@ -29,16 +30,14 @@ Strings notes_on(const broker::Destination& to, const broker::Ruling& ruling, co
   return notes;
 }
 
-std::string ruling_as_json(const broker::Destination& to, const broker::Ruling& ruling, Strings notes) {
-  const auto field = [](std::string_view name, std::string_view value) {
-    return concat(",\"", name, "\":", json_quote(value));
-  };
-  for (auto& note : notes) note = json_quote(note);
-  return concat("{\"to\":", json_quote(to.text()), ",\"allowed\":", ruling.allowed ? "true" : "false",
-                ruling.allowed
-                    ? field("exception", ruling.exception) + field("purpose", ruling.purpose)
-                    : field("reason", ruling.reason) + field("flag", broker::flag_to_allow(ruling.needs)),
-                ",\"notes\":[", join(notes, ","), "]}\n");
+std::string ruling_as_json(const broker::Destination& to, const broker::Ruling& ruling,
+                           const Strings& notes) {
+  Json json{{"to", to.text()}, {"allowed", ruling.allowed}};
+  json.update(ruling.allowed
+                  ? Json{{"exception", ruling.exception}, {"purpose", ruling.purpose}}
+                  : Json{{"reason", ruling.reason}, {"flag", broker::flag_to_allow(ruling.needs)}});
+  json["notes"] = notes;
+  return to_json_text(json) + '\n';
 }
 
 std::string ruling_as_text(const broker::Destination& to, const broker::Ruling& ruling,
@@ -52,9 +51,8 @@ std::string ruling_as_text(const broker::Destination& to, const broker::Ruling& 
   return text;
 }
 
-}  // namespace
-
-Result<int> explain_net(const Arguments& arguments, broker::Rules rules) {
+Result<int> explain_net(const Arguments& arguments) {
+  auto rules = TRY(named_policy(arguments)).broker;
   const auto purposes = arguments.all("--purpose");
   std::size_t index = 0;
   for (const auto& to : arguments.all("--allow-net")) {
@@ -69,6 +67,8 @@ Result<int> explain_net(const Arguments& arguments, broker::Rules rules) {
   return ruling.allowed ? 0 : 1;
 }
 
+}  // namespace
+
 Command explain_net_command() {
   return {
       .name = "explain net",
@@ -78,10 +78,8 @@ Command explain_net_command() {
                   {"--allow-net", "HOST[:PORT]", "An exception, as for lane run", Count::kMany},
                   {"--purpose", "TEXT", "Its purpose, which may be left out here", Count::kMany},
                   {"--policy", "FILE", "A policy whose exceptions count too"},
-                  {"--json", "", "Print JSON"}},
-      .run = [](const Arguments& arguments) -> Result<int> {
-        return explain_net(arguments, TRY(named_policy(arguments)).broker);
-      }};
+                  kJsonFlag},
+      .run = explain_net};
 }
 
 }  // namespace lanekeep::cli

@@ -1,7 +1,8 @@
 #include "common/sys/file.hpp"
 #include "common/sys/quote.hpp"
+#include "common/wire/json.hpp"
 #include "guard/profile.hpp"
-#include "vmctl/cli/guard_commands.hpp"
+#include "vmctl/cli/commands.hpp"
 #include "vmctl/cli/task_options.hpp"
 #include "vmctl/provider/local/local.hpp"
 
@@ -15,15 +16,19 @@ Result<int> run_explain_path(const Arguments& arguments) {
        {std::pair{"--read", &boundary.read}, {"--write", &boundary.write}, {"--hide", &boundary.hide}}) {
     for (const auto& path : arguments.all(flag)) paths->push_back(path);
   }
-  const auto [asked, path, access, meaning, rule, why] = TRY(provider::explain_local_path(boundary, arguments.get("PATH")));
+  const auto [asked, path, access, meaning, rule, why] =
+      TRY(provider::explain_local_path(boundary, arguments.get("PATH")));
   if (arguments.has("--json")) {
-    print(concat(R"({"version":1,"path":)", json_quote(asked), R"(,"resolved":)", json_quote(path),
-                 R"(,"access":)", json_quote(access), R"(,"rule":)", json_quote(rule),
-                 R"(,"why":)", json_quote(why), "}\n"));
+    print(to_json_text({{"version", 1},
+                        {"path", asked},
+                        {"resolved", path},
+                        {"access", access},
+                        {"rule", rule},
+                        {"why", why}}) +
+          '\n');
     return 0;
   }
-  print(concat(access, ": ", printable(path), "\n  ",
-               meaning, "\n  why: ", printable(why),
+  print(concat(access, ": ", printable(path), "\n  ", meaning, "\n  why: ", printable(why),
                rule.empty() || rule == path ? "" : " (" + printable(rule) + ")", '\n'));
   return 0;
 }
@@ -40,7 +45,7 @@ Command explain_path_command() {
                       {"--write", "PATH", "As if PATH were writable", Count::kMany},
                       {"--hide", "PATH", "As if PATH were hidden", Count::kMany},
                       {"--policy", "FILE", "As under this policy"},
-                      {"--json", "", "Print JSON"}},
+                      kJsonFlag},
           .run = run_explain_path};
 }
 

@@ -1,11 +1,9 @@
 // lane gate, lane commit
-#include "vmctl/cli/gate_commands.hpp"
-
 #include "common/sys/path.hpp"
 #include "common/sys/quote.hpp"
 #include "common/wire/json.hpp"
 #include "vmctl/base/interruption.hpp"
-#include "vmctl/cli/lane_commands.hpp"
+#include "vmctl/cli/commands.hpp"
 #include "vmctl/gate/commit_gate.hpp"
 #include "vmctl/gate/integration.hpp"
 

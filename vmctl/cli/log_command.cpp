@@ -7,7 +7,7 @@
 #include "common/sys/quote.hpp"
 #include "common/wire/json.hpp"
 #include "vmctl/base/console.hpp"
-#include "vmctl/cli/lane_commands.hpp"
+#include "vmctl/cli/commands.hpp"
 #include "vmctl/record/record.hpp"
 
 namespace lanekeep::cli {

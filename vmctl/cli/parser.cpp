@@ -7,25 +7,14 @@
 #include "common/sys/install.hpp"
 #include "vmctl/base/console.hpp"
 #include "vmctl/base/interruption.hpp"
+#include "vmctl/cli/commands.hpp"
+#include "vmctl/cli/completion.hpp"
+#include "vmctl/cli/manual.hpp"
 
 namespace lanekeep::cli {
 namespace {
 
 bool asks_for_help(std::string_view word) { return word == "--help" || word == "-h" || word == "help"; }
-
-// The commands whose names start with `group`, which is empty or ends in a space.
-std::string overview(const std::vector<Command>& commands, const std::string& group) {
-  std::string text = concat("Usage: lane ", group, "COMMAND [OPTIONS]\n\nCommands:\n");
-  std::string example;
-  for (const auto& command : commands) {
-    if (!command.name.starts_with(group)) continue;
-    const auto gap = std::max<std::size_t>(18, command.name.size() + 1) - command.name.size();
-    text += concat("  ", command.name, std::string(gap, ' '), command.summary, '\n');
-    if (example.empty()) example = command.example;
-  }
-  return concat(text, "\nExample:\n  ", example, "\n\n`lane ", group,
-                "COMMAND --help` lists a command's options.\n");
-}
 
 // Where no command's whole name was given: help, or a hint at what was meant.
 Result<int> without_command(const std::vector<Command>& commands, Strings words) {
@@ -36,11 +25,12 @@ Result<int> without_command(const std::vector<Command>& commands, Strings words)
     words.erase(words.begin());
   }
   if (words.empty()) {
-    print_error(overview(commands, group));
+    print_error(usage::help(manual_of(commands), std::string(trim(group))));
     return kOwnFailure;
   }
   if (asks_for_help(words[0]) || words[0] == "--version") {
-    print(words[0] == "--version" ? concat("lane ", version(), '\n') : overview(commands, group));
+    print(words[0] == "--version" ? concat("lane ", version(), '\n')
+                                  : usage::help(manual_of(commands), std::string(trim(group))));
     return 0;
   }
   Strings names;
@@ -54,15 +44,15 @@ Result<int> without_command(const std::vector<Command>& commands, Strings words)
 }
 
 void declare(CLI::App& app, const Option& option) {
-  if (option.name.starts_with('-') && option.value.empty()) {
-    app.add_flag(option.name)->description(option.help)->disable_flag_override();
+  if (!option.is_operand() && option.value.empty()) {
+    app.add_flag(option.name)->disable_flag_override();
     return;
   }
-  auto* declared = app.add_option(option.name)->description(option.help)->type_name(option.value);
+  auto* declared = app.add_option(option.name)->type_name(option.value);
   if (option.count == Count::kRequired) declared->required();
   if (option.count != Count::kMany) return;
   declared->take_all();
-  if (!option.name.starts_with('-')) declared->expected(0, -1)->allow_extra_args();
+  if (option.is_operand()) declared->expected(0, -1)->allow_extra_args();
 }
 
 Error unexpected_word(const Command& command, const std::string& word) {
@@ -90,17 +80,14 @@ Result<int> parse_and_run(const Command& command, Strings words) {
     words.erase(dashes, words.end());
   }
 
-  CLI::App app(command.summary, "lane " + command.name);
-  app.allow_extras()->footer("Example:\n  " + command.example);
-  app.get_formatter()->column_width(30);
-  if (command.rest == Rest::kAfterDashes)
-    app.get_formatter()->label("OPTIONS", "OPTIONS] -- COMMAND [ARGUMENTS");
+  CLI::App app;
+  app.allow_extras();
   for (const auto& option : command.options) declare(app, option);
   try {
     std::ranges::reverse(words);
     app.parse(words);
   } catch (const CLI::CallForHelp&) {
-    print(app.help());
+    print(usage::help(manual_of({command}), command.name));
     return 0;
   } catch (const CLI::ParseError& error) {
     return fail(error.what(), "; see `lane ", command.name, " --help`");
@@ -122,6 +109,11 @@ Result<int> parse_and_run(const Command& command, Strings words) {
 }
 
 Result<int> route(const std::vector<Command>& commands, Strings words) {
+  if (const auto text = usage::answer(
+          words, [] { return manual_of(all_commands()); }, existing_values)) {
+    print(*text);
+    return 0;
+  }
   if (words.size() > 1 && words[0] == "help") {
     words.erase(words.begin());
     words.emplace_back("--help");

@@ -6,9 +6,6 @@
 
 namespace lanekeep::cli {
 
-// Every subcommand, in the order in which --help lists them.
-std::vector<Command> all_commands();
-
 // Parses `words` (without the program's name), runs the command that they name, and returns the exit status.
 int dispatch(const std::vector<Command>& commands, Strings words);
 

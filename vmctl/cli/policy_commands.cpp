@@ -5,7 +5,7 @@
 #include "common/sys/install.hpp"
 #include "common/sys/quote.hpp"
 #include "vmctl/base/console.hpp"
-#include "vmctl/cli/lane_commands.hpp"
+#include "vmctl/cli/commands.hpp"
 #include "vmctl/cli/task_options.hpp"
 #include "vmctl/run/brief.hpp"
 

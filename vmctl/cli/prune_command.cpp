@@ -5,7 +5,7 @@
 #include "common/wire/json.hpp"
 #include "vmctl/base/console.hpp"
 #include "vmctl/base/question.hpp"
-#include "vmctl/cli/lane_commands.hpp"
+#include "vmctl/cli/commands.hpp"
 #include "vmctl/registry/disk_use.hpp"
 #include "vmctl/run/removal.hpp"
 

@@ -2,7 +2,7 @@
 #include "common/sys/environment.hpp"
 #include "common/sys/file.hpp"
 #include "vmctl/base/console.hpp"
-#include "vmctl/cli/lane_commands.hpp"
+#include "vmctl/cli/commands.hpp"
 #include "vmctl/report/render.hpp"
 
 namespace lanekeep::cli {

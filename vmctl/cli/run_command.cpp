@@ -4,7 +4,7 @@
 #include "vmctl/agents/equip.hpp"
 #include "vmctl/base/console.hpp"
 #include "vmctl/base/interruption.hpp"
-#include "vmctl/cli/lane_commands.hpp"
+#include "vmctl/cli/commands.hpp"
 #include "vmctl/cli/run_result.hpp"
 #include "vmctl/cli/task_options.hpp"
 #include "vmctl/run/follow_up.hpp"

@@ -51,7 +51,8 @@ Strings consequential_keys(const Policy& policy);
 // A count of processes or processors.
 Result<std::uint64_t> parse_count(std::string_view text);
 
-// A package registry that can be opened: npm, pypi, cargo or go.
+// The package registries that can be opened.
+Strings registry_names();
 Result<std::string> parse_registry(std::string_view text);
 
 // Whether a policy's `agent` is a path, and not the name of a built-in preset.

@@ -23,6 +23,6 @@ inline Finding problem_in(const char* name, std::string_view message, std::strin
           std::string(cut == std::string_view::npos ? other_fix : message.substr(cut + 2))};
 }
 
-inline constexpr const char* kReinstall = "build or install lanekeep again, with `./dev setup`";
+inline constexpr const char* kReinstall = "install lanekeep again; in a checkout, run `./dev setup`";
 
 }  // namespace lanekeep::provider

@@ -1,4 +1,4 @@
-#include "vmctl/cli/changes.hpp"
+#include "vmctl/cli/writing.hpp"
 
 #include "vmctl/base/console.hpp"
 #include "vmctl/base/interruption.hpp"

@@ -6,10 +6,11 @@
 #include "common/sys/path.hpp"
 #include "common/sys/quote.hpp"
 #include "common/sys/spawn.hpp"
-#include "vmctl/cli/guard_commands.hpp"
+#include "common/wire/json.hpp"
+#include "vmctl/cli/commands.hpp"
 #include "vmctl/image/layer.hpp"
-#include "vmctl/provider/local/local.hpp"
 #include "vmctl/provider/lima/qemu/kernel.hpp"
+#include "vmctl/provider/local/local.hpp"
 
 namespace lanekeep::cli {
 namespace {
@@ -53,12 +54,14 @@ Finding check_state() {
 Finding check_vm_tools(const Install& install) {
   const auto search = concat(parent_of(install.libexec("limactl")), ':', variable("PATH"));
   Strings missing;
-  for (const auto& name : Strings{"limactl", concat("qemu-system-", image::kHostArchitecture.qemu), "qemu-img", "ssh"}) {
+  for (const auto& name :
+       Strings{"limactl", concat("qemu-system-", image::kHostArchitecture.qemu), "qemu-img", "ssh"}) {
     if (!find_program(name, search)) missing.push_back(name);
   }
   if (missing.empty()) return {"vm", Grade::kOk, "Lima, QEMU and ssh are installed"};
-  return {"vm", provider::has_guard() ? Grade::kNote : Grade::kProblem, "`lane run --vm` lacks " + join(missing, ", "),
-          "run `./dev setup`, or install Lima, QEMU and OpenSSH"};
+  return {"vm", provider::has_guard() ? Grade::kNote : Grade::kProblem,
+          "`lane run --vm` lacks " + join(missing, ", "),
+          "install Lima 2.0 or later (https://lima-vm.io/docs/installation/), QEMU and OpenSSH"};
 }
 
 std::string findings_as_text(const std::vector<Finding>& findings) {
@@ -76,14 +79,14 @@ std::string findings_as_text(const std::vector<Finding>& findings) {
 }
 
 std::string findings_as_json(const std::vector<Finding>& findings, bool ready) {
-  Strings rows;
+  auto checks = Json::array();
   for (const auto& [name, grade, detail, fix] : findings) {
-    rows.push_back(concat(R"({"name":)", json_quote(name), R"(,"status":)",
-                          json_quote(kGradeNames.at(static_cast<std::size_t>(grade))), R"(,"detail":)",
-                          json_quote(detail), R"(,"fix":)", json_quote(fix), '}'));
+    checks.push_back({{"name", name},
+                      {"status", kGradeNames.at(static_cast<std::size_t>(grade))},
+                      {"detail", detail},
+                      {"fix", fix}});
   }
-  return concat(R"({"version":1,"ready":)", ready ? "true" : "false", R"(,"checks":[)", join(rows, ","),
-                "]}\n");
+  return to_json_text({{"version", 1}, {"ready", ready}, {"checks", checks}}) + '\n';
 }
 
 Result<int> run_doctor(const Arguments& arguments) {
@@ -102,7 +105,7 @@ Command doctor_command() {
   return {.name = "doctor",
           .summary = "Check that this machine can run lanes, and give a fix for each finding",
           .example = "lane doctor",
-          .options = {{"--json", "", "Print JSON"}},
+          .options = {kJsonFlag},
           .run = run_doctor};
 }
 

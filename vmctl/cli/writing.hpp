@@ -1,15 +1,10 @@
-// The commands that show, land and take back what a lane changed.
+// What `lane apply` and `lane undo` do before they write to a work tree.
 #pragma once
 
-#include "vmctl/cli/command.hpp"
 #include "vmctl/registry/registry.hpp"
 #include "vmctl/transfer/replace.hpp"
 
 namespace lanekeep::cli {
-
-Command diff_command();
-Command apply_command();
-Command undo_command();
 
 // Held while a command writes to a lane's work tree, so that a kill or a Ctrl-C leaves it whole.
 struct Writing {

@@ -1,64 +1,16 @@
-// lane list, lane show
-#include "common/git/repository.hpp"
+// lane show
 #include "common/sys/file.hpp"
 #include "common/sys/quote.hpp"
-#include "common/sys/units.hpp"
 #include "common/wire/json.hpp"
-#include "vmctl/base/table.hpp"
-#include "vmctl/cli/lane_commands.hpp"
+#include "vmctl/cli/commands.hpp"
+#include "vmctl/cli/lane_entry.hpp"
 #include "vmctl/record/record.hpp"
 #include "vmctl/registry/approvals.hpp"
-#include "vmctl/registry/disk_use.hpp"
 #include "vmctl/run/next_steps.hpp"
 #include "vmctl/run/summary.hpp"
 
 namespace lanekeep::cli {
 namespace {
-
-// By hand, because the library takes longer over ten thousand lanes than all the rest of `lane list`.
-std::string entry_as_json(const registry::Lane& lane) {
-  Strings owned;
-  for (const auto& glob : lane.owned) owned.push_back(json_quote(glob));
-  return concat("{\"lane\":", json_quote(lane.name), ",\"state\":\"", to_text(lane.state), "\",\"place\":\"",
-                to_text(lane.place), "\",\"worktree\":", json_quote(lane.worktree), ",\"owned\":[",
-                join(owned, ","), "],\"started\":", json_quote(lane.started),
-                ",\"ended\":", json_quote(lane.ended), ",\"run_dir\":", json_quote(lane.run_folder),
-                ",\"note\":", json_quote(lane.note), ",\"disk\":", lane.disk ? concat(*lane.disk) : "null",
-                '}');
-}
-
-std::string as_table(const std::vector<registry::Lane>& lanes, bool with_worktree) {
-  std::vector<Strings> rows{
-      {"LANE", "STATE", "PLACE", "STARTED (UTC)", "DISK", with_worktree ? "WORK TREE" : "OWNS"}};
-  for (const auto& lane : lanes) {
-    auto started = lane.started.substr(0, 16);
-    std::replace(started.begin(), started.end(), 'T', ' ');
-    rows.push_back({lane.name, std::string(to_text(lane.state)), std::string(to_text(lane.place)), started,
-                    lane.disk ? format_size(*lane.disk) : "-",
-                    with_worktree ? lane.worktree : join(lane.owned, ", ")});
-  }
-  return format_table(rows);
-}
-
-Result<int> list_lanes(const Arguments& arguments) {
-  auto registry = TRY(registry::Registry::open());
-  const auto here =
-      arguments.has("--all") ? "" : git::find_repository(".").value_or(git::Repository{}).common_folder;
-  auto lanes = TRY(registry.list(here));
-  for (auto& lane : lanes) {
-    if (!lane.disk) registry::note_disk_use(registry, lane);
-  }
-  if (arguments.has("--json")) {
-    Strings entries;
-    for (const auto& lane : lanes) entries.push_back(entry_as_json(lane));
-    print(concat("{\"lanes\":[", join(entries, ","), "]}\n"));
-  } else if (lanes.empty()) {
-    console::say("no lanes yet; start one with `lane run -- COMMAND`");
-  } else {
-    print(as_table(lanes, here.empty()));
-  }
-  return 0;
-}
 
 // As policy text, for the operator to read and merge.
 Result<int> print_suggestion(const registry::Lane& lane, bool as_json) {
@@ -125,14 +77,6 @@ Result<int> show_lane(const Arguments& arguments) {
 }
 
 }  // namespace
-
-Command list_command() {
-  return {.name = "list",
-          .summary = "List this repository's lanes, newest first",
-          .example = "lane list --all",
-          .options = {{"--all", "", "Those of every repository"}, kJsonFlag},
-          .run = list_lanes};
-}
 
 Command show_command() {
   return {.name = "show",

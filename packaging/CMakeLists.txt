@@ -1,0 +1,25 @@
+# What an install holds beside the programs and their data: man pages, completions and the manual.
+set(share ${PROJECT_BINARY_DIR}/share)
+file(MAKE_DIRECTORY ${share}/man/man1)
+configure_file(completions/lanekeep.zsh ${share}/zsh/site-functions/_lanekeep COPYONLY)
+
+set(pages)
+foreach(program IN ITEMS lane lane-envscrub lane-evidence lane-exec lane-guard)
+  if(NOT TARGET ${program})
+    continue()
+  endif()
+  configure_file(completions/lanekeep.bash ${share}/bash-completion/completions/${program} COPYONLY)
+  configure_file(completions/lanekeep.fish ${share}/fish/vendor_completions.d/${program}.fish @ONLY)
+  # Each program writes its own page, which one built for another machine cannot do here.
+  if(NOT CMAKE_CROSSCOMPILING)
+    set(page ${share}/man/man1/${program}.1)
+    add_custom_command(OUTPUT ${page} COMMAND ${program} --man >${page} DEPENDS ${program})
+    list(APPEND pages ${page})
+  endif()
+endforeach()
+add_custom_target(man_pages ALL DEPENDS ${pages})
+add_dependencies(programs man_pages)
+
+install(DIRECTORY ${share}/man ${share}/bash-completion ${share}/zsh ${share}/fish DESTINATION share)
+install(FILES ../README.md ../SECURITY.md ../LICENSE DESTINATION share/doc/lanekeep)
+install(DIRECTORY ../docs DESTINATION share/doc/lanekeep)
