@@ -10,7 +10,7 @@ find_library(LANEKEEP_CRYPTO NAMES libcrypto.a crypto REQUIRED)
 lanekeep_library(lanekeep_base FOLDERS base LINKS lanekeep_common ${LANEKEEP_CRYPTO})
 lanekeep_library(lanekeep_registry FOLDERS registry LINKS lanekeep_base SQLite::SQLite3)
 lanekeep_library(lanekeep_relay FOLDERS relay LINKS lanekeep_base)
-lanekeep_library(lanekeep_local FOLDERS provider/local LINKS lanekeep_evidence ${LANEKEEP_GUARD})
+lanekeep_library(lanekeep_local FOLDERS provider/local LINKS lanekeep_base lanekeep_evidence ${LANEKEEP_GUARD})
 lanekeep_library(lanekeep_run FOLDERS policy record run
   LINKS lanekeep_local lanekeep_registry lanekeep_relay lanekeep_broker lanekeep_envscrub lanekeep_evidence)
 lanekeep_data(policy policy/policy.schema.json policy/policy.template.jsonc)

@@ -26,7 +26,7 @@ std::string event_as_text(std::string_view line) {
 }
 
 Result<int> verify_log(const registry::Lane& lane, bool as_json) {
-  const auto text = read_file(lane.run_folder + record::kAuditFile, record::kLongestRecordFile);
+  const auto text = record::read_audit(lane);
   const auto tail =
       lane.verdict && lane.state != registry::State::kRunning ? record::Tail::kNone : record::Tail::kPossible;
   const auto verified = text ? record::verify_audit(*text, {lane.audit_head, lane.audit_length}, tail)
@@ -58,7 +58,8 @@ Result<int> show_log(const Arguments& arguments) {
   for (bool more = true; more;) {
     more = arguments.has("--follow") && registry.runner_of(lane.name);
     const auto path = lane.run_folder + record::kAuditFile;
-    if (!file && (!more || path_exists(path))) file = TRY(open_file(path, O_RDONLY));
+    if (!file && ((!more && lane.audit_length > 0) || path_exists(path)))
+      file = TRY(open_file(path, O_RDONLY));
     if (file) unread += TRY(read_all(file.get(), record::kLongestRecordFile));
     const auto whole = unread.rfind('\n') + 1;
     for (const auto& line : split(std::string_view(unread).substr(0, whole), '\n')) {

@@ -7,6 +7,7 @@
 #include "vmctl/base/question.hpp"
 #include "vmctl/cli/commands.hpp"
 #include "vmctl/registry/disk_use.hpp"
+#include "vmctl/registry/false_starts.hpp"
 #include "vmctl/run/removal.hpp"
 
 namespace lanekeep::cli {
@@ -63,6 +64,7 @@ Result<int> prune_lanes(const Arguments& arguments) {
     TRY(run::remove_lane(registry, lane));
     removed.push_back(lane.name);
   }
+  if (!arguments.has("--dry-run")) TRY(registry::remove_false_starts(registry));
   if (arguments.has("--json")) {
     print(to_json_text({{"listed", listed}, {"bytes", bytes}, {"removed", removed}, {"kept", kept}}) + '\n');
   }

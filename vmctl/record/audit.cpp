@@ -24,8 +24,8 @@ Result<Audit> Audit::open(const std::string& path, ChainEnd end) {
     return fail_errno("cannot take half a line off ", path);
   }
   const auto lines = split(std::string_view(text).substr(0, whole), '\n');
-  if (lines.size() == end.length + 1 && follows(lines.back(), end))
-    end = {sha256_of(lines.back()), lines.size()};
+  while (end.length < lines.size() && follows(lines[end.length], end))
+    end = {sha256_of(lines[end.length]), end.length + 1};
   return Audit(std::move(file), std::move(end));
 }
 

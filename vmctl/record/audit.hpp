@@ -16,7 +16,7 @@ struct ChainEnd {
 
 class Audit {
  public:
-  // Goes on from `end`, and from any line that a killed `lane` wrote after it.
+  // Goes on from `end`, and from any lines after it that the registry never heard of.
   static Result<Audit> open(const std::string& path, ChainEnd end);
 
   // `event` is an object with a "type". "version", "seq", "time" and "prev" are added.

@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 
+#include <cstdio>
+
 #include "common/sys/file.hpp"
 #include "common/sys/folder.hpp"
 #include "common/wire/json.hpp"
@@ -37,16 +39,33 @@ void Record::redact_all(Json& json) {
 
 Result<> Record::write_patch(const evidence::Baseline& baseline, const std::vector<evidence::Change>& changes,
                              const std::string& root) {
-  const auto file =
-      TRY(open_file(lane_.run_folder + kPatchFile, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW, 0600));
-  auto written = changes.empty() ? Result<>() : baseline.write_patch(changes, root, file.get());
-  if (!written && written.error().code != EFBIG) return written;
-  TRY(audit({{"type", "patch"}, {"digest", TRY(sha256_of_file(lane_.run_folder + kPatchFile))}}));
-  return written;
+  const auto path = lane_.run_folder + kPatchFile;
+  const auto draft = concat(path, ".draft-", random_hex(3));
+  auto written = open_file(draft, O_WRONLY | O_CREAT | O_EXCL).and_then([&](const UniqueFd& file) {
+    return changes.empty() ? Result<>() : baseline.write_patch(changes, root, file.get());
+  });
+  auto stored = [&]() -> Result<> {
+    if (!written && written.error().code != EFBIG) return written;
+    if (::rename(draft.c_str(), path.c_str()) != 0) return fail_errno("cannot write ", path);
+    return audit({{"type", "patch"}, {"digest", TRY(sha256_of_file(path))}});
+  }();
+  if (stored) return written;
+  ::unlink(draft.c_str());
+  mark_incomplete(stored.error());
+  return stored;
 }
 
 Result<> Record::write_manifest(const Json& manifest) const {
-  return write_file_atomic(lane_.run_folder + kManifestFile, to_json_text(manifest, 2) + '\n');
+  const auto written = complete_.and_then(
+      [&] { return write_file_atomic(lane_.run_folder + kManifestFile, to_json_text(manifest, 2) + '\n'); });
+  if (written) return {};
+  return fail("the verdict is not on record: ", written.error().message,
+              "; once that is mended, run `lane resume ", lane_.name, " -- true`");
+}
+
+Result<std::string> read_audit(const registry::Lane& lane) {
+  auto text = read_file(lane.run_folder + kAuditFile, kLongestRecordFile);
+  return !text && text.error().code == ENOENT && lane.audit_length == 0 ? std::string() : std::move(text);
 }
 
 Result<Json> read_manifest(const registry::Lane& lane) {

@@ -27,9 +27,12 @@ class Record {
   OutputLog& output() { return output_; }
   std::string redact(std::string_view text) { return redactor_.redact(text); }
 
-  // Puts its digest on the audit chain, for the commit gate.
+  // Stores it whole or not at all, and puts its digest on the audit chain, for the commit gate.
   Result<> write_patch(const evidence::Baseline& baseline, const std::vector<evidence::Change>& changes,
                        const std::string& root);
+  // Something that a verdict needs beside it could not be stored. No manifest will be, so the lane is left as
+  // a killed one is, for a follow-up to judge.
+  void mark_incomplete(Error why) { complete_ = tl::unexpected(std::move(why)); }
   Result<> write_manifest(const nlohmann::ordered_json& manifest) const;
   // Redacts every string in `json`.
   void redact_all(nlohmann::ordered_json& json);
@@ -48,8 +51,11 @@ class Record {
   Audit audit_;
   OutputLog output_;
   envscrub::Redactor redactor_;
+  Result<> complete_;
 };
 
+// Empty for a lane that died before it had a log.
+Result<std::string> read_audit(const registry::Lane& lane);
 Result<nlohmann::ordered_json> read_manifest(const registry::Lane& lane);
 
 }  // namespace lanekeep::record

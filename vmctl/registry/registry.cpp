@@ -10,6 +10,7 @@
 #include "common/sys/folder.hpp"
 #include "common/sys/install.hpp"
 #include "common/sys/units.hpp"
+#include "vmctl/base/temporaries.hpp"
 
 namespace lanekeep::registry {
 namespace {
@@ -130,6 +131,10 @@ std::optional<pid_t> Registry::runner_of(const std::string& name) const {
 Result<> Registry::fail_crashed_lanes() {
   for (const auto& lane : TRY(select("state = 'running'", {}))) {
     if (runner_of(lane.name)) continue;
+    // What was listed before a moment with no runner cannot be a follow-up's.
+    const auto temporaries = temporaries_of(folder_of(lane.name), lane.run_folder);
+    if (runner_of(lane.name)) continue;
+    for (const auto& path : temporaries) (void)remove_tree(path);
     // It may have ended well since it was read, hence the second look at its state.
     TRY(database_.query(
         "UPDATE lanes SET state = 'failed', ended = ?, note = 'its lane process died before a verdict' "

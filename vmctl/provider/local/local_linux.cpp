@@ -1,8 +1,10 @@
 #include <array>
 
+#include "common/sys/folder.hpp"
 #include "common/sys/path.hpp"
 #include "guard/explain.hpp"
 #include "guard/standalone.hpp"
+#include "vmctl/base/temporaries.hpp"
 #include "vmctl/provider/local/local.hpp"
 
 namespace lanekeep::provider {
@@ -38,7 +40,13 @@ class LocalSite final : public Site {
 
   Result<evidence::Findings> settle() override { return compare(); }
   Result<Collected> collect() override { return Collected{TRY(compare()), baseline_.repository().worktree}; }
-  Result<> close() override { return {}; }
+  // A supervisor that was killed has left its folder.
+  Result<> close() override {
+    for (const auto& path : temporaries_of(lane_folder_)) {
+      if (name_of(path).starts_with("live-")) TRY(remove_tree(path));
+    }
+    return {};
+  }
   [[nodiscard]] wire::Contract contract() const override { return {}; }
   void describe(nlohmann::ordered_json& /*manifest*/) const override {}
 
