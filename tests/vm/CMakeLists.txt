@@ -1,4 +1,4 @@
-lanekeep_tests(vm_rules FOLDER unit LINKS lanekeep_lima)
+lanekeep_tests(vm_rules FOLDER unit LINKS lanekeep_vm_commands)
 
 set(needs lane lane-qemu lane-guest lane-guard lane-envscrub lane-exec lane-broker git_shim)
 # A guest takes only static tools, which a build with sanitizers does not have.

@@ -94,6 +94,33 @@ TEST_F(SharedVm, ALostConnectionIsAnErrorAndNotStatus255) {
   EXPECT_THAT(as_agent("true"), Exits(0));
 }
 
+TEST_F(SharedVm, AGuardedCommandWritesOnlyItsTreeAndGetsNoCredential) {
+  ASSERT_THAT(as_agent("mkdir -p guarded/below; $LANEKEEP_REAL_GIT init -q guarded; touch beside"), Exits(0));
+  const auto run = sh(R"(X_PLAIN=kept X_GH_TOKEN=made-up OTHER=host lane vm exec $VM --worktree guarded \
+      --workdir guarded/below --env-prefix X_ -- sh -c 'echo "$PWD $PLAIN|$GH_TOKEN|$OTHER" | tee ../written
+      rm /work/beside || git add .')");
+  EXPECT_EQ(run.out, "/work/guarded/below kept||\n");
+  EXPECT_THAT(run, Exits(86));
+  EXPECT_THAT(as_agent("rm beside guarded/written"), Exits(0));
+}
+
+TEST_F(SharedVm, ExecRefusesAPolicyThatItCannotHonour) {
+  const std::map<std::string, std::string> cases{
+      {R"({"own": ["src"]})", "`own`"},
+      {R"({"setup": ["make"]})", "`setup`"},
+      {R"({"carry": ["build"]})", "`carry`"},
+      {R"({"profile": "compat"})", "compat profile"},
+      {R"({"files": {"read": ["/srv"]}})", "no path of the host's"},
+      {R"({"secrets": [{"name": "K", "from": "env:K", "commands": ["gh *"]}]})", "on-demand secret K"},
+      {R"({"network": [{"to": "docs.example.com", "purpose": "read"}]})", "is not approved"}};
+  for (const auto& [policy, words] : cases) {
+    EXPECT_THAT(sh("cat >~/policy.jsonc; lane vm exec $VM --policy ~/policy.jsonc -- true", policy),
+                IsRefusedWith(words));
+  }
+  EXPECT_THAT(sh("lane vm exec $VM --root --agent claude -- true"), IsRefusedWith("drop --root"));
+  EXPECT_THAT(sh("lane vm exec $VM --env-prefix '' -- true"), IsRefusedWith("all of your variables"));
+}
+
 TEST_F(SharedVm, CopiesFilesAndFoldersBothWays) {
   shared->ok(
       R"(mkdir -p ~/in/empty ~/in/.git; cd ~/in; echo hook >.git/hook; echo a >'.a b'; ln -s /etc/passwd link

@@ -23,6 +23,7 @@ TEST_F(Lifecycle, Invariant6AFailedCreateCleansUpAndGivesTheOriginalError) {
   const auto run = space.sh("lane run --vm -- true");
   EXPECT_THAT(run, Exits(125));
   EXPECT_THAT(run.err, ::testing::EndsWith("the VM did not boot: out of valves\n"));
+  EXPECT_THAT(space.read(space.state() + "/failed-boot.log"), HasSubstr("qemu[stderr]: out of valves"));
   EXPECT_THAT(space.remains(), IsEmpty());
 }
 
@@ -34,6 +35,19 @@ TEST_F(Lifecycle, ABootThatTakesTooLongIsEnded) {
   const auto run = space.sh("LANEKEEP_VM_BOOT_TIMEOUT=4s lane vm create");
   EXPECT_THAT(run, Exits(125));
   EXPECT_THAT(run.err, HasSubstr("LANEKEEP_VM_BOOT_TIMEOUT"));
+  EXPECT_THAT(space.remains(), IsEmpty());
+}
+
+TEST_F(Lifecycle, ABootEndsWithTheProcessThatWasToOwnTheVm) {
+  VmSpace space;
+  const std::string qemu(trim(space.ok("echo qemu-system-$(uname -m)")));
+  space.fake(qemu, concat("exec ", trim(space.ok("command -v " + qemu)), " \"$@\" -S"));
+  auto owner = space.start("owner", "sleep 600");
+  auto lane = space.start("lane", concat("lane vm create --owner ", owner.pid()));
+  await("QEMU", [&] { return has_qemu(space); });
+  owner.signal(SIGKILL);
+  EXPECT_EQ(must(lane.wait()), 125);
+  EXPECT_THAT(space.log("lane"), HasSubstr("the process that was to own the VM has ended"));
   EXPECT_THAT(space.remains(), IsEmpty());
 }
 

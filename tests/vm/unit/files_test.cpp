@@ -6,8 +6,8 @@
 #include "vmctl/image/digest.hpp"
 #include "vmctl/image/layer.hpp"
 #include "vmctl/image/package_lock.hpp"
+#include "vmctl/provider/lima/commands/exec_events.hpp"
 #include "vmctl/provider/lima/copy.hpp"
-#include "vmctl/provider/lima/exec.hpp"
 
 namespace lanekeep::test {
 namespace {

@@ -85,6 +85,12 @@ TEST(Console, GivesTheHostKeyOnlyOnceItIsWhole) {
   EXPECT_EQ(vm::host_key_in("noise\r\nlanekeep-ready ssh-ed25519 AAAAB .\r\nmore"), "ssh-ed25519 AAAAB");
 }
 
+TEST(Console, GivesTheHostKeyThoughTheKernelBrokeIntoItsFirstLine) {
+  const std::string broken = "lanekeep-ready ssh-ed25519 AA[    9.1] rcu: stall\r\nAAB .\r\n";
+  EXPECT_EQ(vm::host_key_in(broken), "");
+  EXPECT_EQ(vm::host_key_in(broken + "lanekeep-ready ssh-ed25519 AAAAB .\r\n"), "ssh-ed25519 AAAAB");
+}
+
 TEST(Console, GivesAPanicWithWhatLedToIt) {
   EXPECT_EQ(vm::panic_in("all well\r\n"), "");
   EXPECT_EQ(vm::panic_in("mount: no disk\r\n[ 1.5] Kernel panic - not syncing: x\r\ntrace\r\n"),

@@ -5,3 +5,6 @@ lanekeep_program(lane-qemu MAIN qemu/main.cpp INTO libexec/lanekeep STATIC LINKS
 lanekeep_library(lanekeep_lima LINKS lanekeep_lima_qemu lanekeep_image lanekeep_relay lanekeep_transfer
   Threads::Threads)
 target_link_libraries(lanekeep_run PUBLIC lanekeep_lima)
+
+lanekeep_library(lanekeep_vm_commands FOLDERS commands LINKS lanekeep_lima lanekeep_agents)
+target_link_libraries(lanekeep_cli PUBLIC lanekeep_vm_commands)

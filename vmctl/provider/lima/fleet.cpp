@@ -1,24 +1,19 @@
 #include "vmctl/provider/lima/fleet.hpp"
 
 #include <poll.h>
-#include <pwd.h>
-
-#include <algorithm>
 
 #include "common/sys/folder.hpp"
 #include "common/sys/path.hpp"
-#include "common/sys/units.hpp"
 #include "vmctl/base/console.hpp"
-#include "vmctl/base/interruption.hpp"
-#include "vmctl/provider/lima/guest.hpp"
-#include "vmctl/provider/lima/machine.hpp"
+#include "vmctl/provider/lima/post_mortem.hpp"
 #include "vmctl/provider/lima/qemu/process.hpp"
+#include "vmctl/provider/lima/teardown.hpp"
 #include "vmctl/provider/lima/turn.hpp"
 
 namespace lanekeep::vm {
 namespace {
 
-constexpr int kTurnTickMilliseconds = 200;
+bool always(const Record& /*record*/) { return true; }
 
 // Long enough for each step of a boot to take all the time that it is allowed.
 Moment boot_deadline(const Settings& settings) {
@@ -92,7 +87,7 @@ Result<Acquired> Fleet::acquire(const Blueprint& blueprint, const Task& task) co
 
 Result<Acquired> Fleet::await_turn(Record& record, const Task& task) const {
   for (bool said = false;; ::poll(nullptr, 0, kTurnTickMilliseconds)) {
-    TRY(interruption::check());
+    TRY(check_still_wanted(task.owner));
     Turn turn;
     {
       auto ledger = TRY(Ledger::open(state_folder_));
@@ -129,8 +124,8 @@ Result<Acquired> Fleet::await_turn(Record& record, const Task& task) const {
 
 Result<> Fleet::boot_as(Record& record, const Blueprint& blueprint, State state, const Task& task) const {
   const auto booted = [&]() -> Result<> {
-    TRY(boot(record, blueprint.image, blueprint.programs, install_, settings_.boot_time));
-    TRY(interruption::check());
+    TRY(boot(record, blueprint, install_, settings_.boot_time, task.owner));
+    TRY(check_still_wanted(task.owner));
     auto ledger = TRY(Ledger::open(state_folder_));
     if (TRY(ledger.find(record.name)).state != record.state) return fail("the VM was closed while it booted");
     record.state = state;
@@ -138,13 +133,22 @@ Result<> Fleet::boot_as(Record& record, const Blueprint& blueprint, State state,
     return ledger.save(record);
   }();
   if (booted) return {};
+  if (const int code = booted.error().code; code != EINTR && code != ECANCELED) keep_logs_of(record);
   // By the record in hand: the registry's may be gone, or damaged.
   (void)destroy(record);
   return abandon(record.name, booted.error());
 }
 
+// They are about to go with the VM's folder, and a rare failure may not come again.
+void Fleet::keep_logs_of(const Record& record) const {
+  const auto logs = logs_of(record.layout);
+  const auto path = state_folder_ + "/failed-boot.log";
+  if (logs.empty() || !write_file_atomic(path, logs)) return;
+  console::say("the logs of the failed boot are in " + path, console::Tone::kQuiet);
+}
+
 tl::unexpected<Error> Fleet::abandon(const std::string& name, Error original) const {
-  if (const auto closed = close_if(name, [](const Record&) { return true; }); !closed) {
+  if (const auto closed = close_if(name, always); !closed) {
     console::say(closed.error().message, console::Tone::kWarning);
   }
   return tl::unexpected(std::move(original));
@@ -172,7 +176,7 @@ Result<bool> Fleet::close_if(const std::string& name,
 }
 
 Result<bool> Fleet::close(const std::string& name) const {
-  const bool closed = TRY(close_if(name, [](const Record&) { return true; }));
+  const bool closed = TRY(close_if(name, always));
   if (closed) refill_later();
   return closed;
 }
@@ -227,77 +231,6 @@ void Fleet::reap_aloud() const {
     console::say(concat("removed the VM ", name, ": ", reason), console::Tone::kQuiet);
   }
   for (const auto& problem : reaped->problems) console::say(problem, console::Tone::kWarning);
-}
-
-Result<> Fleet::set_pool(const Pool& pool, const std::string& image_digest) const {
-  if (pool.count == 0 && !Ledger::exists(state_folder_)) return {};
-  TRY(TRY(Ledger::open(state_folder_)).save(pool));
-  std::uint64_t kept = 0;
-  for (const auto& record : TRY(list()).records) {
-    const bool suits = record.image_digest == image_digest && record.wanted == pool.wanted;
-    if (is_spare(record) && (!suits || ++kept > pool.count)) TRY(close_if(record.name, is_spare));
-  }
-  return {};
-}
-
-Result<> Fleet::fill_pool() const {
-  while (Ledger::exists(state_folder_)) {
-    const auto wish = TRY(TRY(Ledger::open(state_folder_)).pool());
-    if (wish.count == 0) break;
-    const auto plan = TRY(blueprint(wish.image, wish.wanted));
-    auto record = TRY(new_record(plan, State::kWarming));
-    {
-      auto ledger = TRY(Ledger::open(state_folder_));
-      if (!has_room_to_warm(TRY(ledger.pool()), TRY(ledger.entries()).records, settings_.most_vms)) break;
-      TRY(ledger.save(record));
-    }
-    console::say(concat("warming the VM ", record.name, " (", describe(record.size), ')'),
-                 console::Tone::kQuiet);
-    TRY(boot_as(record, plan, State::kWarm, {.lifetime = wish.idle_time}));
-  }
-  return {};
-}
-
-Result<std::vector<Record>> Fleet::await_pool() const {
-  for (;; ::poll(nullptr, 0, kTurnTickMilliseconds)) {
-    TRY(interruption::check());
-    auto spare = TRY(list()).records;
-    std::erase_if(spare,
-                  [](const Record& record) { return !is_spare(record) || !reason_to_reap(record).empty(); });
-    if (std::ranges::count(spare, State::kWarming, &Record::state) == 0) return spare;
-  }
-}
-
-void Fleet::refill_later() const {
-  const auto wish = Ledger::open(state_folder_).and_then([](const Ledger& ledger) { return ledger.pool(); });
-  if (!wish || wish->count == 0) return;
-  withhold_inherited_descriptors();
-  auto filler = spawn({.argv = {install_.bin("lane"), "vm", "warm", "--refill"},
-                       .streams = {-1, -1, -1},
-                       .new_session = true});
-  if (filler) filler->release();
-}
-
-Strings remarks_on(const Record& record, const image::Image& image) {
-  Strings remarks;
-  if (!image::is_native(image.architecture)) {
-    remarks.push_back(
-        concat("the VM is emulated, and so slow: its image is for ", image.architecture.debian));
-  } else if (record.emulated) {
-    const passwd* entry = ::getpwuid(record.account.uid);
-    remarks.push_back(concat("the VM is emulated, and so slow: the account ",
-                             entry != nullptr ? entry->pw_name : concat(record.account.uid),
-                             ' ', host_hypervisor().lack));
-  }
-  const Size defaults;
-  constexpr std::uint64_t kRounding = 1 << 20;
-  const auto& [wanted, size] = std::tie(record.wanted, record.size);
-  if ((wanted.cpus != defaults.cpus && size.cpus < wanted.cpus) ||
-      (wanted.memory != defaults.memory && size.memory + kRounding <= wanted.memory) ||
-      (wanted.disk != defaults.disk && size.disk + kRounding <= wanted.disk)) {
-    remarks.push_back(concat("this host cannot give all that was asked for, so the VM has ", describe(size)));
-  }
-  return remarks;
 }
 
 }  // namespace lanekeep::vm

@@ -1,20 +1,10 @@
 // All the VMs of one state folder: getting one, closing one, keeping some warm, and clearing up.
 #pragma once
 
-#include "vmctl/image/store.hpp"
-#include "vmctl/provider/lima/host.hpp"
+#include "vmctl/provider/lima/boot.hpp"
 #include "vmctl/provider/lima/ledger.hpp"
 
 namespace lanekeep::vm {
-
-// What to boot, and the means to. Making one leaves nothing behind, and finds all that is missing.
-struct Blueprint {
-  image::Image image;
-  HostPrograms programs;
-  Account account;
-  Size wanted;
-  Size size;
-};
 
 struct Task {
   std::string lane;
@@ -64,12 +54,15 @@ class Fleet {
   [[nodiscard]] Result<std::vector<Record>> await_pool() const;
 
  private:
+  static constexpr int kTurnTickMilliseconds = 200;
+
   Fleet() = default;
   [[nodiscard]] Result<Record> new_record(const Blueprint& blueprint, State state) const;
   Result<Acquired> await_turn(Record& record, const Task& task) const;
   Result<> boot_as(Record& record, const Blueprint& blueprint, State state, const Task& task) const;
   // Closes the VM if `condition` holds of it while the registry is locked.
   Result<bool> close_if(const std::string& name, const std::function<bool(const Record&)>& condition) const;
+  void keep_logs_of(const Record& record) const;
   [[nodiscard]] tl::unexpected<Error> abandon(const std::string& name, Error original) const;
   void refill_later() const;
 
@@ -78,8 +71,5 @@ class Fleet {
   Settings settings_;
   std::string self_;  // This process's token.
 };
-
-// What a user should hear about a new VM: that it is emulated, or smaller than was asked for.
-Strings remarks_on(const Record& record, const image::Image& image);
 
 }  // namespace lanekeep::vm

@@ -1,6 +1,5 @@
 #include "vmctl/provider/lima/guest.hpp"
 
-#include <fcntl.h>
 #include <poll.h>
 #include <sys/socket.h>
 
@@ -11,15 +10,13 @@
 #include "vmctl/base/interruption.hpp"
 #include "vmctl/image/layer.hpp"
 #include "vmctl/provider/lima/host.hpp"
-#include "vmctl/provider/lima/instance.hpp"
-#include "vmctl/provider/lima/qemu/process.hpp"
+#include "vmctl/provider/lima/post_mortem.hpp"
 
 namespace lanekeep::vm {
 namespace {
 
 constexpr int kSshFailure = 255;
 constexpr int kPathTaken = 73;  // See image/lane-errand.
-constexpr off_t kConsoleTail = 64 << 10;
 constexpr std::size_t kLongestComplaint = 512;
 
 constexpr std::array kSshOptions{
@@ -146,31 +143,6 @@ Result<> exchange(const Record& record, GuestUser user, const Strings& command,
   return tl::unexpected(
       Error{complaints.empty() ? concat("the guest failed with status ", status) : complaints,
             status == kPathTaken ? EEXIST : 0});
-}
-
-std::string console_of(const Layout& layout) {
-  const auto log = open_file(layout.instance("serial.log"), O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
-  if (!log) return {};
-  ::lseek(log->get(), -kConsoleTail, SEEK_END);
-  return read_all(log->get()).value_or("");
-}
-
-std::string why_stopped(const Record& record) {
-  if (const auto ending = open_file(record.layout.ending(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK)) {
-    return read_all(ending->get(), kLongestComplaint).value_or("it was ended");
-  }
-  if (!has_ended(record.qemu)) return {};
-  if (!path_exists(record.layout.lease())) return "it was closed";
-  const auto panic = panic_in(console_of(record.layout));
-  return panic.empty() ? "QEMU has ended" : "the guest panicked: " + panic;
-}
-
-Error explained(const Record& record, Error error) {
-  if (error.code != EPIPE && error.code != ECONNRESET) return error;
-  // QEMU's sockets close a moment before it is gone.
-  for (int tries = 0; tries < 50 && !has_ended(record.qemu); ++tries) ::poll(nullptr, 0, 20);
-  if (const auto reason = why_stopped(record); !reason.empty()) error.message += ": " + reason;
-  return error;
 }
 
 }  // namespace lanekeep::vm

@@ -28,13 +28,4 @@ Result<provider::Supervisor> start_supervisor(const Record& record, GuestUser us
 Result<> exchange(const Record& record, GuestUser user, const Strings& command,
                   const std::function<Result<>(int)>& talk);
 
-// Why the VM has stopped, or empty if it is running. Lima says "Running" even after a panic.
-std::string why_stopped(const Record& record);
-
-// `error`, with the reason added if the VM has stopped.
-Error explained(const Record& record, Error error);
-
-// The end of the guest's console.
-std::string console_of(const Layout& layout);
-
 }  // namespace lanekeep::vm

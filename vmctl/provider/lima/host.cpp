@@ -23,6 +23,14 @@ Result<std::string> require_program(std::string_view name, std::string_view pack
   return fail("a VM needs ", name, ", which is not on PATH; run: sudo apt-get install ", packages);
 }
 
+Result<std::string> find_limactl(const Install& install) {
+  const auto found = find_program("limactl", concat(variable("PATH"), ':', install.libexec("")));
+  if (found) return real_path(*found);
+  return fail(
+      "a VM needs Lima, and limactl is not on PATH; install Lima 2.0 or later "
+      "(https://lima-vm.io/docs/installation/)");
+}
+
 Result<> add_own_account() {
   const auto added = output_of({.argv = {"useradd", "--system", "--user-group", "--no-create-home",
                                          "--home-dir", "/nonexistent", "--shell", "/bin/false", kOwnAccount},
@@ -60,14 +68,6 @@ Result<> copy_content(const std::string& source, const std::string& target, mode
 }
 
 }  // namespace
-
-Result<std::string> find_limactl(const Install& install) {
-  const auto found = find_program("limactl", concat(variable("PATH"), ':', install.libexec("")));
-  if (found) return real_path(*found);
-  return fail(
-      "a VM needs Lima, and limactl is not on PATH; install Lima 2.0 or later "
-      "(https://lima-vm.io/docs/installation/)");
-}
 
 Result<HostPrograms> find_programs(const Install& install, const image::Architecture& architecture) {
   HostPrograms programs{.limactl = TRY(find_limactl(install)), .lane_qemu = install.libexec("lane-qemu")};

@@ -17,7 +17,6 @@ struct HostPrograms {
 };
 
 // Each failure names what is missing and how to get it.
-Result<std::string> find_limactl(const Install& install);
 Result<HostPrograms> find_programs(const Install& install, const image::Architecture& architecture);
 
 // Lima does not run as root, and a hypervisor should not. For root this is $LANEKEEP_VM_USER, else the

@@ -114,11 +114,14 @@ std::string cause_in_lima_log(std::string_view log) {
 }
 
 std::string host_key_in(std::string_view console) {
-  const auto start = console.find("lanekeep-ready ");
-  if (start == std::string_view::npos) return {};
-  const auto words = split(console.substr(start, console.find('\n', start) - start), ' ');
-  // The full stop shows that the whole key has come.
-  return words.size() == 4 && words[3].starts_with('.') ? concat(words[1], ' ', words[2]) : "";
+  for (const auto& line : split(console, '\n')) {
+    const auto start = line.find("lanekeep-ready ");
+    if (start == std::string::npos) continue;
+    // The full stop shows that the whole key has come, and the count that nothing came in between.
+    const auto words = split(trim(std::string_view(line).substr(start)), ' ');
+    if (words.size() == 4 && words[3] == ".") return concat(words[1], ' ', words[2]);
+  }
+  return {};
 }
 
 std::string panic_in(std::string_view console) {

@@ -4,13 +4,13 @@
 #include "common/wire/json.hpp"
 #include "vmctl/base/console.hpp"
 #include "vmctl/base/interruption.hpp"
-
 #include "vmctl/provider/lima/fleet.hpp"
 #include "vmctl/provider/lima/guest.hpp"
 #include "vmctl/provider/lima/guest_plan.hpp"
 #include "vmctl/provider/lima/lima.hpp"
-#include "vmctl/provider/lima/machine.hpp"
+#include "vmctl/provider/lima/post_mortem.hpp"
 #include "vmctl/provider/lima/qemu/process.hpp"
+#include "vmctl/provider/lima/teardown.hpp"
 #include "vmctl/transfer/transfer.hpp"
 
 namespace lanekeep::vm {
@@ -115,11 +115,13 @@ class LimaSite final : public provider::Site {
 
   [[nodiscard]] wire::Contract contract() const override {
     const auto& record = vm_.record;
-    return {{"machine", wire::Status::kEnforced,
-             concat("Lima ", record.lima_version, record.emulated ? ", QEMU (emulated)" : concat(", QEMU with ", vm::host_hypervisor().name)),
-             concat("own kernel, fresh disk, no host mount; ", vm::describe(record.size))},
-            {"seal", wire::Status::kEnforced, "QEMU's restricted network",
-             "guest root could not reach a listener on the host's loopback"}};
+    return {
+        {"machine", wire::Status::kEnforced,
+         concat("Lima ", record.lima_version,
+                record.emulated ? ", QEMU (emulated)" : concat(", QEMU with ", vm::host_hypervisor().name)),
+         concat("own kernel, fresh disk, no host mount; ", vm::describe(record.size))},
+        {"seal", wire::Status::kEnforced, "QEMU's restricted network",
+         "guest root could not reach a listener on the host's loopback"}};
   }
 
   void describe(Json& manifest) const override {
@@ -184,8 +186,7 @@ class LimaProvider final : public provider::Provider {
     const auto time = limits.time.count() != 0 ? limits.time : fleet.settings().time;
     auto acquired =
         TRY(fleet.acquire(blueprint, {plan.lane, time + kTimeForTransfer, TRY(token_of(::getpid()))}));
-    for (const auto& remark : remarks_on(acquired.record, blueprint.image))
-      console::say(remark, console::Tone::kWarning);
+    remark_on(acquired.record, blueprint.image);
     auto site = std::make_unique<LimaSite>(fleet, std::move(acquired), blueprint.image, baseline,
                                            plan.boundary.hide, lane_folder);
     TRY(site->copy_in(plan.worktree, carried));

@@ -25,6 +25,8 @@ struct Layout {
   [[nodiscard]] std::string home() const { return folder + "/lima"; }
   [[nodiscard]] std::string ssh_key() const { return home() + "/_config/user"; }
   [[nodiscard]] std::string ending() const { return home() + "/_ending"; }  // Why lane-qemu ended the VM.
+  [[nodiscard]] std::string console_log() const { return instance("serial.log"); }
+  [[nodiscard]] std::string host_agent_log() const { return instance("ha.stderr.log"); }
   [[nodiscard]] std::string instance(std::string_view file) const {
     return concat(home(), '/', kInstanceName, '/', file);
   }

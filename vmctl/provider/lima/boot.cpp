@@ -1,23 +1,24 @@
-#include "vmctl/provider/lima/machine.hpp"
+#include "vmctl/provider/lima/boot.hpp"
 
 #include <fcntl.h>
 #include <poll.h>
+#include <pwd.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
 #include <algorithm>
-#include <csignal>
 
 #include "common/sys/folder.hpp"
 #include "common/sys/path.hpp"
 #include "common/sys/units.hpp"
 #include "vmctl/base/console.hpp"
 #include "vmctl/base/interruption.hpp"
-#include "vmctl/provider/lima/guest.hpp"
 #include "vmctl/provider/lima/instance.hpp"
+#include "vmctl/provider/lima/post_mortem.hpp"
 #include "vmctl/provider/lima/qemu/process.hpp"
 #include "vmctl/provider/lima/qemu/seal.hpp"
 #include "vmctl/provider/lima/seal_check.hpp"
+#include "vmctl/provider/lima/teardown.hpp"
 
 namespace lanekeep::vm {
 namespace {
@@ -25,7 +26,6 @@ namespace {
 // A socket's path has at most 103 bytes on a Mac, and Lima and ssh add up to 40 to the folder's.
 constexpr std::size_t kLongestFolder = 63;
 constexpr int kBootTickMilliseconds = 25;
-constexpr std::chrono::seconds kTimeToDie{30};
 
 Result<> make_folder_for(const std::string& path, uid_t user, gid_t group, mode_t mode) {
   // mkdir fails on whatever is there already, so nobody can have prepared the place.
@@ -38,8 +38,12 @@ Result<> make_folder_for(const std::string& path, uid_t user, gid_t group, mode_
 
 class Boot {
  public:
-  Boot(Record& record, HostPrograms programs, std::chrono::milliseconds patience)
-      : record_(record), layout_(record.layout), programs_(std::move(programs)), patience_(patience) {}
+  Boot(Record& record, HostPrograms programs, std::chrono::milliseconds patience, std::string owner)
+      : record_(record),
+        layout_(record.layout),
+        programs_(std::move(programs)),
+        patience_(patience),
+        owner_(std::move(owner)) {}
 
   Result<> run(const image::Image& image, const Install& install) {
     TRY(furnish(image));
@@ -84,15 +88,19 @@ class Boot {
   [[nodiscard]] Program limactl(Strings argv) const {
     argv.insert(argv.begin(), {programs_.limactl, "--tty=false"});
     const Environment environment{
-        {"PATH", programs_.search_path},       {"HOME", layout_.home()},
-        {"LIMA_HOME", layout_.home()},         {"TMPDIR", layout_.home()},
-        {qemu_variable_, programs_.lane_qemu}, {kFolderVariable, layout_.folder},
-        {kProgramVariable, programs_.qemu},    {kAcceleratorVariable, record_.emulated ? "tcg" : host_hypervisor().accelerator}};
+        {"PATH", programs_.search_path},
+        {"HOME", layout_.home()},
+        {"LIMA_HOME", layout_.home()},
+        {"TMPDIR", layout_.home()},
+        {qemu_variable_, programs_.lane_qemu},
+        {kFolderVariable, layout_.folder},
+        {kProgramVariable, programs_.qemu},
+        {kAcceleratorVariable, record_.emulated ? "tcg" : host_hypervisor().accelerator}};
     return run_as(record_.account, {.argv = std::move(argv), .environment = environment});
   }
 
   Result<std::string> ask_lima(const Strings& words) const {
-    TRY(interruption::check());
+    TRY(check_still_wanted(owner_));
     auto ran = TRY(capture(limactl(words), {.timeout = patience_}));
     if (ran.status == 0) return std::move(ran.out);
     const auto cause = cause_in_lima_log(ran.err);
@@ -117,12 +125,12 @@ class Boot {
     auto starter = TRY(spawn(program));
     const auto deadline = std::chrono::steady_clock::now() + patience_;
     for (;;) {
-      TRY(interruption::check());
+      TRY(check_still_wanted(owner_));
       int status = 0;
       if (starter.pid() != 0 && ::waitpid(starter.pid(), &status, WNOHANG) > 0) starter.release();
       const auto console = console_of(layout_);
       if (record_.qemu.empty() && (!console.empty() || starter.pid() == 0)) find_qemu();
-      if (status != 0 || has_ended(record_.qemu)) return fail("the VM did not boot: ", cause_of_failure());
+      if (status != 0 || has_ended(record_.qemu)) return tl::unexpected(boot_failure(layout_));
       if (const auto key = host_key_in(console); !key.empty() && !record_.qemu.empty()) {
         TRY(remove_tree(layout_.image()));  // Lima has its own copy.
         return write_file_atomic(layout_.known_hosts(), concat("guest ", key, '\n'), 0644);
@@ -142,36 +150,13 @@ class Boot {
     }
   }
 
-  [[nodiscard]] std::string cause_of_failure() const {
-    if (!path_exists(layout_.lease())) return "it was closed";
-    if (const auto ending = read_file(layout_.ending())) return *ending;
-    if (const auto panic = panic_in(console_of(layout_)); !panic.empty())
-      return "the guest panicked: " + panic;
-    for (const auto& log : {layout_.instance("ha.stderr.log"), layout_.start_log()}) {
-      if (auto cause = cause_in_lima_log(read_file(log).value_or("")); !cause.empty()) return cause;
-    }
-    return "QEMU ended without a word";
-  }
-
   Record& record_;
   Layout layout_;
   HostPrograms programs_;
   std::chrono::milliseconds patience_;
+  std::string owner_;
   std::string qemu_variable_;
 };
-
-Result<> end_processes(const Record& record) {
-  const auto deadline = std::chrono::steady_clock::now() + kTimeToDie;
-  for (;;) {
-    const auto left = processes_serving(record.layout.folder, record.account.uid);
-    if (left.empty()) return {};
-    if (std::chrono::steady_clock::now() >= deadline) {
-      return fail("cannot end process ", left[0].pid, " of the VM ", record.name, "; try `lane reap` later");
-    }
-    for (const auto& process : left) ::kill(process.pid, SIGKILL);
-    ::poll(nullptr, 0, 2);
-  }
-}
 
 }  // namespace
 
@@ -184,27 +169,43 @@ Result<> check_folder_name(const std::string& folder) {
               " letters, digits, dots and dashes; set LANEKEEP_VM_FOLDER to such a folder");
 }
 
-Result<> boot(Record& record, const image::Image& image, const HostPrograms& programs, const Install& install,
-              std::chrono::milliseconds patience) {
-  return Boot(record, programs, patience).run(image, install);
+Result<> check_still_wanted(const std::string& owner) {
+  TRY(interruption::check());
+  if (has_ended(owner))
+    return tl::unexpected(Error{"the process that was to own the VM has ended", ECANCELED});
+  return {};
 }
 
-// Not `limactl delete`: it trusts pid files, fails on a half-made instance, and reports success for a
-// damaged one while its QEMU lives on.
-Result<> destroy(const Record& record) {
-  const auto& folder = record.layout.folder;
-  struct stat status {};
-  if (::lstat(folder.c_str(), &status) == 0 && status.st_uid != ::geteuid()) {
-    console::say(concat(folder, " belongs to another user, so it is not our VM, and is left alone"));
-    return {};
+Result<> boot(Record& record, const Blueprint& blueprint, const Install& install,
+              std::chrono::milliseconds patience, const std::string& owner) {
+  const auto attempt = [&] {
+    return Boot(record, blueprint.programs, patience, owner).run(blueprint.image, install);
+  };
+  auto booted = attempt();
+  if (booted || booted.error().code != EAGAIN) return booted;
+  console::say(booted.error().message + "; trying once more", console::Tone::kWarning);
+  TRY(destroy(record));
+  record.qemu.clear();
+  return attempt();
+}
+
+void remark_on(const Record& record, const image::Image& image) {
+  const auto warn = [](const std::string& remark) { console::say(remark, console::Tone::kWarning); };
+  if (!image::is_native(image.architecture)) {
+    warn(concat("the VM is emulated, and so slow: its image is for ", image.architecture.debian));
+  } else if (record.emulated) {
+    const passwd* entry = ::getpwuid(record.account.uid);
+    warn(concat("the VM is emulated, and so slow: the account ",
+                entry != nullptr ? entry->pw_name : concat(record.account.uid), ' ', host_hypervisor().lack));
   }
-  // Without its lease the VM ends by itself, should this process be killed next.
-  ::unlink(record.layout.lease().c_str());
-  // Twice, since Lima may be starting a process, or making a file, at this very moment.
-  TRY(end_processes(record));
-  (void)remove_tree(folder);
-  TRY(end_processes(record));
-  return remove_tree(folder);
+  const Size defaults;
+  constexpr std::uint64_t kRounding = 1 << 20;
+  const auto& [wanted, size] = std::tie(record.wanted, record.size);
+  if ((wanted.cpus != defaults.cpus && size.cpus < wanted.cpus) ||
+      (wanted.memory != defaults.memory && size.memory + kRounding <= wanted.memory) ||
+      (wanted.disk != defaults.disk && size.disk + kRounding <= wanted.disk)) {
+    warn(concat("this host cannot give all that was asked for, so the VM has ", describe(size)));
+  }
 }
 
 }  // namespace lanekeep::vm

@@ -7,8 +7,8 @@
 #include "vmctl/base/console.hpp"
 #include "vmctl/base/interruption.hpp"
 #include "vmctl/base/table.hpp"
+#include "vmctl/provider/lima/commands/exec.hpp"
 #include "vmctl/provider/lima/copy.hpp"
-#include "vmctl/provider/lima/exec.hpp"
 #include "vmctl/provider/lima/fleet.hpp"
 #include "vmctl/provider/lima/lima.hpp"
 #include "vmctl/provider/lima/qemu/process.hpp"
@@ -52,8 +52,7 @@ Result<int> create_vm(const Arguments& arguments) {
   const auto blueprint = TRY(fleet.blueprint(arguments.get("--image"), settings.size));
   TRY(interruption::watch());
   const auto record = TRY(fleet.acquire(blueprint, task)).record;
-  for (const auto& remark : vm::remarks_on(record, blueprint.image))
-    console::say(remark, console::Tone::kWarning);
+  vm::remark_on(record, blueprint.image);
   const auto text = arguments.has("--json") ? to_json_text(summary(record), 2) : record.name;
   if (write_all(STDOUT_FILENO, text + '\n')) return 0;
   TRY(fleet.close(record.name));
@@ -135,9 +134,7 @@ Result<int> warm_vms(const Arguments& arguments) {
 
   auto warm = Json::array();
   for (const auto& record : TRY(fleet.await_pool())) {
-    if (warm.empty()) {
-      for (const auto& remark : vm::remarks_on(record, image)) console::say(remark, console::Tone::kWarning);
-    }
+    if (warm.empty()) vm::remark_on(record, image);
     warm.push_back(summary(record));
   }
   report(arguments, warm);

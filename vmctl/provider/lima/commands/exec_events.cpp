@@ -1,0 +1,58 @@
+#include "vmctl/provider/lima/commands/exec_events.hpp"
+
+#include <bit>
+
+#include "common/sys/file.hpp"
+#include "common/wire/frame.hpp"
+#include "common/wire/json.hpp"
+
+namespace lanekeep::vm {
+namespace {
+
+constexpr std::array kEndingNames{"exited",       "signaled",      "not-started", "time-limit",
+                                  "memory-limit", "process-limit", "disk-limit"};
+
+void print_event(const Json& event) { print(to_json_text(event) + '\n'); }
+
+}  // namespace
+
+void EventPrinter::output(std::uint32_t stream, std::string_view bytes) {
+  auto& held = held_[stream];
+  held += bytes;
+  send(stream, whole_characters(held));
+}
+
+void EventPrinter::sighting(const std::string& kind, const Json& fields) {
+  Json event{{"event", kind}};
+  event.update(fields);
+  print_event(event);
+}
+
+void EventPrinter::finish(const Result<wire::Outcome>& outcome) {
+  for (const auto& [stream, held] : held_) send(stream, held.size());
+  if (!outcome) return print_event({{"event", "error"}, {"message", outcome.error().message}});
+  print_event({{"event", "exit"},
+               {"status", outcome->status},
+               {"ending", kEndingNames.at(static_cast<std::size_t>(outcome->ending))},
+               {"reason", outcome->reason}});
+}
+
+void EventPrinter::send(std::uint32_t stream, std::size_t length) {
+  if (length == 0) return;
+  auto& held = held_[stream];
+  print_event(
+      {{"event", stream == wire::kErrorStream ? "stderr" : "stdout"}, {"text", held.substr(0, length)}});
+  held.erase(0, length);
+}
+
+std::size_t whole_characters(std::string_view bytes) {
+  for (std::size_t back = 1; back <= std::min<std::size_t>(3, bytes.size()); ++back) {
+    const auto byte = static_cast<unsigned char>(bytes[bytes.size() - back]);
+    if ((byte & 0xC0) == 0x80) continue;
+    const std::size_t length = std::countl_one(byte);
+    return length > back && length <= 4 ? bytes.size() - back : bytes.size();
+  }
+  return bytes.size();
+}
+
+}  // namespace lanekeep::vm

@@ -1,0 +1,29 @@
+// What `lane vm exec --json` prints: one object a line, each as soon as it is known.
+#pragma once
+
+#include <map>
+#include <nlohmann/json_fwd.hpp>
+
+#include "common/sys/result.hpp"
+#include "common/wire/outcome.hpp"
+
+namespace lanekeep::vm {
+
+class EventPrinter {
+ public:
+  void output(std::uint32_t stream, std::string_view bytes);
+  // A git call that the shim refused, or an event of the broker's.
+  static void sighting(const std::string& kind, const nlohmann::ordered_json& fields);
+  // The rest of the output, then the last line.
+  void finish(const Result<wire::Outcome>& outcome);
+
+ private:
+  void send(std::uint32_t stream, std::size_t length);
+
+  std::map<std::uint32_t, std::string> held_;
+};
+
+// How much of `bytes` to pass on as text now: all but a UTF-8 character whose end has yet to come.
+std::size_t whole_characters(std::string_view bytes);
+
+}  // namespace lanekeep::vm
