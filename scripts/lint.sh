@@ -17,9 +17,12 @@ mapfile -t shell < <({
 } | sort -u)
 shellcheck --external-sources "${shell[@]}"
 
+[ "${1-}" != --fix ] || npm --prefix vmctl/sandcastle run --silent format
+npm --prefix vmctl/sandcastle run --silent lint
+
 # The release build has one translation unit a library, so each heavy header is analysed once a part.
 cmake --build build --target generated >/dev/null
 sed -n 's/^ *"file": "\(.*\)",\?$/\1/p' build/compile_commands.json | sort -u |
   xargs -d '\n' -n 1 -P "$(nproc)" clang-tidy -p build --quiet --config-file=.clang-tidy \
     --extra-arg=-Wno-unknown-warning-option --extra-arg=-Wno-error 2> >(grep -v ' generated\.$' >&2)
-echo "lint: ${#cpp[@]} C++ files and ${#shell[@]} shell scripts are clean"
+echo "lint: ${#cpp[@]} C++ files, ${#shell[@]} shell scripts and the TypeScript are clean"

@@ -118,6 +118,17 @@ agents_folder() { # NODE_FOLDER
   echo "$prefix/bin"
 }
 
+# Puts Node on PATH, and installs what the Sandcastle provider is built, checked and tested with.
+sandcastle_tools() {
+  local folder package=vmctl/sandcastle
+  folder=$(node_folder) || return 1
+  export PATH=$folder:$PATH
+  cmp -s $package/package-lock.json $package/node_modules/installed && return
+  note "installing the npm packages of $package"
+  (umask 022 && cd $package && npm ci --ignore-scripts --no-audit --no-fund --loglevel=error >&2 &&
+    cp package-lock.json node_modules/installed)
+}
+
 prepare_tests() {
   if grep -qx ID=debian /etc/os-release 2>/dev/null; then install_packages debian-test; fi
   if [ "${CI-}" = true ]; then require_lima; else find_lima || lima_advice; fi
@@ -130,6 +141,7 @@ prepare_tests() {
   if folder=$(node_folder); then
     export LANEKEEP_TEST_NODE=$folder
     if folder=$(agents_folder "$folder"); then export LANEKEEP_TEST_AGENTS=$folder; fi
+    (sandcastle_tools) || note "could not install Sandcastle, which its tests need"
   fi
 }
 
