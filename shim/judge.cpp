@@ -5,6 +5,7 @@
 #include "shim/command_tables.hpp"
 #include "shim/commands.hpp"
 #include "shim/settings.hpp"
+#include "shim/slips.hpp"
 
 namespace lanekeep::shim {
 namespace {
@@ -36,7 +37,7 @@ Ruling rule_through_aliases(Invocation& call, Lookups& lookups) {
     if (!alias) {
       // A git that lacks the command must not guess at another.
       call.settings.push_back({"help.autocorrect", "0"});
-      return known.value_or(Ruling{Kind::kUnknown, concat(name, " is neither a known command nor an alias")});
+      return known ? *known : rule_on_unknown_command(call.command);
     }
     if (alias->starts_with('!')) return {Kind::kExec, concat("the alias ", name, " runs a shell command")};
     auto words = split_alias(*alias);

@@ -212,6 +212,19 @@ TEST(Settings, OnlyARefusalForWhatTheShimCannotTellCountsAsAnIntentToRead) {
   }
 }
 
+TEST(Slips, AreRefusedWithTheLikelyMeaningAndCountAsReadsOnlyIfThatIsOne) {
+  for (const auto* line : {"stauts", "DIFF", "dif HEAD", "lgo -1", "brnach --list"}) {
+    EXPECT_FALSE(decided(line).allowed) << line;
+    EXPECT_TRUE(decided(line).ruling.read_intent) << line;
+  }
+  for (const auto* line : {"comit -m x", "psuh", "brnach new", "dif --output=x", "flow feature start", "stas",
+                           "-c core.fsmonitor=x stauts"}) {
+    EXPECT_FALSE(decided(line).allowed) << line;
+    EXPECT_FALSE(decided(line).ruling.read_intent) << line;
+  }
+  EXPECT_THAT(decided("stauts").ruling.rule, HasSubstr("may be a slip for status"));
+}
+
 TEST(Settings, AnyValueSurvivesTheFormThatGitIsGiven) {
   std::mt19937 random(1);
   const auto text = [&] {
