@@ -36,7 +36,7 @@ class Archive {
     all(secret.name, secret.from, secret.upstream, secret.url_env, secret.commands, secret.network,
         secret.as_file);
   }
-  void one(PackageRegistry& registry) { all(registry.url, registry.authorization); }
+  void one(PackageRegistry& registry) { all(registry.url, registry.authorization, registry.password); }
   template <typename Value>
   void one(std::vector<Value>& values) {
     const auto count = number(values.size());
