@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "common/sys/text.hpp"
+#include "evidence/access.hpp"
 
 namespace lanekeep::evidence {
 
@@ -24,12 +25,24 @@ struct Change {
   std::string flag;  // Set where the host may later run this file by itself; says what would.
 };
 
+// A difference that git does not see. It plays no part in a verdict, but undo takes it back.
+struct SideEffect {
+  enum class Kind { kFolderMade, kFolderRemoved, kFolderAccess, kFileAccess };
+
+  std::string path;  // The root is "".
+  Kind kind = Kind::kFolderMade;
+  Access access;  // As it is now, where that is what differs.
+
+  auto operator<=>(const SideEffect&) const = default;
+};
+
 struct Findings {
-  Strings git_reasons;          // Each way in which the git boundary was crossed.
-  std::vector<Change> changes;  // Sorted by path.
-  std::vector<Change> ignored;  // Changed files that the rules from before the lane ignore.
-  Strings unexamined;           // Ignored folders that were not entered.
-  Strings notes;                // What is not held against the lane, and why.
+  Strings git_reasons;                   // Each way in which the git boundary was crossed.
+  std::vector<Change> changes;           // Sorted by path.
+  std::vector<Change> ignored;           // Changed files that the rules from before the lane ignore.
+  Strings unexamined;                    // Ignored folders that were not entered.
+  Strings notes;                         // What is not held against the lane, and why.
+  std::vector<SideEffect> side_effects;  // Sorted.
 };
 
 // The reasons that scripts match, in the order in which they lead a verdict.
@@ -39,6 +52,11 @@ inline constexpr std::string_view kIndexStaged = "index has staged entries";
 
 // Where `lane` keeps the branches that it makes.
 inline constexpr std::string_view kLaneBranches = "refs/heads/lane/";
+inline std::string ref_of_lane(std::string_view name) { return concat(kLaneBranches, name); }
+// The same, without refs/heads/.
+inline std::string branch_of_lane(std::string_view name) {
+  return ref_of_lane(name).substr(std::string_view("refs/heads/").size());
+}
 
 struct CompareOptions {
   bool enter_ignored = false;  // Enter wholly ignored folders too.

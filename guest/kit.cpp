@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <sys/un.h>
 
-#include "common/git/real_git.hpp"
+#include "common/git/host_git.hpp"
 #include "common/git/repository.hpp"
 #include "common/sys/file.hpp"
 #include "common/sys/install.hpp"
@@ -26,22 +26,10 @@ constexpr std::array kUsualGits{"/usr/bin/git", "/usr/local/bin/git", "/bin/git"
 constexpr const char* kImageGitFolder = "/usr/lib/lanekeep";
 
 // A script could be a wrapper that calls /usr/bin/git, which in the lane is the shim again.
-bool is_real_git(const std::string& path) {
-  if (git::is_shim(path) || ::access(path.c_str(), X_OK) != 0) return false;
-  const auto file = open_file(path, O_RDONLY);
-  std::array<char, 4> magic{};
-  return file && ::read(file->get(), magic.data(), magic.size()) == 4 &&
-         std::string_view(magic.data(), magic.size()) == "\177ELF";
-}
-
-Result<std::string> find_real_git(const wire::Plan& plan) {
-  for (const auto& folder :
-       split(concat(variable(plan.environment, "PATH"), ":/usr/bin:", kImageGitFolder), ':')) {
-    if (!folder.starts_with('/') || !path_exists(folder + "/git")) continue;
-    auto path = real_path(folder + "/git");
-    if (path && !is_within(*path, plan.worktree) && is_real_git(*path)) return path;
-  }
-  return fail("git is not installed; install it, as with `apt-get install git`");
+Result<std::string> git_for_the_shim(const wire::Plan& plan) {
+  const auto search_path = concat(variable(plan.environment, "PATH"), ":/usr/bin:", kImageGitFolder);
+  return real_path(
+      TRY(git::find_git_outside({plan.worktree}, {{"PATH", search_path}}, git::Scripts::kPassedOver)));
 }
 
 Result<UniqueFd> bind_refusal_socket(const std::string& folder) {
@@ -126,7 +114,7 @@ Result<Kit> assemble_kit(const wire::Plan& plan) {
   const bool mounts = plan.boundary.effort == wire::Effort::kAllOrNothing || guard::can_mount();
   const auto kit = mounts ? folder.path() : folder.path() + "/kit";
   const std::string kit_inside = mounts ? wire::kKitFolder : kit;
-  wire::LaneCard card{.real_git = TRY(find_real_git(plan)),
+  wire::LaneCard card{.real_git = TRY(git_for_the_shim(plan)),
                       .worktree = repository.worktree,
                       .git_folder = repository.git_folder,
                       .common_folder = repository.common_folder,

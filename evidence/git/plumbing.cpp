@@ -1,48 +1,17 @@
 #include "evidence/git/plumbing.hpp"
 
-#include "common/git/real_git.hpp"
-#include "common/sys/path.hpp"
+#include "common/git/host_git.hpp"
 
 namespace lanekeep::evidence {
-namespace {
-
-// A relative PATH entry, or one in the work tree, could lead to a `git` that the lane wrote.
-Result<std::string> trusted_git(const std::string& top) {
-  Strings candidates{variable("LANEKEEP_REAL_GIT"), variable("LANEWARD_REAL_GIT")};
-  for (const auto& folder : split(variable("PATH") + ":/usr/bin:/bin", ':'))
-    candidates.push_back(folder + "/git");
-  for (const auto& candidate : candidates) {
-    if (!candidate.starts_with('/') || ::access(candidate.c_str(), X_OK) != 0 || is_folder(candidate))
-      continue;
-    const auto program = real_path(candidate).value_or(top);
-    if (is_within(program, top) || is_within(real_path(parent_of(candidate)).value_or(top), top)) continue;
-    if (!git::is_shim(program)) return candidate;
-  }
-  return fail(
-      "git is needed to read this repository, and none is on PATH outside the work tree; install git");
-}
-
-}  // namespace
 
 Result<Program> plumbing_program(const Checkout& checkout, const Strings& arguments) {
+  auto program = TRY(git::sealed_git({checkout.top}));
   // Naming the git folder also spares the check on its owner, which guards against these same programs.
-  Program program{
-      .argv = {TRY(trusted_git(checkout.top)), "--no-pager", "--git-dir=" + checkout.repository.git_folder,
-               "-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null", "-c",
-               "log.showSignature=false"},
-      .environment = Environment{{"PATH", "/usr/bin:/bin"},
-                                 {"LC_ALL", "C"},
-                                 {"GIT_CONFIG_GLOBAL", "/dev/null"},
-                                 {"GIT_CONFIG_NOSYSTEM", "1"},
-                                 {"GIT_OPTIONAL_LOCKS", "0"},
-                                 {"GIT_NO_REPLACE_OBJECTS", "1"},
-                                 // A partial clone fetches a missing object through a program that its
-                                 // config names. The second stops that in a git too old for the first.
-                                 {"GIT_NO_LAZY_FETCH", "1"},
-                                 {"GIT_ALLOW_PROTOCOL", ""}},
-      .folder = "/",
-      .streams = {-1, -1, -1}};
+  program.argv.insert(program.argv.end(),
+                      {"--no-pager", "--no-replace-objects", "--git-dir=" + checkout.repository.git_folder});
   program.argv.insert(program.argv.end(), arguments.begin(), arguments.end());
+  program.folder = "/";
+  program.streams = {-1, -1, -1};
   return program;
 }
 

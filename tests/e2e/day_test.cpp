@@ -58,6 +58,16 @@ TEST(Worktree, AFailedStartLeavesNothingAndRunsNoHook) {
   EXPECT_TRUE(space.exists("../hook-ran"));
 }
 
+TEST(Worktree, AGitThatALaneLeftOnPathIsNotRun) {
+  LaneSpace space;
+  space.write("build/bin/git", concat("#!/bin/sh\ntouch ", space.root(), "/ran\nexec /usr/bin/git \"$@\"\n"));
+  space.environment["PATH"].insert(0, space.repo() + "/build/bin:");
+  space.ok("chmod +x build/bin/git; lane run --worktree --name one -- touch a; lane discard --force one");
+  EXPECT_FALSE(space.exists("../ran"));
+  space.ok("git status");
+  EXPECT_TRUE(space.exists("../ran"));
+}
+
 TEST(PreparedTree, CarryCopiesIgnoredPathsAndNoOthers) {
   const LaneSpace space;
   space.write("build/deps/lib.js", "carried\n");

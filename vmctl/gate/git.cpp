@@ -6,7 +6,7 @@
 #include <array>
 #include <set>
 
-#include "common/git/real_git.hpp"
+#include "common/git/host_git.hpp"
 #include "common/sys/folder.hpp"
 #include "common/sys/path.hpp"
 #include "vmctl/base/digest.hpp"
@@ -17,31 +17,10 @@ namespace {
 constexpr std::size_t kLongestOutput = std::size_t{2} << 30;
 
 constexpr std::array kFixedSettings{
-    "core.hooksPath=/dev/null",   // Plumbing has hooks too: reference-transaction, post-index-change.
-    "core.fsmonitor=false",       // Names a program.
     "core.splitIndex=false",      // Would leave part of a temporary index in the git folder.
     "core.sparseCheckout=false",  // The candidate is the whole tree.
     "submodule.recurse=false",
 };
-
-// These would aim git at another repository, or change what a path means.
-constexpr std::array kDroppedVariables{"GIT_COMMON_DIR",      "GIT_NAMESPACE",       "GIT_OBJECT_DIRECTORY",
-                                       "GIT_CONFIG",          "GIT_ATTR_SOURCE",     "GIT_GLOB_PATHSPECS",
-                                       "GIT_ICASE_PATHSPECS", "GIT_NOGLOB_PATHSPECS"};
-
-// An activated virtual environment or node_modules/.bin puts a lane's files on PATH and its like.
-Environment out_of_reach(Environment environment, const Reach& reach) {
-  for (const auto* name : kDroppedVariables) environment.erase(name);
-  for (auto entry = environment.begin(); entry != environment.end();) {
-    auto parts = split(entry->second, ':');
-    const auto dropped = std::erase_if(parts, [&](const std::string& part) {
-      return part.starts_with('/') ? reach.covers(part) : entry->first == "PATH";
-    });
-    if (dropped > 0 || entry->first == "PATH") entry->second = join(parts, ":");
-    entry = dropped > 0 && parts.empty() ? environment.erase(entry) : std::next(entry);
-  }
-  return environment;
-}
 
 // "lfs" for the section "filter." and the key "filter.lfs.clean".
 std::set<std::string> subsections(const git::Settings& settings, std::string_view section) {
@@ -63,20 +42,15 @@ Result<std::string> run_to_file(Program program, const std::string& path) {
 
 }  // namespace
 
-bool Reach::covers(const std::string& path) const {
-  const auto target = resolve_path(path).value_or(path);
-  return std::ranges::any_of(folders, [&](const std::string& folder) {
-    return is_within(path, folder) || is_within(target, folder);
-  });
-}
+bool Reach::covers(const std::string& path) const { return git::leads_into(path, folders); }
 
 Result<Git> Git::open(const git::Repository& repository, Reach reach, const std::string& scratch) {
   Git git;
   git.repository_ = repository;
   git.reach_ = std::move(reach);
   git.scratch_ = scratch;
-  git.environment_ = out_of_reach(current_environment(), git.reach_);
-  git.program_ = TRY(git::find_real_git(git.environment_)).path;
+  git.program_ = TRY(git::operators_git(git.reach_.folders));
+  git.program_.folder = scratch + "/empty";
   for (const auto* folder : {"/empty", "/objects/info", "/objects/pack"}) TRY(make_folders(scratch + folder));
   TRY(write_file(scratch + "/objects/info/alternates", repository.common_folder + "/objects\n"));
   TRY(git.read_settings());
@@ -105,7 +79,7 @@ Result<> Git::read_settings() {
 }
 
 Result<Program> Git::program_for(const Strings& arguments, const Call& call) const {
-  Program program{.argv = {program_}, .environment = environment_, .folder = scratch_ + "/empty"};
+  auto program = program_;
   const auto set = [&](const std::string& setting) {
     program.argv.insert(program.argv.end(), {"-c", setting});
   };
@@ -161,16 +135,16 @@ Result<> Git::keep(const std::string& commit, const std::string& parent) const {
 
 Result<> Git::start_repository(const std::string& folder) const {
   // With none of the operator's settings there is no filter or hook to run.
-  const Environment plain{{"PATH", variable(environment_, "PATH")},
-                          {"GIT_CONFIG_GLOBAL", "/dev/null"},
-                          {"GIT_CONFIG_NOSYSTEM", "1"}};
+  auto sealed = TRY(git::sealed_git(reach_.folders));
+  sealed.folder = program_.folder;
+  sealed.argv.insert(sealed.argv.end(), {"-C", folder});
   for (const auto* step :
        {"init --quiet --template=", "-c core.compression=0 add --all --force",
         "-c user.name=lanekeep -c user.email=gate@lanekeep.invalid -c gc.auto=0 -c maintenance.auto=false "
         "commit --quiet --allow-empty --message=Candidate"}) {
-    auto argv = split(step, ' ');
-    argv.insert(argv.begin(), {program_, "-C", folder});
-    TRY(output_of({.argv = std::move(argv), .environment = plain, .folder = scratch_ + "/empty"}));
+    auto program = sealed;
+    for (auto& word : split(step, ' ')) program.argv.push_back(std::move(word));
+    TRY(output_of(program));
   }
   TRY(make_folders(folder + "/.git/info"));
   return write_file(folder + "/.git/info/exclude",
@@ -194,6 +168,7 @@ Result<> Git::check_program(const std::string& key) const {
       contains(command, "../") || std::ranges::any_of(reach_.folders, [&](const std::string& folder) {
         return contains(command, folder + '/');
       });
+  const auto search_path = variable(program_.environment.value_or(Environment{}), "PATH");
   auto plain = command;
   std::erase_if(plain, [](char c) { return c == '"' || c == '\'' || c == '{' || c == '}'; });
   std::ranges::replace_if(
@@ -206,7 +181,7 @@ Result<> Git::check_program(const std::string& key) const {
     const auto slash = std::min(word.find('/'), word.size());
     if (word.starts_with('$')) word.replace(0, slash, variable(word.substr(1, slash - 1).c_str()));
     if (word.starts_with("~/")) word.replace(0, 1, variable("HOME"));
-    if (!contains(word, "/")) word = find_program(word, variable(environment_, "PATH")).value_or("");
+    if (!contains(word, "/")) word = find_program(word, search_path).value_or("");
     reached = reached || (word.starts_with('/') && reach_.covers(word));
   }
   if (!reached) return {};

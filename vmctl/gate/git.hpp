@@ -64,8 +64,7 @@ class Git {
   git::Repository repository_;
   Reach reach_;
   std::string scratch_;
-  std::string program_;
-  Environment environment_;
+  Program program_;
   git::Settings settings_;
 };
 

@@ -1,6 +1,6 @@
 #include "vmctl/run/own_worktree.hpp"
 
-#include "common/git/real_git.hpp"
+#include "common/git/host_git.hpp"
 #include "common/sys/folder.hpp"
 #include "common/sys/path.hpp"
 #include "common/sys/spawn.hpp"
@@ -8,38 +8,31 @@
 namespace lanekeep::run {
 namespace {
 
-// With the operator's settings, so that LFS and line endings are as in any checkout of theirs, but with no
-// hook: a lane may have written one.
-Result<std::string> operators_git(const std::string& folder, const Strings& arguments) {
-  auto environment = current_environment();
-  for (const auto* name : {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"})
-    environment.erase(name);
-  Strings argv{TRY(git::find_real_git(environment)).path,
-               "-c",
-               "core.hooksPath=/dev/null",
-               "-c",
-               "core.fsmonitor=false",
-               "-c",
-               "safe.bareRepository=all"};
-  argv.insert(argv.end(), arguments.begin(), arguments.end());
-  return output_of({.argv = std::move(argv), .environment = std::move(environment), .folder = folder});
+// Lanes may have written both the operator's work tree and this lane's own.
+Result<std::string> git_in(const std::string& folder, const registry::Lane& lane, const Strings& arguments) {
+  Strings writable{folder, lane.worktree};
+  if (name_of(lane.repository) == ".git") writable.push_back(parent_of(lane.repository));
+  auto program = TRY(git::operators_git(writable));
+  program.argv.insert(program.argv.end(), {"-c", "safe.bareRepository=all"});
+  program.argv.insert(program.argv.end(), arguments.begin(), arguments.end());
+  program.folder = folder;
+  return output_of(program);
 }
 
 }  // namespace
 
-std::string branch_of(const registry::Lane& lane) { return "lane/" + lane.name; }
-
 Result<> move_to_own_worktree(const registry::Lane& lane, Task& task) {
   const auto from = task.repository.worktree;
-  if (!operators_git(from, {"rev-parse", "--quiet", "--verify", "HEAD"})) {
+  const auto branch = evidence::branch_of_lane(lane.name);
+  if (!git_in(from, lane, {"rev-parse", "--quiet", "--verify", "HEAD"})) {
     return fail("--worktree starts from HEAD, and there is no commit yet; make one, or leave --worktree out");
   }
-  if (operators_git(from, {"rev-parse", "--quiet", "--verify", "refs/heads/" + branch_of(lane)})) {
+  if (git_in(from, lane, {"rev-parse", "--quiet", "--verify", evidence::ref_of_lane(lane.name)})) {
     return tl::unexpected(
-        Error{concat("there is already a branch ", branch_of(lane), "; choose another --name"), EEXIST});
+        Error{concat("there is already a branch ", branch, "; choose another --name"), EEXIST});
   }
-  const auto added = operators_git(
-      from, {"worktree", "add", "--quiet", "--no-track", "-b", branch_of(lane), lane.worktree, "HEAD"});
+  const auto added =
+      git_in(from, lane, {"worktree", "add", "--quiet", "--no-track", "-b", branch, lane.worktree, "HEAD"});
   if (!added) return fail("cannot make the lane's work tree: ", added.error().message);
   task.repository = TRY(git::repository_at(lane.worktree));
 
@@ -52,28 +45,29 @@ Result<> move_to_own_worktree(const registry::Lane& lane, Task& task) {
 }
 
 Result<Strings> uncommitted_in(const registry::Lane& lane) {
-  auto paths = split(
-      TRY(operators_git(lane.worktree, {"--no-optional-locks", "status", "--porcelain", "-z", "--no-renames",
-                                        "--untracked-files=all", "--ignore-submodules=dirty"})),
-      '\0');
+  auto paths = split(TRY(git_in(lane.worktree, lane,
+                                {"--no-optional-locks", "status", "--porcelain", "-z", "--no-renames",
+                                 "--untracked-files=all", "--ignore-submodules=dirty"})),
+                     '\0');
   for (auto& path : paths) path.erase(0, 3);
   return paths;
 }
 
 Result<Strings> tracked_in(const registry::Lane& lane) {
-  return split(TRY(operators_git(lane.worktree, {"ls-files", "-z"})), '\0');
+  return split(TRY(git_in(lane.worktree, lane, {"ls-files", "-z"})), '\0');
 }
 
 Result<bool> remove_own_worktree(const registry::Lane& lane) {
   TRY(remove_tree(lane.worktree));
   if (!is_folder(lane.repository)) return false;
   // With the folder gone, git has only its own note of it to remove, and looks at nothing of the lane's.
-  (void)operators_git(lane.repository, {"worktree", "remove", "--force", "--force", lane.worktree});
-  const auto ref = "refs/heads/" + branch_of(lane);
+  (void)git_in(lane.repository, lane, {"worktree", "remove", "--force", "--force", lane.worktree});
+  const auto ref = evidence::ref_of_lane(lane.name);
   const auto only_here =
-      operators_git(lane.repository, {"rev-list", "-1", ref, "--not", "--exclude=" + ref, "--all"});
+      git_in(lane.repository, lane, {"rev-list", "-1", ref, "--not", "--exclude=" + ref, "--all"});
   if (!only_here) return false;
-  return !only_here->empty() || !operators_git(lane.repository, {"branch", "--quiet", "-D", branch_of(lane)});
+  const auto branch = evidence::branch_of_lane(lane.name);
+  return !only_here->empty() || !git_in(lane.repository, lane, {"branch", "--quiet", "-D", branch});
 }
 
 }  // namespace lanekeep::run

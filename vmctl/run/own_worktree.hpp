@@ -6,8 +6,6 @@
 
 namespace lanekeep::run {
 
-std::string branch_of(const registry::Lane& lane);
-
 // Checks out the HEAD of the task's repository at `lane.worktree`, and moves the task's paths there.
 Result<> move_to_own_worktree(const registry::Lane& lane, Task& task);
 

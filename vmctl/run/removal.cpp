@@ -66,7 +66,8 @@ std::string what_goes_with(const registry::Registry& registry, const registry::L
 
 Result<> remove_lane(registry::Registry& registry, const registry::Lane& lane) {
   if (lane.place == registry::Place::kWorktree && TRY(remove_own_worktree(lane))) {
-    console::say(concat("the branch ", branch_of(lane), " stays, since it holds commits that no other does"));
+    console::say(concat("the branch ", evidence::branch_of_lane(lane.name),
+                        " stays, since it holds commits that no other does"));
   }
   return registry.remove(lane.name);
 }

@@ -8,7 +8,7 @@
 #include <limits>
 
 #include "common/git/config.hpp"
-#include "common/git/real_git.hpp"
+#include "common/git/host_git.hpp"
 #include "common/sys/folder.hpp"
 #include "common/sys/path.hpp"
 #include "common/sys/spawn.hpp"
@@ -53,7 +53,7 @@ class GitCopier {
       : request_(request), host_(request.repository), scratch_(scratch), folder_(scratch + "/git") {}
 
   Result<GitCopy> copy() {
-    program_ = TRY(git::find_real_git(current_environment())).path;
+    git_ = TRY(git::sealed_git({host_.worktree}));
     for (const auto* name : {"refs/heads", "refs/tags", "objects/pack", "../empty"}) {
       TRY(make_folders(in_copy(name)));
     }
@@ -83,23 +83,17 @@ class GitCopier {
   enum class On { kHost, kCopy };
 
   // The work tree is an empty folder: git would otherwise compare files there, through their filters.
-  [[nodiscard]] Program git_call(On on, Strings arguments) const {
-    arguments.insert(arguments.begin(),
-                     {program_, "-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null"});
-    Environment environment{{"PATH", variable("PATH")},
-                            {"GIT_DIR", on == On::kHost ? host_.git_folder : folder_},
-                            {"GIT_WORK_TREE", scratch_ + "/empty"},
-                            {"GIT_CONFIG_GLOBAL", "/dev/null"},
-                            {"GIT_CONFIG_NOSYSTEM", "1"},
-                            {"GIT_ALLOW_PROTOCOL", ""},
-                            {"GIT_NO_LAZY_FETCH", "1"},
-                            {"GIT_OPTIONAL_LOCKS", "0"}};
-    return {
-        .argv = std::move(arguments), .environment = std::move(environment), .folder = scratch_ + "/empty"};
+  [[nodiscard]] Program git_call(On on, const Strings& arguments) const {
+    auto program = git_;
+    program.argv.insert(program.argv.end(), arguments.begin(), arguments.end());
+    program.folder = scratch_ + "/empty";
+    program.environment->insert(
+        {{"GIT_DIR", on == On::kHost ? host_.git_folder : folder_}, {"GIT_WORK_TREE", program.folder}});
+    return program;
   }
 
-  [[nodiscard]] Result<std::string> ask(On on, Strings arguments, std::string_view input = {}) const {
-    return output_of(git_call(on, std::move(arguments)), {.input = input, .limit = kWhole});
+  [[nodiscard]] Result<std::string> ask(On on, const Strings& arguments, std::string_view input = {}) const {
+    return output_of(git_call(on, arguments), {.input = input, .limit = kWhole});
   }
 
   [[nodiscard]] std::string in_copy(std::string_view name) const { return concat(folder_, '/', name); }
@@ -244,7 +238,7 @@ class GitCopier {
   const git::Repository& host_;
   std::string scratch_;
   std::string folder_;
-  std::string program_;
+  Program git_;
   std::string head_;  // Empty when unborn.
   std::string tips_;  // Commits that no copied ref need reach, one a line.
 };
