@@ -56,6 +56,12 @@ Result<Baseline> Baseline::load(const std::string& folder) {
   return Baseline(std::make_unique<State>(TRY(load_snapshot(folder + "/snapshot")), folder));
 }
 
+Result<Baseline> Baseline::load_around(const std::string& folder, const Strings& trees,
+                                       const Strings& paths) {
+  return Baseline(
+      std::make_unique<State>(TRY(load_snapshot_around(folder + "/snapshot", trees, paths)), folder));
+}
+
 const git::Repository& Baseline::repository() const {
   return state_->snapshot.scopes.front().checkout.repository;
 }
@@ -116,6 +122,14 @@ Result<bool> Baseline::is_unchanged(const std::string& path) const {
   if (!now) return entry->is_folder();
   if (now->file.status.type != entry->status.type) return false;
   return entry->is_folder() || is_untouched(now->file.status, *entry) || TRY(has_bytes_of(now->file, *entry));
+}
+
+bool Baseline::had_folder(const std::string& path) const { return state_->snapshot.folder(path) != nullptr; }
+
+Result<Access> Baseline::access_of(const std::string& path) const {
+  if (const auto* folder = state_->snapshot.folder(path)) return folder->access;
+  const auto* entry = TRY(state_->originals.find(path)).entry;
+  return entry != nullptr ? entry->status.access : Access{};
 }
 
 Result<> Baseline::write_content(const std::string& path, int fd) const {

@@ -29,6 +29,10 @@ class Baseline {
   // Stores it in `folder`, which is made if need be. Writes nothing to the repository.
   static Result<Baseline> take(const git::Repository& repository, const std::string& folder);
   static Result<Baseline> load(const std::string& folder);
+  // In a time that does not grow with the repository. It can answer only about `trees` with all that was
+  // in them, `paths`, and the folders above either; and it can compare only an overlay of `trees`.
+  static Result<Baseline> load_around(const std::string& folder, const Strings& trees,
+                                      const Strings& paths = {});
   Baseline(Baseline&&) noexcept;
   Baseline& operator=(Baseline&&) noexcept;
   ~Baseline();
@@ -44,6 +48,9 @@ class Baseline {
   [[nodiscard]] std::vector<IgnoreScope> ignore_scopes() const;
   // Whether the work tree still has at `path` what it had then: the same mode and bytes, or nothing.
   [[nodiscard]] Result<bool> is_unchanged(const std::string& path) const;
+  [[nodiscard]] bool had_folder(const std::string& path) const;
+  // Of the file or folder that was at `path`. A baseline of version 1 knows none.
+  [[nodiscard]] Result<Access> access_of(const std::string& path) const;
   // Writes the bytes that were at `path` (a symlink's target) to `fd`.
   [[nodiscard]] Result<> write_content(const std::string& path, int fd) const;
 

@@ -46,5 +46,7 @@ Verdict judge(const Findings& findings, const RefusalTally& refusals, const Term
 // "unexamined"}: the output of `check --json`, and part of a run's manifest. A path that is not UTF-8 has
 // its exact bytes in "path_hex".
 nlohmann::ordered_json encode(const Verdict& verdict, const Findings& findings);
+// The changes, the ignored ones and the unexamined folders of such an object.
+Result<Findings> decode_findings(const nlohmann::ordered_json& json);
 
 }  // namespace lanekeep::evidence

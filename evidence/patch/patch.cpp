@@ -2,6 +2,7 @@
 
 #include <array>
 #include <charconv>
+#include <set>
 
 #include "common/sys/quote.hpp"
 #include "evidence/git/objects.hpp"
@@ -25,6 +26,13 @@ std::string patch_name(std::string_view prefix, std::string_view path) {
     }
   }
   return name.find_first_of(" \\") == std::string::npos ? name : concat('"', name, '"');
+}
+
+// No other line of a patch starts so.
+constexpr std::string_view kPartStart = "diff --git ";
+
+std::string first_line_for(std::string_view before, std::string_view after) {
+  return concat(kPartStart, patch_name("a/", before), ' ', patch_name("b/", after), '\n');
 }
 
 struct Studied {
@@ -71,7 +79,7 @@ Result<FilePatch> FilePatch::make(PatchSide before, PatchSide after, HashKind ha
   const auto old_name = patch_name("a/", before.path);
   const auto new_name = patch_name("b/", after.path);
   FilePatch patch;
-  patch.text_ = concat("diff --git ", old_name, ' ', new_name, '\n', mode_lines(before.mode, after.mode));
+  patch.text_ = first_line_for(before.path, after.path) + mode_lines(before.mode, after.mode);
   if (before.path != after.path) {
     patch.text_ += concat("similarity index 100%\nrename from ", patch_name("", before.path), "\nrename to ",
                           patch_name("", after.path), '\n');
@@ -98,6 +106,21 @@ Result<FilePatch> FilePatch::make(PatchSide before, PatchSide after, HashKind ha
                after.mode == 0 ? "/dev/null" : new_name, '\n', TRY(diff_hunks(*from.text, *to.text)));
   }
   return patch;
+}
+
+std::string patch_without(std::string_view patch, const std::vector<Change>& changes) {
+  std::set<std::string, std::less<>> unwanted;
+  for (const auto& change : changes) {
+    unwanted.insert(first_line_for(change.old_path.empty() ? change.path : change.old_path, change.path));
+  }
+  std::string rest;
+  for (bool wanted = true; !patch.empty();) {
+    const auto line = patch.substr(0, std::min(patch.find('\n'), patch.size() - 1) + 1);
+    patch.remove_prefix(line.size());
+    if (line.starts_with(kPartStart)) wanted = !unwanted.contains(line);
+    if (wanted) rest += line;
+  }
+  return rest;
 }
 
 Result<> FilePatch::write(const Sink& sink) const {

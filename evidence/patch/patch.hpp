@@ -1,6 +1,7 @@
 // Writes changes in the form that `git apply` reads.
 #pragma once
 
+#include "evidence/findings.hpp"
 #include "evidence/git/hash.hpp"
 #include "evidence/tree/files.hpp"
 
@@ -29,6 +30,9 @@ class FilePatch {
   std::vector<PatchSide> literals_;  // For a binary patch, these follow the text.
   std::unique_ptr<FilePatch> then_;
 };
+
+// `patch` without the parts for `changes`.
+std::string patch_without(std::string_view patch, const std::vector<Change>& changes);
 
 // "literal SIZE", then the bytes, deflated and in git's base85.
 Result<> write_literal(const PatchSide& side, const Sink& sink);

@@ -116,7 +116,7 @@ class Capture {
     if (!folder && (all_ignored || folder.error().code == ENOENT)) return record(task, Folder::kNotEntered);
     if (!folder) return fail(folder.error().message, "; make it readable, or have git ignore it");
     task.timekeeping = timekeeping_of(folder->fd());
-    const auto stamp = folder->stamp();
+    auto own = folder->status();
     const auto listing = TRY(folder->list());
 
     std::uint8_t flags = looks_bare(listing) ? Folder::kLooksBare : 0;
@@ -134,18 +134,21 @@ class Capture {
 
     std::string packed;
     packed.reserve(listing.size() * 64);
+    AccessRuns runs;
     for (const auto& [name, status] : listing) {
       if (name == ".git") continue;
       if (status.type != FileType::kFolder) {
+        runs.add(packed.size(), status.access);
         TRY(capture_file(task, {folder->fd(), name, status}, packed));
         continue;
       }
       Entry{.name = name, .status = {FileType::kFolder}}.append_to(packed);
       more.push_back(subfolder(task, name));
     }
-    const bool stamp_holds = task.timekeeping == Timekeeping::kFilesAndFolders && stamp.ctime > 0 &&
-                             stamp.settled_at() < snapshot_.taken && (flags & Folder::kHasDotGit) == 0;
-    return record(task, flags, ignore_text, packed, stamp_holds ? stamp : Stamp{});
+    const bool stamp_holds = task.timekeeping == Timekeeping::kFilesAndFolders && own.stamp.ctime > 0 &&
+                             own.stamp.settled_at() < snapshot_.taken && (flags & Folder::kHasDotGit) == 0;
+    if (!stamp_holds) own.stamp = {};
+    return record(task, flags, ignore_text, packed, runs.packed(), own);
   }
 
   [[nodiscard]] bool must_enter(const FolderToCapture& task) const {
@@ -249,17 +252,18 @@ class Capture {
   }
 
   Result<> record(const FolderToCapture& task, std::uint8_t flags, std::string_view ignore_text = {},
-                  std::string_view packed = {}, const Stamp& stamp = {}) {
+                  std::string_view packed = {}, std::string_view runs = {}, const Status& own = {}) {
     std::string bytes;
-    bytes.reserve(task.path.size() + ignore_text.size() + packed.size());
-    bytes.append(task.path).append(ignore_text).append(packed);
+    bytes.reserve(task.path.size() + ignore_text.size() + runs.size() + packed.size());
+    bytes.append(task.path).append(ignore_text).append(runs).append(packed);
     if (task.ignored) flags |= Folder::kIgnored;
     if (task.submodule) flags |= Folder::kSubmodule;
     const std::lock_guard lock(mutex_);
     const std::string_view stored = snapshot_.storage.emplace_back(std::move(bytes));
     snapshot_.folders.push_back({stored.substr(0, task.path.size()), task.in->number, flags,
                                  stored.substr(task.path.size(), ignore_text.size()),
-                                 stored.substr(stored.size() - packed.size()), stamp});
+                                 stored.substr(stored.size() - packed.size()), own.stamp, own.access,
+                                 stored.substr(task.path.size() + ignore_text.size(), runs.size())});
     return {};
   }
 

@@ -30,6 +30,11 @@ void ChangeList::add(const Scope& scope, std::string path, const Entry* then, co
   (ignored ? found_.ignored : found_.changes).push_back(std::move(change));
 }
 
+void ChangeList::add_side_effect(SideEffect effect) {
+  const std::lock_guard lock(mutex_);
+  found_.side_effects.push_back(std::move(effect));
+}
+
 void ChangeList::add_unexamined(std::string folder) {
   const std::lock_guard lock(mutex_);
   found_.unexamined.push_back(std::move(folder));
@@ -88,6 +93,8 @@ void ChangeList::move_into(Findings& findings, const std::string& root) {
   std::sort(found_.ignored.begin(), found_.ignored.end(), by_path);
   std::sort(found_.unexamined.begin(), found_.unexamined.end());
   std::sort(found_.git_reasons.begin(), found_.git_reasons.end());
+  std::sort(found_.side_effects.begin(), found_.side_effects.end());
+  findings.side_effects = std::move(found_.side_effects);
   findings.changes = std::move(found_.changes);
   findings.ignored = std::move(found_.ignored);
   findings.unexamined = std::move(found_.unexamined);

@@ -13,6 +13,7 @@ class ChangeList {
   // `now` and `then` are null where there is, or was, no file. `then` points into the snapshot.
   void add(const Scope& scope, std::string path, const Entry* then, const Status* now, bool ignored,
            ChangeKind kind);
+  void add_side_effect(SideEffect effect);
   void add_unexamined(std::string folder);
   void add_reason(std::string reason);
   void add_nested_repository(const std::string& folder);

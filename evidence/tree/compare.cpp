@@ -74,8 +74,15 @@ class Comparison {
     }
     if (!folder) return tl::unexpected(folder.error());
     const auto entries = task.then != nullptr ? TRY(task.then->entries()) : std::vector<Entry>();
-    const bool same_names = task.then != nullptr && !options_.rehash && task.then->stamp.ctime != 0 &&
-                            task.then->stamp == folder->stamp();
+    const bool stamped = task.then != nullptr && !options_.rehash && task.then->stamp.ctime != 0;
+    const auto now =
+        stamped || (task.then != nullptr && task.then->access.is_known()) ? folder->status() : Status{};
+    const bool same_names = stamped && task.then->stamp == now.stamp;
+    if (task.then != nullptr) {
+      compare_access(task.path, SideEffect::Kind::kFolderAccess, task.then->access, now.access);
+    } else if (!task.ignored && extent_ == Extent::kWholeTree) {
+      changes.add_side_effect({task.path, SideEffect::Kind::kFolderMade});
+    }
     const auto listing = TRY(same_names ? folder->examine(names_of(entries)) : folder->list());
     look_for_new_repository(task, listing);
     if (task.then != nullptr) task.rules = task.rules.with(task.path, task.then->ignore_text);
@@ -103,6 +110,12 @@ class Comparison {
       }
     }
     return pass_over_until(nullptr);
+  }
+
+  // An overlay's files have whatever access they were stored with.
+  void compare_access(const std::string& path, SideEffect::Kind kind, const Access& then, const Access& now) {
+    if (extent_ == Extent::kWholeTree && then.is_known() && then != now)
+      changes.add_side_effect({path, kind, now});
   }
 
   void look_for_new_repository(const FolderToCompare& task, const std::vector<Listed>& listing) {
@@ -166,7 +179,11 @@ class Comparison {
     if (!same && !then.has(Entry::kIgnored))
       return fail("cannot tell if ", path, " changed: ", same.error().message);
     claim(path);
-    if (same.value_or(false) && file.status.type == then.status.type) return {};
+    if (same.value_or(false) && file.status.type == then.status.type) {
+      if (is_regular(then.status.type) && !then.has(Entry::kIgnored))
+        compare_access(path, SideEffect::Kind::kFileAccess, then.status.access, file.status.access);
+      return {};
+    }
     changes.add(*task.scope, std::move(path), &then, &file.status, then.has(Entry::kIgnored),
                 kind_of_change(then.status.type, file.status.type, same.value_or(false)));
     return {};
@@ -186,7 +203,11 @@ class Comparison {
       // Empty though it was, `git commit -a` would now drop the submodule.
       if (within->has(Folder::kSubmodule) && extent_ == Extent::kWholeTree)
         changes.add_reason(reason_in(within->path, "its folder is gone"));
-      if (within->has(Folder::kNotEntered)) remove(*within, concat(within->path, '/'), entry, true);
+      if (within->has(Folder::kNotEntered)) {
+        remove(*within, concat(within->path, '/'), entry, true);
+      } else {
+        changes.add_side_effect({std::string(within->path), SideEffect::Kind::kFolderRemoved});
+      }
       for (const auto& gone : TRY(within->entries())) {
         if (!gone.is_folder())
           remove(*within, path_join(within->path, gone.name), gone, gone.has(Entry::kIgnored));
@@ -214,6 +235,7 @@ class Comparison {
 }  // namespace
 
 Result<Findings> compare_worktree(const Snapshot& before, const CompareOptions& options) {
+  if (before.partial) return fail("only a part of the baseline was loaded");
   std::map<std::string_view, const Scope*> by_root;
   for (const auto& scope : before.scopes) by_root[scope.root] = &scope;
   Findings findings;

@@ -60,7 +60,8 @@ Status Status::from(const struct stat& status) {
                     : S_ISDIR(mode) ? FileType::kFolder
                     : S_ISLNK(mode) ? FileType::kSymlink
                                     : FileType::kSpecial;
-  return {type, Stamp::from(nanoseconds(status.st_ctim), mtime_of(status), status.st_ino, status.st_size)};
+  return {type, Stamp::from(nanoseconds(status.st_ctim), mtime_of(status), status.st_ino, status.st_size),
+          Access::from(status)};
 }
 
 Result<std::optional<Status>> status_at(int folder, const std::string& name) {
@@ -99,9 +100,9 @@ Result<std::vector<Listed>> OpenFolder::list() {
   return examine(std::move(listing));
 }
 
-Stamp OpenFolder::stamp() const {
+Status OpenFolder::status() const {
   struct stat status {};
-  return ::fstat(fd(), &status) == 0 ? Status::from(status).stamp : Stamp{.ctime = -1};
+  return ::fstat(fd(), &status) == 0 ? Status::from(status) : Status{.stamp = {.ctime = -1}};
 }
 
 Result<std::vector<Listed>> OpenFolder::examine(std::vector<Listed> listing) const {

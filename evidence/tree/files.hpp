@@ -10,6 +10,7 @@
 
 #include "common/sys/result.hpp"
 #include "common/sys/unique_fd.hpp"
+#include "evidence/access.hpp"
 
 namespace lanekeep::evidence {
 
@@ -48,9 +49,11 @@ Timekeeping timekeeping_of(int fd);
 struct Status {
   FileType type = FileType::kFile;
   Stamp stamp;
+  Access access;
 
   static Status from(const struct stat& status);
-  bool operator==(const Status&) const = default;
+  // A change of access moves the stamp, and not every snapshot has it.
+  bool operator==(const Status& other) const { return type == other.type && stamp == other.stamp; }
 };
 
 std::int64_t mtime_of(const struct stat& status);
@@ -72,7 +75,7 @@ class OpenFolder {
   Result<std::vector<Listed>> list();
   // Fills in the status of all but folders, and leaves out those that are gone.
   Result<std::vector<Listed>> examine(std::vector<Listed> listing) const;
-  [[nodiscard]] Stamp stamp() const;
+  [[nodiscard]] Status status() const;
 
  private:
   struct Closer {

@@ -18,6 +18,11 @@ struct [[gnu::packed]] PackedEntry {
   std::uint8_t flags;
 };
 
+struct AccessRun {
+  std::uint32_t start;
+  Access access;
+};
+
 auto first_folder_from(const std::vector<Folder>& folders, std::string_view path) {
   return std::partition_point(folders.begin(), folders.end(),
                               [&](const Folder& folder) { return folder.path < path; });
@@ -36,10 +41,25 @@ void Entry::append_to(std::string& packed) const {
   packed.append(reinterpret_cast<const char*>(&fixed), sizeof fixed).append(name).append(id);
 }
 
+void AccessRuns::add(std::size_t position, const Access& access) {
+  if (std::exchange(last_, access) == access) return;
+  const AccessRun run{static_cast<std::uint32_t>(position), access};
+  packed_.append(reinterpret_cast<const char*>(&run), sizeof run);
+}
+
 Result<std::vector<Entry>> Folder::entries() const {
   std::vector<Entry> entries;
   entries.reserve(packed.size() / 48);
+  auto runs = access_runs;
+  Access current;
   for (auto rest = packed; !rest.empty();) {
+    if (AccessRun next{}; runs.size() >= sizeof next) {
+      std::memcpy(&next, runs.data(), sizeof next);
+      if (next.start <= packed.size() - rest.size()) {
+        current = next.access;
+        runs.remove_prefix(sizeof next);
+      }
+    }
     PackedEntry fixed{};
     std::memcpy(&fixed, rest.data(), std::min(sizeof fixed, rest.size()));
     const std::size_t length = sizeof fixed + fixed.name_length + fixed.id_length;
@@ -47,7 +67,7 @@ Result<std::vector<Entry>> Folder::entries() const {
       return fail("the snapshot is damaged; take a new one");
     }
     entries.push_back({rest.substr(sizeof fixed, fixed.name_length),
-                       {fixed.type, {fixed.ctime, fixed.size, fixed.rest}},
+                       {fixed.type, {fixed.ctime, fixed.size, fixed.rest}, current},
                        fixed.flags,
                        rest.substr(sizeof fixed + fixed.name_length, fixed.id_length)});
     rest.remove_prefix(length);

@@ -44,8 +44,23 @@ struct Folder {
   std::string_view packed;  // Its entries, by name. Unpacked a folder at a time, they take little memory.
   Stamp stamp;              // Empty unless an equal stamp proves that it has the same names.
 
+  Access access;
+  std::string_view access_runs;  // Its entries', as `AccessRuns` packs them.
+
   [[nodiscard]] bool has(Flag flag) const { return (flags & flag) != 0; }
   [[nodiscard]] Result<std::vector<Entry>> entries() const;
+};
+
+// The files in a folder mostly have the same access, so it is stored only where it changes.
+class AccessRuns {
+ public:
+  // For the entry that starts at `position` among the packed ones.
+  void add(std::size_t position, const Access& access);
+  [[nodiscard]] const std::string& packed() const { return packed_; }
+
+ private:
+  Access last_;
+  std::string packed_;
 };
 
 // A repository in the work tree: its own, a submodule or another nested one.
@@ -71,6 +86,7 @@ struct Snapshot {
   bool entered_ignored = false;
   std::deque<Scope> scopes;     // The first is the outermost.
   std::vector<Folder> folders;  // By path.
+  bool partial = false;         // Only some of the folders were loaded, and no git state.
 
   std::deque<std::string> storage;  // What `folders` point into.
   MappedFile mapped;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <set>
 
 #include "common/sys/file.hpp"
 
@@ -21,7 +22,11 @@ concept Is = std::same_as<std::remove_const_t<T>, Kind>;
 void fields(auto& io, Is<Stamp> auto& x) { io(x.ctime, x.size, x.rest); }
 void fields(auto& io, Is<ReflogMark> auto& x) { io(x.entries, x.last_line); }
 void fields(auto& io, Is<Sibling> auto& x) { io(x.ref, x.head_log, x.last_fetch); }
-void fields(auto& io, Is<Folder> auto& x) { io(x.path, x.scope, x.flags, x.ignore_text, x.packed, x.stamp); }
+void fields(auto& io, Is<Access> auto& x) { io(x.permissions, x.user, x.group); }
+void fields(auto& io, Is<Folder> auto& x) {
+  io(x.path, x.scope, x.flags, x.ignore_text, x.packed, x.stamp);
+  if (io.version > 1) io(x.access, x.access_runs);
+}
 void fields(auto& io, Is<GitState> auto& x) {
   io(x.head.id, x.head.ref, x.refs, x.logs, x.files, x.object_files, x.index.stamp, x.index.entries,
      x.index.flags, x.index.cached_trees, x.last_fetch, x.siblings);
@@ -32,9 +37,18 @@ void fields(auto& io, Is<Checkout> auto& x) {
      x.attributes_file, x.hooks_folder, x.lfs_folder, x.included_files);
 }
 void fields(auto& io, Is<Scope> auto& x) {
-  io(x.root, x.checkout, x.git, x.users_excludes, x.own_excludes, x.absent);
+  io(x.root, x.checkout);
+  if (io.version == 1) io(x.git);
+  io(x.users_excludes, x.own_excludes, x.absent);
 }
-void fields(auto& io, Is<Snapshot> auto& x) { io(x.taken, x.entered_ignored, x.scopes, x.folders); }
+void fields(auto& io, Is<Snapshot> auto& x) {
+  io(x.taken, x.entered_ignored, x.scopes, x.folders);
+  if (io.version == 1) return;
+  for (auto& scope : x.scopes) io(scope.git);
+}
+
+// From version 2 on, one of these for each folder ends the bytes.
+using FolderOffset = std::uint64_t;
 
 template <typename T>
 concept Text = std::convertible_to<T, std::string_view>;
@@ -49,13 +63,19 @@ concept Sequence = requires {
 
 class Packer {
  public:
-  explicit Packer(const Sink& sink) : sink_(sink) {}
+  Packer(const Sink& sink, int format) : version(format), sink_(sink) {}
   void operator()(const auto&... values) { (put(values), ...); }
   Result<> flush() {
     if (outcome_) outcome_ = sink_(buffer_);
+    flushed_ += buffer_.size();
     buffer_.clear();
     return outcome_;
   }
+  void put_folder_offsets() {
+    for (const auto offset : folder_offsets_) put(offset);
+  }
+
+  const int version;
 
  private:
   template <typename T>
@@ -73,20 +93,26 @@ class Packer {
         for (const auto& item : value) put(item);
       }
     } else {
+      if constexpr (Is<T, Folder>) folder_offsets_.push_back(flushed_ + buffer_.size());
       fields(*this, value);
     }
   }
 
   const Sink& sink_;
+  std::uint64_t flushed_ = 0;
+  std::vector<FolderOffset> folder_offsets_;
   std::string buffer_;
   Result<> outcome_;
 };
 
 class Unpacker {
  public:
-  explicit Unpacker(std::string_view bytes) : rest_(bytes) {}
+  Unpacker(std::string_view bytes, int format) : version(format), rest_(bytes) {}
   void operator()(auto&... values) { (get(values), ...); }
-  [[nodiscard]] bool used_exactly() const { return sound_ && rest_.empty(); }
+  [[nodiscard]] bool is_sound() const { return sound_; }
+  [[nodiscard]] std::size_t left() const { return rest_.size(); }
+
+  const int version;
 
  private:
   std::string_view take(std::size_t count) {
@@ -130,28 +156,124 @@ class Unpacker {
   bool sound_ = true;
 };
 
-}  // namespace
-
-Result<> pack_snapshot(const Snapshot& snapshot, const Sink& sink) {
-  Packer packer(sink);
-  packer(snapshot);
-  return packer.flush();
-}
-
-Result<> unpack_snapshot(std::string_view bytes, Snapshot& snapshot) {
-  Unpacker unpacker(bytes);
-  unpacker(snapshot);
+Result<> check_unpacked(const Snapshot& snapshot, bool sound) {
   const auto& scopes = snapshot.scopes;
   const auto known_hash = [](const Scope& scope) {
     return scope.checkout.hash == HashKind::kSha1 || scope.checkout.hash == HashKind::kSha256;
   };
   const auto in_a_scope = [&](const Folder& folder) { return folder.scope < scopes.size(); };
-  if (!unpacker.used_exactly() || snapshot.folder("") == nullptr ||
-      !std::all_of(scopes.begin(), scopes.end(), known_hash) ||
+  if (!sound || snapshot.folder("") == nullptr || !std::all_of(scopes.begin(), scopes.end(), known_hash) ||
       !std::all_of(snapshot.folders.begin(), snapshot.folders.end(), in_a_scope)) {
     return fail("is cut short or damaged");
   }
   return {};
+}
+
+// Finds packed folders by their offsets, without reading those between.
+class FolderTable {
+ public:
+  FolderTable(std::string_view bytes, std::size_t count)
+      : bytes_(bytes),
+        count_(std::min(count, bytes.size() / sizeof(FolderOffset))),
+        sound_(count_ == count) {}
+
+  // The folder `path`, if there was one, and those above it.
+  void choose(std::string_view path) {
+    for (; asked_.emplace(path).second; path = folder_of(path)) {
+      if (const auto index = first_from(path); index < count_ && at(index).path == path)
+        chosen_.insert(index);
+    }
+  }
+
+  void choose_below(std::string_view path) {
+    const auto below = concat(path, '/');
+    for (auto i = first_from(below); i < count_ && at(i).path.starts_with(below); ++i) chosen_.insert(i);
+  }
+
+  // False if any is damaged.
+  bool unpack_chosen(std::vector<Folder>& folders) {
+    for (const auto index : chosen_) folders.push_back(at(index));
+    return sound_;
+  }
+
+ private:
+  Folder at(std::size_t index) {
+    FolderOffset offset = 0;
+    std::memcpy(&offset, bytes_.data() + bytes_.size() - (count_ - index) * sizeof offset, sizeof offset);
+    Unpacker unpacker(bytes_.substr(std::min<FolderOffset>(offset, bytes_.size())), kBaselineVersion);
+    Folder folder;
+    unpacker(folder);
+    sound_ = sound_ && unpacker.is_sound();
+    return folder;
+  }
+
+  std::size_t first_from(std::string_view path) {
+    std::size_t low = 0;
+    for (auto high = count_; low < high;) {
+      const auto middle = low + (high - low) / 2;
+      if (at(middle).path < path) {
+        low = middle + 1;
+      } else {
+        high = middle;
+      }
+    }
+    return low;
+  }
+
+  std::string_view bytes_;
+  std::size_t count_;
+  bool sound_;
+  std::set<std::string> asked_;
+  std::set<std::size_t> chosen_;
+};
+
+Result<> unpack_around(std::string_view bytes, const Strings& trees, const Strings& paths,
+                       Snapshot& snapshot) {
+  Unpacker unpacker(bytes, kBaselineVersion);
+  std::uint32_t count = 0;
+  unpacker(snapshot.taken, snapshot.entered_ignored, snapshot.scopes, count);
+  FolderTable table(bytes, count);
+  table.choose("");
+  for (const auto& path : paths) table.choose(path);
+  for (const auto& path : trees) {
+    table.choose(path);
+    table.choose_below(path);
+  }
+  snapshot.partial = true;
+  return check_unpacked(snapshot, table.unpack_chosen(snapshot.folders) && unpacker.is_sound());
+}
+
+using Unpack = std::function<Result<>(std::string_view bytes, int version, Snapshot& snapshot)>;
+
+Result<Snapshot> load_with(const std::string& path, const Unpack& unpack) {
+  Snapshot snapshot;
+  snapshot.mapped = TRY(MappedFile::open(path));
+  auto bytes = snapshot.mapped.bytes();
+  const auto line = take_until(bytes, '\n');
+  if (!line.starts_with(kBaselineMagic)) return fail(path, " is not a baseline");
+  const auto version = parse_number(line.substr(kBaselineMagic.size())).value_or(0);
+  if (version == 0 || version > kBaselineVersion) {
+    return fail(path, " was written by another version of lanekeep; use that version");
+  }
+  if (const auto unpacked = unpack(bytes, static_cast<int>(version), snapshot); !unpacked)
+    return fail(path, ' ', unpacked.error().message);
+  return snapshot;
+}
+
+}  // namespace
+
+Result<> pack_snapshot(const Snapshot& snapshot, const Sink& sink, int version) {
+  Packer packer(sink, version);
+  packer(snapshot);
+  if (version > 1) packer.put_folder_offsets();
+  return packer.flush();
+}
+
+Result<> unpack_snapshot(std::string_view bytes, Snapshot& snapshot, int version) {
+  Unpacker unpacker(bytes, version);
+  unpacker(snapshot);
+  const auto table = version > 1 ? snapshot.folders.size() * sizeof(FolderOffset) : 0;
+  return check_unpacked(snapshot, unpacker.is_sound() && unpacker.left() == table);
 }
 
 Result<> save_snapshot(const Snapshot& snapshot, const std::string& path) {
@@ -159,25 +281,24 @@ Result<> save_snapshot(const Snapshot& snapshot, const std::string& path) {
   ::unlink(path.c_str());
   const auto file = TRY(open_file(path, O_WRONLY | O_CREAT | O_EXCL));
   const Sink write = [&](std::string_view bytes) { return write_all(file.get(), bytes); };
-  const auto written = write(concat(kBaselineMagic, kSnapshotVersion, '\n')).and_then([&] {
-    return pack_snapshot(snapshot, write);
+  const auto written = write(concat(kBaselineMagic, kBaselineVersion, '\n')).and_then([&] {
+    return pack_snapshot(snapshot, write, kBaselineVersion);
   });
   if (!written) return fail(path, ": ", written.error().message);
   return {};
 }
 
 Result<Snapshot> load_snapshot(const std::string& path) {
-  Snapshot snapshot;
-  snapshot.mapped = TRY(MappedFile::open(path));
-  auto bytes = snapshot.mapped.bytes();
-  const auto line = take_until(bytes, '\n');
-  if (!line.starts_with(kBaselineMagic)) return fail(path, " is not a baseline");
-  if (line != concat(kBaselineMagic, kSnapshotVersion)) {
-    return fail(path, " was written by another version of lanekeep; use that version");
-  }
-  if (const auto unpacked = unpack_snapshot(bytes, snapshot); !unpacked)
-    return fail(path, ' ', unpacked.error().message);
-  return snapshot;
+  return load_with(path, [](std::string_view bytes, int version, Snapshot& snapshot) {
+    return unpack_snapshot(bytes, snapshot, version);
+  });
+}
+
+Result<Snapshot> load_snapshot_around(const std::string& path, const Strings& trees, const Strings& paths) {
+  return load_with(path, [&](std::string_view bytes, int version, Snapshot& snapshot) {
+    return version == 1 ? unpack_snapshot(bytes, snapshot, version)
+                        : unpack_around(bytes, trees, paths, snapshot);
+  });
 }
 
 }  // namespace lanekeep::evidence

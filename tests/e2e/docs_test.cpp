@@ -1,29 +1,11 @@
 // The manual is true.
 #include "common/sys/path.hpp"
 #include "common/sys/quote.hpp"
+#include "tests/support/guide.hpp"
 #include "tests/support/lane_space.hpp"
 
 namespace lanekeep::test {
 namespace {
-
-// The page's `sh` blocks as one script, which stops at a command that does not exit as its comment says.
-std::string script_of(const std::string& page) {
-  constexpr std::string_view kMark = "  # exits ";
-  std::string script;
-  bool inside = false;
-  for (const auto& line : split(page, '\n')) {
-    const auto mark = line.find(kMark);
-    if (line.starts_with("```")) {
-      inside = line == "```sh";
-    } else if (inside && mark != std::string::npos) {
-      script += concat("s=0; ", line.substr(0, mark),
-                       " || s=$?; test $s = ", line.substr(mark + kMark.size()), '\n');
-    } else if (inside) {
-      script += line + '\n';
-    }
-  }
-  return script;
-}
 
 Strings manual_pages() {
   Strings pages{source_path("README.md")};
@@ -36,8 +18,7 @@ class Guide : public ForEachUser {};
 FOR_EACH_USER(Guide);
 
 TEST_P(Guide, RunsFromStartToFinish) {
-  const auto out = space.ok(script_of(must(read_file(source_path("docs/guide.md")))) +
-                            "git log --format=%s; sh src/greet.sh");
+  const auto out = space.ok(guide_script(VmBlocks::kLeftOut) + "git log --format=%s; sh src/greet.sh");
   EXPECT_THAT(out, ::testing::EndsWith("Describe the greeting\nSay hello\nStart the greeter\nhello\n"));
 }
 

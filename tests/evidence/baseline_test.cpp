@@ -154,14 +154,31 @@ TEST_F(StoredBaseline, APatchNamesWhatItCannotCarryAndHasTheRest) {
   EXPECT_EQ(space.ok("git apply --numstat ../out"), "1\t0\tsmall\n");
 }
 
+TEST_F(StoredBaseline, APartKnowsItsPathsAndLoadsNoOtherFolder) {
+  space.ok(R"(for n in $(seq 40); do mkdir -p "f$n/in/deep" "f$n.x"; echo $n >f$n/in/a; done
+              echo b >f7/in/b; echo c >f7/in/c; chmod 600 f7/in/b; chmod 644 f7/in/a f7/in/c; chmod 710 f7/in)");
+  take();
+  const auto part = must(Baseline::load_around(folder, {"f2"}, {"f7/in/b", "absent/file"}));
+  for (const auto& [path, permissions] :
+       {std::pair{"f7/in", 0710U}, {"f7/in/a", 0644U}, {"f7/in/b", 0600U}, {"f7/in/c", 0644U}}) {
+    EXPECT_EQ(must(part.access_of(path)).permissions, permissions) << path;
+  }
+  EXPECT_EQ(content(part, "f7/in/b"), "b\n");
+  EXPECT_TRUE(part.had_folder("f2/in/deep"));
+  for (const auto* path : {"f7/in/deep", "f2.x", "f20", "src"}) EXPECT_FALSE(part.had_folder(path)) << path;
+  EXPECT_FALSE(part.compare());
+}
+
 TEST_F(StoredBaseline, OneThatIsCutOrNewerIsRefused) {
   take();
   const auto whole = space.read(folder + "/snapshot");
   for (std::size_t size = 0; size < whole.size(); size += 37) {
     must(write_file(folder + "/snapshot", whole.substr(0, size)));
     EXPECT_FALSE(Baseline::load(folder)) << size;
+    // A part need not reach the damage, but must not read past the end.
+    (void)Baseline::load_around(folder, {"src"}, {"README.md"});
   }
-  must(write_file(folder + "/snapshot", "lanekeep-baseline 2\n"));
+  must(write_file(folder + "/snapshot", "lanekeep-baseline 3\n"));
   EXPECT_THAT(error_of(Baseline::load(folder)), HasSubstr("another version"));
 }
 

@@ -144,5 +144,15 @@ TEST_P(Toolchains, ALoginShellKeepsTheWholePath) {
   }
 }
 
+TEST_P(Toolchains, MavenGetsItsLoggingSettingsButNotTheRestOfConf) {
+  install("tools/maven/bin/mvn", R"(cat "$here/../boot/loader" "$here/../conf/logging/simple")");
+  put("tools/maven/boot/loader", "boot ");
+  put("tools/maven/conf/logging/simple", "logging");
+  put("tools/maven/conf/settings.xml", "canary");
+  add_to_path("tools/maven/bin");
+  EXPECT_EQ(in_lane("mvn"), "boot logging");
+  expect_no_canary();
+}
+
 }  // namespace
 }  // namespace lanekeep::test

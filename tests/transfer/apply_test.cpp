@@ -215,6 +215,57 @@ TEST_F(Replace, AKillAtAnyStepLeavesAllOrNothing) {
   EXPECT_GT(ended_new, 5);
 }
 
+TEST_F(Replace, AKillAtAnyCallLeavesFoldersAndPermissionsAllOldOrAllNew) {
+  const auto make = [&] {
+    space.ok(R"(chmod -R u+w .; rm -rf ./*; mkdir -p shut made/empty; echo old >shut/a; echo old >kept
+                chmod 555 shut; chmod 644 shut/a kept; chmod 755 made made/empty)");
+  };
+  const auto listing = [&] { return space.ok("find . -mindepth 1 -printf '%P %m\\n' | sort | xargs"); };
+  const auto mine = [](std::uint32_t permissions) {
+    return evidence::Access{permissions, ::geteuid(), ::getegid()};
+  };
+  const transfer::Replacements exact{
+      .worktree = tree,
+      .paths = {{"shut/a", 0100644, mine(0600)}, {"back", S_IFDIR, mine(0500)}},
+      .write_content = [](const std::string&, int fd) { return write_all(fd, "new"); },
+      .exact = transfer::Exactness{{"made", "made/empty"}, {{"kept", mine(0640)}}}};
+  const std::string all_old = "kept 644 made 755 made/empty 755 shut 555 shut/a 644\n";
+  const std::string all_new = "back 500 kept 640 shut 555 shut/a 600\n";
+  // Each step is a call that changed the names or the permissions.
+  const auto state = [&] {
+    auto lines = contents_of(space.root());
+    for (const auto* name : {"/shut", "/kept", "/back"}) {
+      struct stat status {};
+      ::lstat((tree + name).c_str(), &status);
+      lines.push_back(concat(status.st_mode));
+    }
+    return lines;
+  };
+  std::set<std::string> endings;
+  for (int steps = 1;; ++steps) {
+    make();
+    auto last = state();
+    int left = steps;
+    const auto after_steps = [&] {
+      if (auto now = state(); std::exchange(last, now) != now) --left;
+      return left == 0;
+    };
+    if (!killed([&] { must(transfer::replace_paths(exact, journal)); }, after_steps)) break;
+    must(transfer::recover(journal));
+    endings.insert(listing());
+  }
+  EXPECT_EQ(listing(), all_new);
+  EXPECT_THAT(endings, ::testing::UnorderedElementsAre(all_old, all_new));
+}
+
+TEST_F(Replace, AJournalOfTheFirstVersionIsFinished) {
+  make_old();
+  space.ok(R"(mkdir -p ../journal .stage; mv gone/a .stage/old-0; touch ../journal/done
+              printf 'lanekeep journal 1\0%s\0.stage\0-gone/a\0' "$PWD" >../journal/plan)");
+  EXPECT_TRUE(must(transfer::recover(journal)));
+  EXPECT_THAT(must(list_folder(tree)), ElementsAre("edited", "to-file", "to-folder"));
+}
+
 TEST_F(Replace, RecoveryMayBeKilledAtAnyStepToo) {
   int steps = 1;
   for (; kill_halfway(), killed_after(steps, [&] { must(transfer::recover(journal)); }); ++steps) {
@@ -249,7 +300,7 @@ TEST_F(Replace, TheRescuerSettlesAKillByItself) {
 
 TEST_F(Replace, AJournalOfANewerVersionIsRefusedAndKept) {
   kill_halfway();
-  space.ok("sed -i 's/journal 1/journal 2/' ../journal/plan");
+  space.ok("sed -i 's/journal 2/journal 3/' ../journal/plan");
   EXPECT_THAT(error_of(replace()), HasSubstr("newer lanekeep"));
   EXPECT_TRUE(path_exists(journal + "/plan"));
 }

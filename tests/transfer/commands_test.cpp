@@ -173,6 +173,15 @@ TEST_F(Commands, UndoTakesBackAnAppliedLaneButNotOverNewerWork) {
   EXPECT_EQ(contents_of(worktree), before);
 }
 
+TEST_F(Commands, UndoOfAnAppliedLaneBringsBackPermissionsAndFolders) {
+  space.ok("mkdir -m 700 private was-empty; echo a >private/key; chmod 600 private/key; chmod 744 README.md");
+  const auto* listing = "find . -name .git -prune -o -printf '%p %m\\n' | sort";
+  const auto before = space.ok(listing);
+  run_lane("rm -r private; chmod -x README.md; mkdir -p new/deep was-empty; touch new/deep/a was-empty/a");
+  space.ok("lane apply one; test ! -e private; lane undo one");
+  EXPECT_EQ(space.ok(listing), before);
+}
+
 TEST_F(Commands, UndoBeforeApplyEmptiesTheResultAndLeavesTheWorkTreeAlone) {
   run_lane("echo more >>README.md; rm src/main.c");
   space.ok("echo more >>README.md; lane undo one; lane apply one");

@@ -13,6 +13,7 @@
 #include "vmctl/broker/announcement.hpp"
 #include "vmctl/policy/document.hpp"
 #include "vmctl/run/brief.hpp"
+#include "vmctl/run/withheld_keys.hpp"
 
 namespace lanekeep::agents {
 namespace {
@@ -123,7 +124,9 @@ Result<> equip(registry::Registry& registry, run::Task& task) {
   std::optional<Preset> preset;
   if (!task.policy.agent.empty()) preset = TRY(load_preset(registry, task));
   TRY(open_registries(host, task));
-  return preset ? apply_preset(*preset, host, task) : Result<>{};
+  if (preset) TRY(apply_preset(*preset, host, task));
+  run::remember_keys(task);
+  return {};
 }
 
 Result<policy::PolicyFile> read_for_approval(const std::string& path, const std::string& worktree) {

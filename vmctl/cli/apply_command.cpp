@@ -51,6 +51,7 @@ Result<> land(registry::Registry& registry, registry::Lane& lane, Landing& landi
     return applied;
   }
   lane.state = registry::State::kCompleted;
+  lane.fate = registry::Fate::kApplied;
   lane.note = "applied to the work tree";
   if (const auto saved = registry.save(lane); !saved) {
     console::say(concat("the changes are applied, but that could not be recorded: ", saved.error().message,

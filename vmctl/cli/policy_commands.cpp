@@ -4,6 +4,7 @@
 #include "common/sys/file.hpp"
 #include "common/sys/install.hpp"
 #include "common/sys/quote.hpp"
+#include "vmctl/agents/equip.hpp"
 #include "vmctl/base/console.hpp"
 #include "vmctl/cli/commands.hpp"
 #include "vmctl/cli/task_options.hpp"
@@ -26,7 +27,16 @@ Result<int> write_template(const Arguments& arguments) {
 }
 
 Result<int> print_brief(const Arguments& arguments) {
-  const auto brief = run::brief_for(TRY(task_from(arguments)).task);
+  auto task = TRY(task_from(arguments)).task;
+  if (!task.policy.agent.empty() || !task.policy.registries.empty()) {
+    const auto equipped = registry::Registry::open().and_then(
+        [&](registry::Registry registry) { return agents::equip(registry, task); });
+    if (!equipped) {
+      console::say("this brief is not complete, and the lane would not start: " + equipped.error().message,
+                   console::Tone::kWarning);
+    }
+  }
+  const auto brief = run::brief_for(task);
   std::string text;
   for (std::string_view rest = brief; !rest.empty(); rest.remove_prefix(rest.find('\n') + 1)) {
     text += printable(rest.substr(0, rest.find('\n'))) + '\n';

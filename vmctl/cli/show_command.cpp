@@ -55,8 +55,7 @@ Result<int> show_lane(const Arguments& arguments) {
     return 0;
   }
   const auto contract = TRY(wire::decode_contract(json.value("contract", Json::object())));
-  const bool has_news =
-      !lane.note.empty() && !lane.note.starts_with("PASS") && !lane.note.starts_with("FAIL");
+  const bool has_news = lane.fate != registry::Fate::kAsJudged;
   run::Lines lines{
       {concat(lane.name, " is ", to_text(lane.state), has_news ? ": " + lane.note : "")},
       {concat("started   ", lane.started, " in ", lane.worktree, " (", to_text(lane.place), ')')},

@@ -34,58 +34,64 @@ class Undoing {
     }
     const auto commits =
         in_vm() && in_worktree_ ? TRY(record::events_of(lane_, {"commit"})) : std::vector<Json>{};
-    if (!commits.empty() && commits.back().value("ref", "") == concat(evidence::kLaneBranches, lane_.name)) {
-      return fail(lane_.name, " was committed to lane/", lane_.name,
+    if (!commits.empty() && commits.back().value("ref", "") == evidence::ref_of_lane(lane_.name)) {
+      return fail(lane_.name, " was committed to ", evidence::branch_of_lane(lane_.name),
                   " and never applied; delete or reset that branch");
     }
-    const auto baseline = TRY(evidence::Baseline::load(folder_ + "/baseline"));
-    left_ = TRY(in_vm() ? left_in_result(baseline) : transfer::Left::load(folder_));
-    const auto chosen =
-        extent_ == Extent::kUnowned ? transfer::unowned_among(left_.paths, lane_.owned) : left_.paths;
-    if (chosen.empty()) return {};
+    left_ = TRY(in_vm() ? left_in_result() : transfer::Left::load(folder_));
+    if (!in_worktree_) left_.side_effects.clear();
+    auto chosen = extent_ == Extent::kUnowned ? left_.unowned(lane_.owned) : left_;
+    if (chosen.paths.empty() && chosen.side_effects.empty()) return {};
 
     if (in_worktree_) {
       const auto writing = TRY(begin_writing(registry_, lane_));
-      TRY(transfer::undo(baseline, chosen, writing.journal, conflicts_));
+      TRY(transfer::undo(folder_ + "/baseline", chosen, writing.journal, conflicts_));
+    } else {
+      TRY(forget(chosen));
     }
-    std::set<std::string> paths;
-    for (const auto& left : chosen) paths.insert(left.path);
-    if (!in_worktree_) TRY(forget(paths));
-    restored_.assign(paths.begin(), paths.end());
+    undone_ = std::move(chosen);
+    for (const auto& left : undone_.paths) restored_.push_back(left.path);
     return {};
   }
 
   // The files are back by now. If this is cut short, another undo finds them so and finishes it.
   Result<> put_on_record() {
-    const bool verdict_is_stale =
-        extent_ == Extent::kUnowned && lane_.verdict == static_cast<int>(evidence::VerdictCode::kOwnership);
-    if (restored_.empty() && !verdict_is_stale) return {};
+    const bool verdict_is_stale = extent_ == Extent::kUnowned && lane_.fate != registry::Fate::kUndone &&
+                                  lane_.verdict == static_cast<int>(evidence::VerdictCode::kOwnership);
+    if (restored_.empty() && undone_.side_effects.empty() && !verdict_is_stale) return {};
     const Json event{{"type", "undo"}, {"unowned", extent_ == Extent::kUnowned}, {"paths", restored_.size()}};
-    if (extent_ == Extent::kUnowned) {
+    if (extent_ == Extent::kUnowned && restored_.empty() && !verdict_is_stale) {
+      record::mention(registry_, lane_.name, event);
+    } else if (extent_ == Extent::kUnowned) {
       // The new verdict comes with a new patch, and this one is all that is left of the work undone.
       const auto patch = TRY(read_file(lane_.run_folder + record::kPatchFile, record::kLongestRecordFile));
       if (!restored_.empty()) TRY(write_file_atomic(kept_patch(), patch));
-      TRY(run::rejudge(registry_, lane_, event));
+      TRY(run::judge_owned_part(registry_, lane_, event));
       lane_ = TRY(registry_.find(lane_.name));
     } else {
       lane_ = TRY(record::add_to_log(registry_, lane_.name, [&](registry::Lane& lane) {
         // Git is not put back, so a lane that crossed that boundary stays failed.
         if (!crossed_git_boundary()) lane.state = registry::State::kCompleted;
+        lane.fate = registry::Fate::kUndone;
         lane.note = "undone";
         return Result<Json>(event);
       }));
     }
-    return in_worktree_ ? forget({restored_.begin(), restored_.end()}) : Result<>{};
+    return in_worktree_ ? forget(undone_) : Result<>{};
   }
 
   void tell() const {
-    if (restored_.empty()) {
+    const auto others = side_effects();
+    if (restored_.empty() && !others.empty()) {
+      console::say("put back folders and permissions: " + transfer::some_of(others), console::Tone::kGood);
+    } else if (restored_.empty()) {
       console::say(
           concat(lane_.name, " has nothing ", extent_ == Extent::kUnowned ? "unowned " : "", "to undo"));
     } else {
       console::say(concat(in_worktree_ ? "put back " : "took ", count_of(restored_.size(), "path"),
                           in_worktree_ ? ": " : " out of the result: ", transfer::some_of(restored_)),
                    console::Tone::kGood);
+      if (!others.empty()) console::detail("and folders and permissions: " + transfer::some_of(others));
       console::detail(extent_ == Extent::kUnowned
                           ? "the patch from before is kept as " + kept_patch()
                           : concat("to have them again: lane diff ", lane_.name, " | git apply"));
@@ -103,8 +109,13 @@ class Undoing {
   }
 
   [[nodiscard]] Json report() const {
-    return {{"lane", lane_.name},      {"state", to_text(lane_.state)}, {"restored", restored_},
-            {"conflicts", conflicts_}, {"ignored", left_.ignored},      {"unexamined", left_.unexamined}};
+    return {{"lane", lane_.name},
+            {"state", to_text(lane_.state)},
+            {"restored", restored_},
+            {"conflicts", conflicts_},
+            {"ignored", left_.ignored},
+            {"unexamined", left_.unexamined},
+            {"side_effects", side_effects()}};
   }
 
  private:
@@ -120,16 +131,32 @@ class Undoing {
     return path;
   }
 
-  [[nodiscard]] Result<transfer::Left> left_in_result(const evidence::Baseline& baseline) const {
+  [[nodiscard]] Strings side_effects() const {
+    Strings paths;
+    for (const auto& [path, kind, access] : undone_.side_effects) {
+      paths.push_back(
+          kind == evidence::SideEffect::Kind::kFileAccess ? path : concat(path.empty() ? "." : path, '/'));
+    }
+    return paths;
+  }
+
+  [[nodiscard]] Result<transfer::Left> left_in_result() const {
     const auto overlay = TRY(transfer::load_result(folder_ + "/result"));
+    const auto paths = TRY(transfer::paths_of(overlay));
+    const auto baseline =
+        TRY(evidence::Baseline::load_around(folder_ + "/baseline", {paths.begin(), paths.end()}));
     return transfer::Left::in_result(TRY(baseline.compare(overlay)), overlay.root);
   }
 
   // From now on these paths are not the lane's, and what is done to them is no conflict.
-  Result<> forget(const std::set<std::string>& paths) {
-    if (in_vm()) return transfer::drop_from_result(folder_ + "/result", paths);
-    std::erase_if(left_.paths, [&](const transfer::LeftPath& left) { return paths.contains(left.path); });
-    return left_.save(folder_);
+  Result<> forget(const transfer::Left& part) {
+    if (!in_vm()) {
+      left_.remove(part);
+      return left_.save(folder_);
+    }
+    std::set<std::string> paths;
+    for (const auto& left : part.paths) paths.insert(left.path);
+    return transfer::drop_from_result(folder_ + "/result", paths);
   }
 
   registry::Registry& registry_;
@@ -138,7 +165,7 @@ class Undoing {
   Extent extent_;
   // Until it is applied, a VM lane's work is in its result alone.
   bool in_worktree_ = !in_vm() || lane_.state == registry::State::kCompleted;
-  transfer::Left left_;
+  transfer::Left left_, undone_;
   Strings restored_, conflicts_;
 };
 

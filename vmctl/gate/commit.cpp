@@ -160,6 +160,7 @@ Result<std::string> commit(registry::Registry& registry, const Candidate& candid
     moved = true;
     TRY(index.put_in_place());
     lane.state = registry::State::kCompleted;
+    lane.fate = registry::Fate::kCommitted;
     lane.note = concat("committed as ", abbreviated(id), " on ", target.ref);
     return Json{{"type", "commit"},
                 {"commit", id},

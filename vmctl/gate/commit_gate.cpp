@@ -102,7 +102,7 @@ class CommitGate {
     return candidate_.git.value();
   }  // NOLINT(bugprone-unchecked-optional-access)
   [[nodiscard]] const evidence::Baseline& baseline() const { return *baseline_; }
-  [[nodiscard]] std::string own_branch() const { return "refs/heads/lane/" + lane_.name; }
+  [[nodiscard]] std::string own_branch() const { return evidence::ref_of_lane(lane_.name); }
   [[nodiscard]] bool is_apart() const {
     return lane_.place == registry::Place::kVm &&
            (lane_.state != State::kCompleted || past_.committed_to == own_branch());
@@ -132,9 +132,9 @@ class CommitGate {
       return fail(lane_.name, " failed with exit status ", past_.exit_status,
                   "; finish its work with `lane resume ", lane_.name, " -- COMMAND`");
     }
-    const bool landing =
-        lane_.state == State::kCompleted && (lane_.place == registry::Place::kVm ||
-                                             !past_.committed_to.empty() || lane_.note.starts_with("PASS"));
+    const bool landing = lane_.state == State::kCompleted &&
+                         (lane_.place == registry::Place::kVm || !past_.committed_to.empty() ||
+                          lane_.fate == registry::Fate::kAsJudged);
     if (lane_.state == State::kReady || landing) return "";
     return fail(lane_.name, " is ", to_text(lane_.state), " (", lane_.note,
                 "), so it cannot land by itself; a later lane's commit can --accept its files");
@@ -200,14 +200,15 @@ class CommitGate {
       const auto head = git().commit_at("HEAD");
       return Target{git().line({"symbolic-ref", "--quiet", "HEAD"}).value_or("HEAD"), head, head};
     }
+    const auto branch = evidence::branch_of_lane(lane_.name);
     const auto tip = git().commit_at(own_branch());
     if (!tip.empty() && tip != past_.last_commit) {
-      return fail("the branch lane/", lane_.name, " holds other work; rename it, or run `lane apply ",
-                  lane_.name, "` first");
+      return fail("the branch ", branch, " holds other work; rename it, or run `lane apply ", lane_.name,
+                  "` first");
     }
     if (contains(TRY(git().output({"worktree", "list", "--porcelain"})),
                  concat("\nbranch ", own_branch(), '\n'))) {
-      return fail("the branch lane/", lane_.name, " is checked out; run `lane apply ", lane_.name, "` first");
+      return fail("the branch ", branch, " is checked out; run `lane apply ", lane_.name, "` first");
     }
     return Target{own_branch(), tip.empty() ? baseline().head() : tip, tip, false};
   }

@@ -4,11 +4,11 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <set>
 
 #include "common/sys/path.hpp"
 #include "common/wire/json.hpp"
+#include "evidence/verdict.hpp"
 #include "vmctl/base/digest.hpp"
 #include "vmctl/record/record.hpp"
 #include "vmctl/transfer/path_rules.hpp"
@@ -19,29 +19,15 @@ namespace {
 
 using transfer::Tree;
 
-std::string exact_path(const Json& change, const std::string& key) {
-  if (!change.contains(key + "_hex")) return change.at(key).get<std::string>();
-  const auto hex = change.at(key + "_hex").get<std::string>();
-  std::string path(hex.size() / 2, '\0');
-  for (std::size_t i = 0; i < path.size(); ++i) {
-    unsigned byte = 0;
-    std::from_chars(hex.data() + 2 * i, hex.data() + 2 * i + 2, byte, 16);
-    path[i] = static_cast<char>(byte);
-  }
-  return path;
-}
-
 // The manifest only says where to look. The patch's digest vouches for what is found there.
 Result<std::set<std::string>> judged_paths(const registry::Lane& lane) {
-  const auto manifest = TRY(record::read_manifest(lane));
-  return decoding("manifest", [&] {
-    std::set<std::string> paths;
-    for (const auto& change : manifest.at("changes")) {
-      paths.insert(exact_path(change, "path"));
-      if (change.contains("old_path")) paths.insert(exact_path(change, "old_path"));
-    }
-    return paths;
-  });
+  const auto findings = TRY(evidence::decode_findings(TRY(record::read_manifest(lane))));
+  std::set<std::string> paths;
+  for (const auto& change : findings.changes) {
+    paths.insert(change.path);
+    if (!change.old_path.empty()) paths.insert(change.old_path);
+  }
+  return paths;
 }
 
 Result<> check_committable(const std::set<std::string>& paths, const evidence::Baseline& baseline) {

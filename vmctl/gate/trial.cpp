@@ -12,6 +12,7 @@
 #include "vmctl/gate/trees.hpp"
 #include "vmctl/record/record.hpp"
 #include "vmctl/run/run.hpp"
+#include "vmctl/run/withheld_keys.hpp"
 
 namespace lanekeep::gate {
 namespace {
@@ -42,13 +43,12 @@ Result<run::Task> task_for(run::Task task, const std::string& folder, const Stri
   task.command = {"sh", "-c", kEachLine, "sh"};
   task.command.insert(task.command.end(), commands.begin(), commands.end());
   task.policy.own = {"**"};
-  task.policy.broker.secrets.clear();
+  run::withdraw_keys(task);
   task.policy.agent.clear();
   task.kind = evidence::LaneKind::kWriteOrNothing;
   if (task.place != registry::Place::kVm) task.place = registry::Place::kInPlace;
   task.name = "gate-" + random_hex(4);
   task.run_folder.clear();
-  task.policy.setup_broker.secrets.clear();
   return task;
 }
 

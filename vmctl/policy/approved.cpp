@@ -24,6 +24,22 @@ Result<std::vector<Approval>> approvals_for(registry::Registry& registry, const 
   return std::vector{*plan};
 }
 
+// A relative key file is named from the repository's root, as every path in a policy is. Its leading `..` are
+// settled here, since a way that led through the work tree could be changed by the lane.
+void anchor_key_files(broker::Rules& rules, const std::string& worktree) {
+  constexpr std::string_view kScheme = "file:";
+  for (auto& secret : rules.secrets) {
+    if (!secret.from.starts_with(kScheme)) continue;
+    auto path = std::string_view(secret.from).substr(kScheme.size());
+    if (path.starts_with('/') || path.starts_with("~/")) continue;
+    auto folder = worktree;
+    for (; path.starts_with("./") || path.starts_with("../"); path.remove_prefix(path.find('/') + 1)) {
+      if (path.starts_with("../")) folder = parent_of(folder);
+    }
+    secret.from = concat(kScheme, path_join(folder, path));
+  }
+}
+
 void show(const std::string& headline, const Strings& lines) {
   console::say(headline, console::Tone::kWarning);
   for (const auto& line : lines) console::detail(line);
@@ -43,6 +59,7 @@ Result<PolicyFile> read_policy_file(const std::string& path, const std::string& 
   }
   PolicyFile file{.path = real_path(path).value_or(path), .policy = TRY(parse_policy(*bytes, path))};
   anchor_paths(file.policy.boundary, worktree, variable("HOME"));
+  anchor_key_files(file.policy.broker, worktree);
   file.grants = grants(file.policy, worktree);
   file.digest = sha256_of(sha256_of(*bytes) + join(file.grants, {"\0", 1}));
   return file;

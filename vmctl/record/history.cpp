@@ -29,15 +29,19 @@ Enum named(const Json& name, Enum last) {
 
 }  // namespace
 
-Result<std::vector<Json>> events_of(const registry::Lane& lane, const Strings& types) {
+Result<std::vector<Json>> events_of(const registry::Lane& lane, const Strings& types, Unvouched unvouched) {
   auto lines = split(TRY(verified_log(lane, Tail::kPossible)), '\n');
-  lines.resize(lane.audit_length);  // Nothing vouches for a tail.
+  if (unvouched == Unvouched::kDropped) lines.resize(lane.audit_length);
   std::vector<Json> events;
-  for (const auto& line : lines) {
+  for (std::size_t i = 0; i < lines.size(); ++i) {
+    const auto& line = lines[i];
     const auto is_of = [&](const std::string& type) {
       return contains(line, concat(R"("type":")", type, '"'));
     };
-    if (types.empty() || std::ranges::any_of(types, is_of)) events.push_back(TRY(parse_json(line)));
+    if (!types.empty() && std::ranges::none_of(types, is_of)) continue;
+    auto event = parse_json(line);
+    // The kill may have cut the last line short.
+    if (i < lane.audit_length || (event && event->is_object())) events.push_back(TRY(std::move(event)));
   }
   return events;
 }

@@ -7,9 +7,14 @@
 
 namespace lanekeep::record {
 
+// A killed lane may have written more than the registry has heard of. Nothing vouches for that, so it may
+// count against a lane, but never for it.
+enum class Unvouched { kDropped, kIncluded };
+
 // The events of these types (of all, if none is given), oldest first. Fails if the log is not as it was
 // written.
-Result<std::vector<nlohmann::ordered_json>> events_of(const registry::Lane& lane, const Strings& types);
+Result<std::vector<nlohmann::ordered_json>> events_of(const registry::Lane& lane, const Strings& types,
+                                                      Unvouched unvouched = Unvouched::kDropped);
 
 // An `approval` event, for Record::audit.
 nlohmann::ordered_json event_for(const registry::Approval& approval);

@@ -14,6 +14,9 @@ enum class State { kRunning, kReady, kCompleted, kFailed };
 // Where the lane's changes are until they land.
 enum class Place { kInPlace, kWorktree, kVm };
 
+// What has become of the lane since it last ran.
+enum class Fate { kAsJudged, kDied, kSuperseded, kApplied, kCommitted, kUndone };
+
 std::string_view to_text(State state);
 std::string_view to_text(Place place);
 
@@ -28,10 +31,11 @@ struct Lane {
   std::string started;
   std::string ended;
   std::optional<int> verdict;  // An evidence::VerdictCode; empty if none was reached.
-  std::string note;            // The verdict's summary, or what became of the lane since.
+  std::string note;            // For people: the verdict's summary, or the fate in words.
   std::string audit_head;
   std::uint64_t audit_length = 0;
   std::optional<std::uint64_t> disk;  // Bytes in its folder; empty until measured.
+  Fate fate = Fate::kAsJudged;
 };
 
 }  // namespace lanekeep::registry

@@ -17,6 +17,8 @@ namespace {
 
 constexpr std::array<std::string_view, 4> kStateNames{"running", "ready", "completed", "failed"};
 constexpr std::array<std::string_view, 3> kPlaceNames{"in-place", "worktree", "vm"};
+constexpr std::array<std::string_view, 6> kFateNames{"as-judged", "died",      "superseded",
+                                                     "applied",   "committed", "undone"};
 
 // A released step never changes: a new format adds one.
 Strings migrations() {
@@ -32,13 +34,21 @@ Strings migrations() {
     CREATE INDEX approvals_by_subject ON approvals (class, subject);
     CREATE TABLE integrations (
       id INTEGER PRIMARY KEY, repository TEXT, candidate TEXT, lanes TEXT, fault TEXT, rollback TEXT, time TEXT);
+  )",
+          R"(
+    ALTER TABLE lanes ADD COLUMN fate TEXT NOT NULL DEFAULT 'as-judged';
+    UPDATE lanes SET fate = 'died' WHERE note GLOB 'its lane process died*';
+    UPDATE lanes SET fate = 'superseded' WHERE note GLOB 'superseded by *';
+    UPDATE lanes SET fate = 'applied' WHERE note GLOB 'applied to *';
+    UPDATE lanes SET fate = 'committed' WHERE note GLOB 'committed as *';
+    UPDATE lanes SET fate = 'undone' WHERE note = 'undone';
   )"};
 }
 
 constexpr std::string_view kColumns =
     "name, repository, worktree, place, state, owned, run_folder, started, ended, verdict, note, audit_head, "
-    "audit_length, disk";
-constexpr std::string_view kPlaceholders = "?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14";
+    "audit_length, disk, fate";
+constexpr std::string_view kPlaceholders = "?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15";
 
 Strings to_row(const Lane& lane) {
   return {lane.name,
@@ -54,13 +64,15 @@ Strings to_row(const Lane& lane) {
           lane.note,
           lane.audit_head,
           concat(lane.audit_length),
-          lane.disk ? concat(*lane.disk) : ""};
+          lane.disk ? concat(*lane.disk) : "",
+          std::string(kFateNames.at(static_cast<std::size_t>(lane.fate)))};
 }
 
 Result<Lane> from_row(Strings& row) {
   const auto* place = std::ranges::find(kPlaceNames, row[3]);
   const auto* state = std::ranges::find(kStateNames, row[4]);
-  if (place == kPlaceNames.end() || state == kStateNames.end()) {
+  const auto* fate = std::ranges::find(kFateNames, row[14]);
+  if (place == kPlaceNames.end() || state == kStateNames.end() || fate == kFateNames.end()) {
     return fail("the registry's entry for ", row[0], " is damaged; restore the registry, or move it aside");
   }
   return Lane{std::move(row[0]),
@@ -76,7 +88,8 @@ Result<Lane> from_row(Strings& row) {
               std::move(row[10]),
               std::move(row[11]),
               parse_number(row[12]).value_or(0),
-              parse_number(row[13])};
+              parse_number(row[13]),
+              static_cast<Fate>(fate - kFateNames.begin())};
 }
 
 // A POSIX lock, because it can be asked who holds it and no child inherits it.
@@ -136,10 +149,11 @@ Result<> Registry::fail_crashed_lanes() {
     if (runner_of(lane.name)) continue;
     for (const auto& path : temporaries) (void)remove_tree(path);
     // It may have ended well since it was read, hence the second look at its state.
-    TRY(database_.query(
-        "UPDATE lanes SET state = 'failed', ended = ?, note = 'its lane process died before a verdict' "
-        "WHERE name = ? AND state = 'running' AND started = ? AND audit_head = ?",
-        {timestamp(), lane.name, lane.started, lane.audit_head}));
+    TRY(
+        database_.query("UPDATE lanes SET state = 'failed', ended = ?, fate = 'died', "
+                        "note = 'its lane process died before a verdict' "
+                        "WHERE name = ? AND state = 'running' AND started = ? AND audit_head = ?",
+                        {timestamp(), lane.name, lane.started, lane.audit_head}));
   }
   return {};
 }
@@ -211,10 +225,10 @@ Result<> Registry::save(const Lane& lane) {
 }
 
 Result<> Registry::supersede_before(const Lane& lane) {
-  TRY(
-      database_.query("UPDATE lanes SET state = 'completed', note = 'superseded by ' || ? "
-                      "WHERE state = 'ready' AND repository = ? AND place = 'in-place' AND worktree = ?",
-                      {lane.name, lane.repository, lane.worktree}));
+  TRY(database_.query(
+      "UPDATE lanes SET state = 'completed', fate = 'superseded', note = 'superseded by ' || ? "
+      "WHERE state = 'ready' AND repository = ? AND place = 'in-place' AND worktree = ?",
+      {lane.name, lane.repository, lane.worktree}));
   return {};
 }
 

@@ -93,6 +93,7 @@ Result<Admitted> readmit(registry::Registry& registry, const registry::Lane& lan
   again.verdict.reset();
   again.ended.clear();
   again.note.clear();
+  again.fate = registry::Fate::kAsJudged;
   again.disk.reset();
   auto lease = TRY(registry.begin_again(again, objections_to(again, conflict)));
   return Admitted{std::move(again), std::move(lease), lane, baseline};

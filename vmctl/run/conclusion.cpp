@@ -16,7 +16,7 @@ Result<> store_patch(record::Record& record, const evidence::Baseline& baseline,
                      Report& report) {
   auto stored = record.write_patch(baseline, report.findings.changes, root);
   if (stored || stored.error().code != EFBIG) return stored;
-  report.verdict.notes.push_back("WARNING: " + stored.error().message);
+  report.verdict.notes.push_back(report.findings.notes.emplace_back("WARNING: " + stored.error().message));
   return {};
 }
 

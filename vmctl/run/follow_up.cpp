@@ -8,6 +8,7 @@
 #include "vmctl/base/question.hpp"
 #include "vmctl/run/conclusion.hpp"
 #include "vmctl/run/stored_task.hpp"
+#include "vmctl/transfer/left.hpp"
 
 namespace lanekeep::run {
 namespace {
@@ -38,6 +39,10 @@ Result<> check_tree_since(registry::Registry& registry, FollowUp& earlier, Other
   if (edits == OthersEdits::kAdopt) return {};
 
   if (lane.verdict) {
+    if (const auto left = transfer::Left::load(registry.folder_of(lane.name))) {
+      std::ranges::set_difference(findings.side_effects, left->side_effects,
+                                  std::back_inserter(earlier.task.side_effects_before));
+    }
     if (TRY(is_as_recorded(registry, lane, baseline, findings.changes, lane.worktree))) return {};
   } else {
     // A killed lane left no patch to compare with.
@@ -77,7 +82,7 @@ Result<FollowUp> find_follow_up(const std::string& name, BaselineChoice wanted, 
   } else if (lane.place != registry::Place::kVm && wanted == BaselineChoice::kKeep) {
     TRY(check_tree_since(registry, earlier, edits));
   }
-  if (wanted == BaselineChoice::kNew || lane.note.starts_with("superseded")) {
+  if (wanted == BaselineChoice::kNew || lane.fate == registry::Fate::kSuperseded) {
     console::say(concat("what ", lane.name, " changed before now goes into its commit only by --accept PATH"),
                  console::Tone::kWarning);
   }

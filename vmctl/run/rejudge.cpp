@@ -1,25 +1,27 @@
 #include "vmctl/run/rejudge.hpp"
 
+#include "common/sys/file.hpp"
 #include "common/sys/quote.hpp"
 #include "common/wire/json.hpp"
+#include "evidence/patch/patch.hpp"
 #include "vmctl/base/digest.hpp"
 #include "vmctl/record/history.hpp"
 #include "vmctl/run/conclusion.hpp"
 #include "vmctl/run/stored_task.hpp"
+#include "vmctl/transfer/left.hpp"
 #include "vmctl/transfer/path_rules.hpp"
 #include "vmctl/transfer/transfer.hpp"
 
 namespace lanekeep::run {
 namespace {
 
-// A lane that has ended, opened again: its recorded run, and its files as they are now.
+// A lane that has ended, opened again: its run as recorded. No command has run since, so whatever has
+// happened to the work tree or to git meanwhile is not the lane's doing.
 struct Hearing {
   registry::Lane& lane;
-  const evidence::Baseline& baseline;
   record::Record& record;
   Report report;
   evidence::LaneKind kind;
-  std::string root;  // Where the new content is.
 
   void judge() {
     report.verdict = evidence::judge(report.findings, report.sightings.tally, {kind, lane.owned});
@@ -29,26 +31,13 @@ struct Hearing {
 using Motion = std::function<Result<>(Hearing&)>;
 
 Result<Ended> hear(registry::Registry& registry, registry::Lane& lane, const Motion& motion) {
-  const auto folder = registry.folder_of(lane.name);
   const auto task = TRY(stored_task(registry, lane));
-  const auto baseline = TRY(evidence::Baseline::load(folder + "/baseline"));
   auto facts = TRY(record::read_manifest(lane));
   auto record = TRY(record::Record::open(registry, lane, {.patterns = task.policy.redact}));
-  Hearing hearing{lane, baseline, record, TRY(recorded_run(facts)), task.kind, lane.worktree};
+  Hearing hearing{lane, record, TRY(recorded_run(facts)), task.kind};
   hearing.report.sightings = TRY(earlier_sightings(lane));
-  // No command has run since, so whatever git has done meanwhile is not the lane's doing.
-  auto git_reasons = hearing.report.findings.git_reasons;
-  if (lane.place == registry::Place::kVm) {
-    const auto overlay = TRY(transfer::load_result(folder + "/result"));
-    hearing.root = overlay.root;
-    hearing.report.findings = TRY(baseline.compare(overlay));
-  } else {
-    hearing.report.findings = TRY(baseline.compare());
-  }
-  hearing.report.findings.git_reasons = std::move(git_reasons);
   TRY(motion(hearing));
   hearing.judge();
-  TRY(store_patch(record, baseline, hearing.root, hearing.report));
 
   // What the new manifest does not say for itself stays as it was.
   const auto renewed = encode(hearing.report);
@@ -63,7 +52,8 @@ Result<Ended> hear(registry::Registry& registry, registry::Lane& lane, const Mot
 // Holds the lane's lease and its paths meanwhile, and puts the lane back as it was on a failure.
 Result<Ended> reopen(registry::Registry& registry, const registry::Lane& lane, const Strings& more_owned,
                      std::string& conflict, const Motion& motion) {
-  if (!lane.verdict && lane.state != registry::State::kRunning) {
+  constexpr auto kError = static_cast<int>(evidence::VerdictCode::kError);
+  if (lane.verdict.value_or(kError) == kError && lane.state != registry::State::kRunning) {
     return fail(lane.name, " reached no verdict; `lane resume ", lane.name, " -- true` gives it one");
   }
   auto wider = lane;
@@ -95,6 +85,37 @@ Result<Json> waive_refusals(Hearing& hearing) {
   return Json{{"type", "waiver"}, {"count", tally.changes}, {"subcommands", tally.subcommands}};
 }
 
+Result<bool> is_still_there(const registry::Registry& registry, const registry::Lane& lane,
+                            const std::vector<evidence::Change>& changes) {
+  const auto folder = registry.folder_of(lane.name);
+  const auto root = lane.place == registry::Place::kVm ? TRY(transfer::load_result(folder + "/result")).root
+                                                       : lane.worktree;
+  Strings originals;
+  for (const auto& change : changes)
+    originals.push_back(change.old_path.empty() ? change.path : change.old_path);
+  const auto baseline = TRY(evidence::Baseline::load_around(folder + "/baseline", {}, originals));
+  return is_as_recorded(registry, lane, baseline, changes, root);
+}
+
+// The new patch is cut from the old, since the operator may have worked on in the files that remain.
+Result<> strike_out_unowned(Hearing& hearing) {
+  std::vector<evidence::Change> struck;
+  std::erase_if(hearing.report.findings.changes, [&](const evidence::Change& change) {
+    if (transfer::owns_both(hearing.lane.owned, change.path, change.old_path)) return false;
+    struck.push_back(change);
+    return true;
+  });
+  const auto file = hearing.lane.run_folder + record::kPatchFile;
+  const auto before = TRY(read_file(file, record::kLongestRecordFile));
+  const auto vouched = TRY(record::events_of(hearing.lane, {"patch"}));
+  if (vouched.empty() || vouched.back().value("digest", "") != sha256_of(before)) {
+    return fail(file, " is not the patch that the audit log records");
+  }
+  const auto after = evidence::patch_without(before, struck);
+  TRY(write_file_atomic(file, after));
+  return hearing.record.audit({{"type", "patch"}, {"digest", sha256_of(after)}});
+}
+
 }  // namespace
 
 Result<Ended> amend(registry::Registry& registry, const registry::Lane& lane, const Amendment& amendment,
@@ -105,8 +126,7 @@ Result<Ended> amend(registry::Registry& registry, const registry::Lane& lane, co
     return fail(lane.name, " is a read-only lane, which owns nothing; start a new lane with --own");
   }
   return reopen(registry, lane, amendment.more_owned, conflict, [&](Hearing& hearing) -> Result<> {
-    if (!TRY(is_as_recorded(registry, lane, hearing.baseline, hearing.report.findings.changes,
-                            hearing.root))) {
+    if (!TRY(is_still_there(registry, lane, hearing.report.findings.changes))) {
       return fail("the work tree has changed since ", lane.name, " was judged; `lane resume ", lane.name,
                   " --adopt -- true` judges it as it is now");
     }
@@ -130,9 +150,12 @@ Result<Ended> amend(registry::Registry& registry, const registry::Lane& lane, co
   });
 }
 
-Result<Ended> rejudge(registry::Registry& registry, const registry::Lane& lane, const Json& event) {
+Result<Ended> judge_owned_part(registry::Registry& registry, const registry::Lane& lane, const Json& event) {
   std::string conflict;
-  return reopen(registry, lane, {}, conflict, [&](Hearing& hearing) { return hearing.record.audit(event); });
+  return reopen(registry, lane, {}, conflict, [&](Hearing& hearing) -> Result<> {
+    TRY(hearing.record.audit(event));
+    return strike_out_unowned(hearing);
+  });
 }
 
 }  // namespace lanekeep::run

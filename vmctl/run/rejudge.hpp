@@ -15,8 +15,8 @@ struct Amendment {
 Result<Ended> amend(registry::Registry& registry, const registry::Lane& lane, const Amendment& amendment,
                     std::string& conflict);
 
-// Judges the lane's files as they are now, after `event` has been put on record as the reason.
-Result<Ended> rejudge(registry::Registry& registry, const registry::Lane& lane,
-                      const nlohmann::ordered_json& event);
+// Judges the recorded work less its unowned changes, after `event` has been put on record as the reason.
+Result<Ended> judge_owned_part(registry::Registry& registry, const registry::Lane& lane,
+                               const nlohmann::ordered_json& event);
 
 }  // namespace lanekeep::run

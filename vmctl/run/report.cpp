@@ -30,8 +30,11 @@ registry::State final_state(const Report& report) {
 }
 
 Result<Report> recorded_run(const Json& manifest) {
+  auto findings = TRY(evidence::decode_findings(manifest));
   auto report = TRY(decoding("manifest", [&] {
-    Report run{.findings = {.git_reasons = manifest.at("git_reasons")}, .faults = manifest.at("faults")};
+    Report run{.findings = std::move(findings), .faults = manifest.at("faults")};
+    manifest.at("git_reasons").get_to(run.findings.git_reasons);
+    run.findings.notes = manifest.value("remarks", Strings{});
     if (const auto& command = manifest.at("command"); !command.at("exit").is_null()) {
       run.outcome = {enum_from<wire::Ending>(kEndingNames, command.at("ending")), command.at("exit"),
                      command.at("reason")};
@@ -54,6 +57,7 @@ Json encode(const Report& report) {
   json.erase("version");  // The checker's, where the manifest has its own.
   json.update(run::encode(report.sightings));
   json["git_reasons"] = report.findings.git_reasons;
+  json["remarks"] = report.findings.notes;
   json["contract"] = encode(report.contract);
   return json;
 }

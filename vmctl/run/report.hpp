@@ -23,7 +23,7 @@ int exit_status(const Report& report);
 
 registry::State final_state(const Report& report);
 
-// The contract, the outcome, the git reasons and the faults of the run that a manifest records.
+// The contract, the outcome, the findings and the faults of the run that a manifest records.
 Result<Report> recorded_run(const nlohmann::ordered_json& manifest);
 
 // The manifest's fields that come from the report.

@@ -1,5 +1,6 @@
 #include "vmctl/run/run.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cstdio>
 
@@ -15,8 +16,8 @@
 #include "vmctl/run/step.hpp"
 #include "vmctl/run/stored_task.hpp"
 #include "vmctl/run/summary.hpp"
+#include "vmctl/transfer/left.hpp"
 #include "vmctl/transfer/transfer.hpp"
-#include "vmctl/transfer/undo.hpp"
 
 namespace lanekeep::run {
 namespace {
@@ -36,7 +37,11 @@ class Run {
   Result<Ended> carry_out() {
     auto step = TRY(Step::prepare(registry_, lane_, task_));
     auto setup = TRY(prepare_setup());
-    auto redaction = setup.empty() ? step.redaction() : setup.front().redaction();
+    auto redaction = step.redaction();
+    if (!setup.empty()) {
+      const auto& more = setup.front().redaction().values;
+      redaction.values.insert(redaction.values.end(), more.begin(), more.end());
+    }
     auto record = TRY(record::Record::open(registry_, lane_, std::move(redaction)));
     TRY(store_task(registry_, lane_.name, task_));
     // An apply that was cut short must not become part of the baseline.
@@ -106,11 +111,10 @@ class Run {
     for (std::size_t i = 0; i < steps.size(); ++i) {
       const auto& line = task_.policy.setup[i];
       Report report;
-      TRY(steps[i].run(site, record, Requests(registry_, lane_.name, consequential_keys(task_.policy)),
-                       report, [&] {
-                         console::say("setup: " + line);
-                         return record.audit({{"type", "setup"}, {"command", line}});
-                       }));
+      TRY(steps[i].run(site, record, Requests(registry_, lane_.name, {}), report, [&] {
+        console::say("setup: " + line);
+        return record.audit({{"type", "setup"}, {"command", line}});
+      }));
       TRY(setup_went_well(line, report));
     }
     if (steps.empty()) return {};
@@ -169,6 +173,9 @@ class Run {
       report_.verdict = {.code = evidence::VerdictCode::kError, .summary = "ERROR: " + why, .reasons = {why}};
       return;
     }
+    std::erase_if(collected->findings.side_effects, [&](const evidence::SideEffect& effect) {
+      return std::ranges::binary_search(task_.side_effects_before, effect);
+    });
     if (lane_.place != Place::kVm) keep_for_undo(collected->findings);
     report_.findings = std::move(collected->findings);
     for (const auto& move : task_.git_moves_before) std::erase(report_.findings.git_reasons, move);

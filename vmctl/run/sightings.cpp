@@ -1,8 +1,7 @@
 #include "vmctl/run/sightings.hpp"
 
-#include "common/sys/file.hpp"
 #include "common/wire/json.hpp"
-#include "vmctl/record/record.hpp"
+#include "vmctl/record/history.hpp"
 
 namespace lanekeep::run {
 
@@ -29,16 +28,11 @@ void Sightings::add_denial(const std::string& destination, const std::string& ne
 }
 
 Result<Sightings> earlier_sightings(const registry::Lane& lane) {
-  const auto log = TRY(read_file(lane.run_folder + record::kAuditFile, record::kLongestRecordFile));
-  if (const auto verified = verify_audit(log, {lane.audit_head, lane.audit_length}, record::Tail::kPossible);
-      !verified) {
-    return fail("the audit log of ", lane.name, " cannot be trusted: ", verified.error().message);
-  }
   Sightings sightings;
   bool in_setup = false;
-  for (const auto& line : split(log, '\n')) {
-    const auto event = parse_json(line).value_or(Json());
-    const std::string type = event.is_object() ? event.value("type", "") : "";
+  for (const auto& event : TRY(record::events_of(
+           lane, {"setup", "start", "waiver", "connection", "git_refusal"}, record::Unvouched::kIncluded))) {
+    const std::string type = event.value("type", "");
     if (type == "setup" || type == "start") in_setup = type == "setup";
     if (in_setup) continue;
     if (type == "start" && event.value("baseline", "") == "new") {
@@ -48,7 +42,7 @@ Result<Sightings> earlier_sightings(const registry::Lane& lane) {
     } else if (type == "connection" && !event.value("allowed", false) && event.contains("to")) {
       sightings.add_denial(event.value("to", ""), event.value("needs", ""));
     } else if (type == "git_refusal") {
-      const auto refusal = wire::decode_refusal(line);
+      const auto refusal = wire::decode_refusal(to_json_text(event));
       refusal ? sightings.add_refusal(*refusal) : sightings.tally.add_malformed();
     }
   }

@@ -1,7 +1,10 @@
 #include "vmctl/run/step.hpp"
 
+#include <algorithm>
+
 #include "common/sys/path.hpp"
 #include "vmctl/run/planning.hpp"
+#include "vmctl/run/withheld_keys.hpp"
 
 namespace lanekeep::run {
 
@@ -23,6 +26,13 @@ Result<Step> Step::prepare(const registry::Registry& registry, const registry::L
                                            .writable = std::move(writable)}));
   step.plan_ = TRY(make_plan(task, lane.name, std::move(unseen), environment, *step.broker_));
   step.redaction_ = redaction_rules(task, environment, *step.broker_);
+  const auto keys = places_of_keys(task, environment);
+  for (const auto& name : keys.variables) step.plan_.environment.erase(name);
+  auto& hidden = step.plan_.unseen;
+  for (const auto& file : keys.files) {
+    if (std::ranges::count(hidden, file) == 0) hidden.push_back(file);
+  }
+  step.redaction_.values.insert(step.redaction_.values.end(), keys.values.begin(), keys.values.end());
   step.streams_ = task.streams;
   return step;
 }
@@ -55,6 +65,7 @@ Task setup_task(const Task& task, const std::string& line) {
   setup.command = {"/bin/sh", "-c", line};
   setup.folder = task.repository.worktree;
   setup.streams = {.fds = {-1, STDERR_FILENO, STDERR_FILENO}, .allow_terminal = false};
+  withdraw_keys(setup);
   setup.policy.broker.add(task.policy.setup_broker);
   return setup;
 }

@@ -30,7 +30,8 @@ class Step {
   StreamChoice streams_;
 };
 
-// The task that runs one of the policy's `setup` lines: with no input, and with setup's network as well.
+// The task that runs one of the policy's `setup` lines: with no input and none of the lane's keys, and with
+// setup's network as well.
 Task setup_task(const Task& task, const std::string& line);
 
 }  // namespace lanekeep::run

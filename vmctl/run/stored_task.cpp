@@ -5,6 +5,7 @@
 #include "common/sys/file.hpp"
 #include "common/sys/path.hpp"
 #include "common/wire/json.hpp"
+#include "vmctl/run/withheld_keys.hpp"
 
 namespace lanekeep::run {
 namespace {
@@ -31,6 +32,7 @@ Result<> store_task(const registry::Registry& registry, const std::string& lane,
                   {"write", boundary.write},
                   {"hide", boundary.hide},
                   {"caches", task.caches},
+                  {"known_keys", task.known_keys},
                   {"policy", to_text(policy)}};
   std::string bytes;
   Json::to_msgpack(json, bytes);
@@ -48,6 +50,7 @@ Result<Task> stored_task(const registry::Registry& registry, const registry::Lan
     json.at("origin").get_to(task.origin);
     json.at("folder").get_to(task.folder);
     json.at("caches").get_to(task.caches);
+    if (json.contains("known_keys")) json.at("known_keys").get_to(task.known_keys);
     json.at("read").get_to(exact.read);
     json.at("write").get_to(exact.write);
     json.at("hide").get_to(exact.hide);
@@ -60,6 +63,7 @@ Result<Task> stored_task(const registry::Registry& registry, const registry::Lan
   exact.limits = task.policy.boundary.limits;
   task.policy.boundary = std::move(exact);
   task.policy.own = lane.owned;
+  remember_keys(task);
   if (lane.run_folder != registry.folder_of(lane.name)) task.run_folder = lane.run_folder;
   if (!is_folder(task.folder)) task.folder = lane.worktree;
   return task;

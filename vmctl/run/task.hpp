@@ -3,6 +3,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 
 #include "common/git/repository.hpp"
 #include "evidence/verdict.hpp"
@@ -27,6 +28,9 @@ struct Task {
   std::map<std::string, std::string> renewed_files;
   Strings caches;            // Folders below HOME that outlast the lane, for the repository's next.
   Strings git_moves_before;  // For a follow-up: how git had already moved, between the runs.
+  std::vector<evidence::SideEffect> side_effects_before;  // Likewise, and sorted.
+  // The name and source of each key that the lane was ever given.
+  std::set<std::pair<std::string, std::string>> known_keys;
   StreamChoice streams;
   std::vector<registry::Approval> approvals;  // What this run rests on, for its audit log.
 };

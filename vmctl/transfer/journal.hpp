@@ -5,8 +5,11 @@
 //   none      staging: the work tree is untouched
 //   moving    some renames are made: to settle is to take them back
 //   done      all are made: to settle is to tidy up
-// Once `moving` is written, no step needs room on the disk for any content.
+// Once `moving` is written, no step needs room on the disk for any content. Each marker reaches the disk
+// after the steps before it, and before those that follow.
 #pragma once
+
+#include <set>
 
 #include "vmctl/transfer/tree.hpp"
 
@@ -14,9 +17,17 @@ namespace lanekeep::transfer {
 
 struct Moves {
   std::string worktree;
-  std::string stage;  // The staging folder's name.
-  Strings out;        // Paths to move to the staging folder, in this order.
-  Strings in;         // Paths to fill from it afterwards.
+  std::string stage;                     // The staging folder's name.
+  Strings out;                           // Paths to move to the staging folder, in this order.
+  Strings in;                            // Paths to fill from it afterwards.
+  std::vector<PathAccess> locked;        // Read-only folders to open meanwhile, as they were.
+  std::set<std::string> unwanted;        // Folders to remove once all is done, if they are empty.
+  std::vector<PathAccess> final_access;  // To set then; by path.
+
+  // All those above what moves out.
+  [[nodiscard]] std::set<std::string> folders_left() const;
+  // Those in which a name comes or goes. The root is "".
+  [[nodiscard]] std::set<std::string> folders_written() const;
 
   // Relative to the work tree.
   [[nodiscard]] std::string parked(std::size_t index) const { return concat(stage, "/old-", index); }
@@ -38,6 +49,11 @@ class Journal {
  private:
   Journal(std::string folder, UniqueFd lock) : folder_(std::move(folder)), lock_(std::move(lock)) {}
   [[nodiscard]] std::string file(std::string_view name) const { return concat(folder_, '/', name); }
+  // Each returns once it is on the disk.
+  [[nodiscard]] Result<> flush_markers() const;
+  [[nodiscard]] Result<> rename_marker(const std::string& from, const std::string& to) const;
+  [[nodiscard]] Result<> put(const std::string& name, std::string_view text) const;
+  [[nodiscard]] Result<> settle_tree(const Moves& moves, const Tree& tree) const;
 
   std::string folder_;
   UniqueFd lock_;

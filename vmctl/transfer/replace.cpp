@@ -8,6 +8,7 @@
 #include "common/sys/folder.hpp"
 #include "vmctl/base/digest.hpp"
 #include "vmctl/base/interruption.hpp"
+#include "vmctl/transfer/flush.hpp"
 #include "vmctl/transfer/journal.hpp"
 #include "vmctl/transfer/path_rules.hpp"
 #include "vmctl/transfer/transfer.hpp"
@@ -18,20 +19,23 @@ namespace {
 // Works out the renames. A new folder is staged whole and arrives by one rename, as a file does.
 class Planner {
  public:
-  Planner(const Tree& tree, const std::vector<Replacement>& paths) : tree_(tree), paths_(paths) {}
+  Planner(const Tree& tree, const Replacements& replacements)
+      : tree_(tree), paths_(replacements.paths), exact_(replacements.exact) {}
 
   Result<Moves> plan() {
     moves_ = {.worktree = tree_.root(), .stage = ".lanekeep-staging-" + random_hex(6)};
-    for (const auto& [path, mode] : paths_) {
+    for (const auto& [path, mode, access] : paths_) {
       if (const auto fault = path_fault(path)) return fail("'", path, "' ", *fault);
+      if (S_ISDIR(mode) && exact_) continue;
       if (mode != 0 && !S_ISREG(mode) && !S_ISLNK(mode))
         return fail("cannot make ", path, ": it is no file or symlink");
       const auto status = TRY(tree_.examine(path));
       if (status && !S_ISDIR(status->st_mode) && leaving_.insert(path).second) moves_.out.push_back(path);
     }
-    for (const auto& [path, mode] : paths_) {
-      if (mode != 0) TRY(plan_arrival(path));
+    for (const auto& wanted : paths_) {
+      if (wanted.mode != 0) TRY(plan_arrival(wanted.path));
     }
+    TRY(plan_folders());
     if (in_the_way_.empty()) return moves_;
     return fail("other work is in the way: ", some_of({in_the_way_.begin(), in_the_way_.end()}),
                 "; move it aside, and try again");
@@ -53,10 +57,36 @@ class Planner {
     if (const auto status = TRY(tree_.examine(path)); status && S_ISDIR(status->st_mode)) {
       TRY(note_what_stays(path));
       moves_.out.push_back(path);
+    } else if (status && !leaving_.contains(path)) {
+      in_the_way_.insert(path);
     }
     const auto [slot, is_new] = slots_.emplace(arriving, moves_.in.size());
     if (is_new) moves_.in.push_back(arriving);
     staged_[path] = moves_.staged(slot->second) + path.substr(arriving.size());
+    return {};
+  }
+
+  Result<> plan_folders() {
+    if (!exact_) {
+      moves_.unwanted = moves_.folders_left();
+      return {};
+    }
+    moves_.unwanted = exact_->unwanted_folders;
+    auto access = exact_->access;
+    // A folder that moves has its `..` rewritten.
+    const std::set<std::string> going(moves_.out.begin(), moves_.out.end());
+    auto written = moves_.folders_written();
+    written.insert(going.begin(), going.end());
+    for (const auto& path : written) {
+      const auto status = TRY(tree_.examine(path));
+      if (!status || !S_ISDIR(status->st_mode) || (status->st_mode & S_IRWXU) == S_IRWXU) continue;
+      moves_.locked.push_back({path, Access::from(*status)});
+      if (!going.contains(path)) access.emplace(path, Access::from(*status));
+    }
+    for (const auto& wanted : paths_) {
+      if (S_ISDIR(wanted.mode)) access[wanted.path] = wanted.access;
+    }
+    for (const auto& [path, wanted] : access) moves_.final_access.push_back({path, wanted});
     return {};
   }
 
@@ -75,6 +105,7 @@ class Planner {
 
   const Tree& tree_;
   const std::vector<Replacement>& paths_;
+  const std::optional<Exactness>& exact_;
   Moves moves_;
   std::set<std::string> leaving_, in_the_way_;
   std::map<std::string, std::size_t> slots_;
@@ -101,31 +132,44 @@ Result<> stage_file(const Replacements& replacements, const Replacement& wanted,
   const bool executable = (wanted.mode & S_IXUSR) != 0;
   auto file = TRY(tree.create_file(staged, executable ? 0777 : 0666));
   TRY(replacements.write_content(wanted.path, file.get()));
-  if (const auto old = TRY(tree.examine(wanted.path)); old && S_ISREG(old->st_mode)) {
-    // Only root may give a file away, and some file systems keep neither owners nor modes.
-    std::ignore = ::fchown(file.get(), old->st_uid, old->st_gid);
-    ::fchmod(file.get(), permissions_after(old->st_mode, executable));
+  auto access = wanted.access;
+  if (const auto old = TRY(tree.examine(wanted.path)); !access.is_known() && old && S_ISREG(old->st_mode)) {
+    access = {permissions_after(old->st_mode, executable), old->st_uid, old->st_gid};
   }
+  tree.set_access({staged, access});
   // A network file system may report a full disk only now.
   if (::close(file.release()) != 0) return fail_errno("cannot write ", wanted.path);
   return {};
 }
 
+// Its owner must be able to fill it and move it. The journal takes that away afterwards, if need be.
+Result<> stage_folder(const Replacement& wanted, const Tree& tree, const std::string& staged) {
+  TRY(tree.create_folder(staged));
+  auto access = wanted.access;
+  if (access.is_known()) access.permissions |= S_IRWXU;
+  tree.set_access({staged, access});
+  return {};
+}
+
 Result<> stage_and_commit(const Replacements& replacements, const Journal& journal) {
   const auto tree = TRY(Tree::open(replacements.worktree));
-  Planner planner(tree, replacements.paths);
+  Planner planner(tree, replacements);
   const auto moves = TRY(planner.plan());
   TRY(journal.begin(moves, tree));
+  std::set<std::string> made{""};
   for (const auto& wanted : replacements.paths) {
     TRY(interruption::check());
     if (wanted.mode == 0) continue;
     const auto& staged = planner.staged(wanted.path);
-    TRY(S_ISLNK(wanted.mode) ? stage_link(replacements, wanted.path, tree, staged)
-                             : stage_file(replacements, wanted, tree, staged));
+    TRY(S_ISDIR(wanted.mode)   ? stage_folder(wanted, tree, staged)
+        : S_ISLNK(wanted.mode) ? stage_link(replacements, wanted.path, tree, staged)
+                               : stage_file(replacements, wanted, tree, staged));
+    for (auto& path : folders_above(staged + '/')) made.insert(std::move(path));
   }
+  TRY(flush(tree, made));
   if (replacements.may_proceed) TRY(replacements.may_proceed());
   // Staging takes time, and a folder that is to go may have been given a file meanwhile.
-  if (TRY(Planner(tree, replacements.paths).plan()).out != moves.out) {
+  if (TRY(Planner(tree, replacements).plan()).out != moves.out) {
     return fail(replacements.worktree, " is being changed by something else; wait for that, and try again");
   }
   return journal.commit(moves, tree);
@@ -136,7 +180,7 @@ Result<> stage_and_commit(const Replacements& replacements, const Journal& journ
 Result<> replace_paths(const Replacements& replacements, const std::string& journal_folder) {
   const auto journal = TRY(Journal::lock(journal_folder));
   TRY(journal.settle());
-  if (replacements.paths.empty()) return {};
+  if (replacements.paths.empty() && !replacements.exact) return {};
   auto outcome = stage_and_commit(replacements, journal);
   const auto settled = journal.settle();
   // After a commit the change stands, and the next `recover` has another go at tidying up.

@@ -7,6 +7,7 @@
 #include "common/sys/file.hpp"
 #include "common/sys/folder.hpp"
 #include "common/sys/path.hpp"
+#include "vmctl/transfer/flush.hpp"
 #include "vmctl/transfer/transfer.hpp"
 #include "vmctl/transfer/tree.hpp"
 
@@ -94,7 +95,13 @@ Result<> drop_from_result(const std::string& folder, const std::set<std::string>
     if (::linkat(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), 0) != 0) return fail_errno("cannot make ", to);
   }
   TRY(write_result_index(draft.path(), deleted, TRY(withheld_paths(folder))));
-  return swap_in(draft.path(), folder);
+  std::set<std::string> made{"", "index", "files"};
+  for (const auto& path : kept) {
+    for (auto& part : folders_above(concat("files/", path, '/'))) made.insert(std::move(part));
+  }
+  TRY(flush(TRY(Tree::open(draft.path())), made));
+  TRY(swap_in(draft.path(), folder));
+  return flush(TRY(Tree::open(parent_of(folder))), {""});
 }
 
 }  // namespace lanekeep::transfer

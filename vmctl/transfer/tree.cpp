@@ -13,6 +13,20 @@
 
 namespace lanekeep::transfer {
 
+std::string PathAccess::text() const {
+  return concat(access.permissions, ' ', access.user, ' ', access.group, ' ', path);
+}
+
+PathAccess PathAccess::from(std::string_view text) {
+  const auto number = [&] {
+    const auto digits = text.substr(0, text.find(' '));
+    text.remove_prefix(std::min(digits.size() + 1, text.size()));
+    return static_cast<std::uint32_t>(parse_number(digits).value_or(Access::kUnknown));
+  };
+  const Access access{number(), number(), number()};
+  return {std::string(text), access};
+}
+
 Result<Tree> Tree::open(const std::string& root) {
   return Tree(root, TRY(open_file(root, O_RDONLY | O_DIRECTORY)));
 }
@@ -36,7 +50,7 @@ Result<Place> Tree::walk(const std::string& path, Missing missing) const {
   }
   if (!place.folder) place.folder.reset(::fcntl(fd_.get(), F_DUPFD_CLOEXEC, 0));
   if (!place.folder) return fail_errno("cannot enter ", root_);
-  place.name = path.substr(start);
+  place.name = path.empty() ? "." : path.substr(start);
   return place;
 }
 
@@ -93,6 +107,30 @@ Result<> Tree::create_link(const std::string& path, const std::string& target) c
   const auto place = TRY(walk(path, Missing::kMake));
   if (::symlinkat(target.c_str(), place.folder.get(), place.name.c_str()) == 0) return {};
   return fail_errno("cannot make the link ", full(path));
+}
+
+Result<> Tree::create_folder(const std::string& path) const {
+  const auto place = TRY(walk(path, Missing::kMake));
+  if (::mkdirat(place.folder.get(), place.name.c_str(), 0777) == 0 || errno == EEXIST) return {};
+  return fail_errno("cannot make ", full(path));
+}
+
+void Tree::set_access(const PathAccess& wanted) const {
+  const auto& access = wanted.access;
+  if (!access.is_known()) return;
+  const auto place = place_of(wanted.path);
+  const auto now = examine(wanted.path).value_or(std::nullopt);
+  if (!place || !now || S_ISLNK(now->st_mode)) return;
+  const auto give_to = [&](uid_t owner) {
+    return ::fchownat(place->folder.get(), place->name.c_str(), owner, access.group, AT_SYMLINK_NOFOLLOW) ==
+           0;
+  };
+  const bool owned_as_wanted =
+      (now->st_uid == access.user && now->st_gid == access.group) || give_to(access.user);
+  if (!owned_as_wanted) give_to(now->st_uid);
+  // With another owner, a set-id bit would lend out that one's rights.
+  const mode_t lent = owned_as_wanted || S_ISDIR(now->st_mode) ? 0 : S_ISUID | S_ISGID;
+  ::fchmodat(place->folder.get(), place->name.c_str(), access.permissions & ~lent, AT_SYMLINK_NOFOLLOW);
 }
 
 Result<> swap_in(const std::string& draft, const std::string& folder) {

@@ -8,8 +8,20 @@
 
 #include "common/sys/result.hpp"
 #include "common/sys/unique_fd.hpp"
+#include "evidence/access.hpp"
 
 namespace lanekeep::transfer {
+
+using evidence::Access;
+
+struct PathAccess {
+  std::string path;
+  Access access;
+
+  // As one record of a stored file.
+  [[nodiscard]] std::string text() const;
+  static PathAccess from(std::string_view text);
+};
 
 // What the *at system calls take.
 struct Place {
@@ -17,7 +29,7 @@ struct Place {
   std::string name;
 };
 
-// Paths are relative, with no "." or "..".
+// Paths are relative, with no "." or "..". The root is "".
 class Tree {
  public:
   static Result<Tree> open(const std::string& root);
@@ -38,6 +50,12 @@ class Tree {
   // Each makes the missing folders, and fails where the path exists.
   [[nodiscard]] Result<UniqueFd> create_file(const std::string& path, mode_t mode) const;
   [[nodiscard]] Result<> create_link(const std::string& path, const std::string& target) const;
+  // One that exists is no failure.
+  [[nodiscard]] Result<> create_folder(const std::string& path) const;
+
+  // As far as can be: only root may give a file away, and some file systems keep neither owners nor modes.
+  // An unknown access, a symlink and a path that is gone are passed over.
+  void set_access(const PathAccess& wanted) const;
 
   [[nodiscard]] const std::string& root() const { return root_; }
   [[nodiscard]] std::string full(const std::string& path) const { return concat(root_, '/', path); }

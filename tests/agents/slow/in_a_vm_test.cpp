@@ -9,7 +9,7 @@ namespace {
 
 using InAVm = NeedsVm;
 
-TEST_F(InAVm, CodexWorksAndOnlyTheServerGetsTheKey) {
+TEST_F(InAVm, CodexWorksWithoutTheKeyAndAFollowUpContinuesItsConversation) {
   VmSpace space;
   if (!add_tools(space, "LANEKEEP_TEST_AGENTS"))
     GTEST_SKIP() << "the agent programs are installed by ./dev test";
@@ -23,7 +23,7 @@ TEST_F(InAVm, CodexWorksAndOnlyTheServerGetsTheKey) {
   space.write(space.home() + "/.codex/AGENTS.md", "Always spell it colour.\n");
   space.write("good.sh", concat("git status --short && (", kLookAround, ") >src/found"));
   const std::string run =
-      "lane run --vm --agent codex --own src --brief 'Paint the shed.' -- codex exec -m scripted start";
+      "lane run --vm --agent codex --own src --brief 'Paint the shed.' -- codex exec -m scripted walrus";
 
   model.write("command", "sh good.sh");
   ASSERT_THAT(space.sh(run), Exits(0));
@@ -31,13 +31,21 @@ TEST_F(InAVm, CodexWorksAndOnlyTheServerGetsTheKey) {
   const auto seen = model.take_seen();
   for (const auto* text : {"Paint the shed.", "Always spell it colour.", kModelKey})
     EXPECT_TRUE(contains(seen, text)) << text;
+
+  const std::string go_on = " --agent codex -- codex exec -m scripted resume --last 'go on'";
+  model.write("command", "cp src/found src/again");
+  ASSERT_THAT(space.sh("lane resume last" + go_on), Exits(0));
+  EXPECT_TRUE(contains(model.take_seen(), "walrus"));
   space.ok("lane apply last");
+  EXPECT_EQ(space.read("src/again"), space.read("src/found"));
   EXPECT_THAT(space.read("src/found"), HasSubstr("OPENAI_API_KEY=lanekeep-placeholder"));
   EXPECT_EQ(files_holding(space, kModelKey), "");
 
   model.write("command", "git commit -am mine");
-  EXPECT_THAT(space.sh(run), Exits(3));
-  EXPECT_TRUE(contains(model.take_seen(), "REFUSED: git commit is not permitted."));
+  EXPECT_THAT(space.sh("lane run --vm" + go_on), Exits(3));
+  const auto afresh = model.take_seen();
+  EXPECT_TRUE(contains(afresh, "REFUSED: git commit is not permitted."));
+  EXPECT_FALSE(contains(afresh, "walrus"));
 }
 
 TEST_F(InAVm, NpmInstallsWithTheTokenOutsideAndThenFromTheCache) {

@@ -126,6 +126,8 @@ class Registry(http.server.BaseHTTPRequestHandler):
             return self.answer(200, {})
         if path == "-/echo":
             return self.answer(200, "you sent " + credential)
+        if path == "-/whoami":
+            return self.answer(200, "you are " + base64.b64decode(credential.split()[-1]).decode())
         serve = {"npm": npm, "open": npm, "pypi": pypi, "cargo": cargo, "go": go}.get(part, lambda *_: None)
         content = serve(path, f"{self.server.scheme}://{self.headers['Host']}/{part}")
         return self.answer(404, "") if content is None else self.answer(200, content)

@@ -78,6 +78,36 @@ TEST_P(Presets, PolicysSecretTakesThePlaceOfThePresets) {
   EXPECT_THAT(servers.seen(), HasSubstr("x-api-key: made-up-key-from-a-file"));
 }
 
+TEST_P(Presets, OnlyTheCommandCanUseAKeyAndNothingInALaneCanReadIt) {
+  const Servers servers(space);
+  space.environment["INNOCENT"] = space.environment["SECOND"] = "made-up-key-from-a-variable";
+  space.environment["ANTHROPIC_BASE_URL"] = servers.expand("http://127.0.0.1:{HTTP}");
+  space.write("../shown/key", "made-up-key-from-a-file\n");
+  // The command leaves its URLs for the later ones to try.
+  space.write("probe", R"sh(test -e urls || env | sed -n 's/^.*_URL=\(http.*\)/\1/p' >~/urls
+      for url in $(cat urls ~/urls 2>/dev/null); do curl -s -o /dev/null $url/$1; done
+      env; cat $SHOWN/key; true)sh");
+  space.environment["SHOWN"] = space.root() + "/shown";
+  space.write("../policy.json",
+              servers.expand(R"({"name": "one", "agent": "claude", "files": {"read": "../shown"},
+      "secrets": [
+        {"name": "A", "from": "env:INNOCENT", "upstream": "http://127.0.0.1:{HTTP}", "url_env": "A_URL"},
+        {"name": "B", "from": "file:../shown/key", "upstream": "http://127.0.0.1:{HTTP}", "url_env": "B_URL"}],
+      "setup": "sh probe by-setup", "tests": "sh probe by-tests | grep made-up; test $? = 1"})"));
+  space.ok("git add probe; git commit -qm probe; cd src; lane approve plan ../../policy.json");
+  EXPECT_THAT(space.ok("lane run --allow-empty --read ../shown -- sh probe by-nobody"),
+              AllOf(HasSubstr("made-up-key-from-a-variable"), HasSubstr("made-up-key-from-a-file")));
+
+  auto said = space.ok(R"sh(cd src; lane run --policy ../../policy.json -- sh -c '
+      cd ..; sh probe by-command; cp ~/urls urls; curl -s -o /dev/null -H "x-key: $B" $B_URL' 2>&1)sh");
+  for (int round = 0; round < 2; ++round)
+    said += space.ok("lane resume one -- sh -c 'cd ..; sh probe by-follow-up'");
+  said += space.ok("lane commit one --brief-met -m x; cat $LANEKEEP_HOME/lanes/one/gate.log");
+  EXPECT_THAT(said, AllOf(HasSubstr("setup: sh probe"), Not(HasSubstr("made-up-"))));
+  EXPECT_THAT(servers.seen(), AllOf(HasSubstr("GET /by-command"), HasSubstr("x-key: made-up-key-from-a-file"),
+                                    Not(::testing::ContainsRegex("by-(setup|tests|follow-up)"))));
+}
+
 TEST_P(Presets, OwnPresetNeedsApprovalUntilItChanges) {
   const std::string preset = R"({"agent": "mine", "folder": ".mine", "instructions": "RULES.md",
       "keys": {"name": "MINE", "from": "env:ANTHROPIC_API_KEY", "upstream": "https://api.lane.test/v2", "url_env": "MINE_URL"},

@@ -164,6 +164,41 @@ TEST_F(Registries, PipInstallsWithAPasswordFromItsUrl) {
       "pypi", "pip3 install --target $TMPDIR/here sample; test -f $TMPDIR/here/sample.py", ".whl");
 }
 
+TEST_F(Registries, APasswordThatTheServerDecodesIsMaskedInItsAnswer) {
+  if (!has("pip3")) GTEST_SKIP() << "pip is not installed";
+  write_home(".config/pip/pip.conf", "[global]\nindex-url = https://user:{TOKEN}@{SITE}/pypi/simple\n");
+  EXPECT_THAT(run("--allow-registry pypi", "curl -s https://$SITE/pypi/-/whoami").out,
+              StartsWith("you are user:*****"));
+  EXPECT_THAT(
+      space.ok(concat("curl -s --cacert $CA -u user:", kRegistryToken, " https://$SITE/pypi/-/whoami")),
+      HasSubstr(kRegistryToken));
+}
+
+TEST_F(Registries, ANetrcElsewhereAndPipsSiteFileAreHiddenWhereTheLaneCouldReadThem) {
+  if (!has("pip3")) GTEST_SKIP() << "pip is not installed";
+  space.ok("python3 -m venv --without-pip --system-site-packages ../shown");
+  write_home("../shown/bin/pip", "#!/bin/sh\nexec python3 -m pip \"$@\"\n");
+  write_home("../shown/pip.conf", "[global]\nindex-url = https://user:{TOKEN}@{SITE}/pypi/simple\n");
+  write_home("../shown/logins", "machine other.lane.test login user password {TOKEN}\n");
+  space.ok("chmod +x ../shown/bin/pip");
+  space.environment["PATH"].insert(0, space.root() + "/shown/bin:");
+  space.environment["NETRC"] = space.root() + "/shown/logins";
+  const auto* look = "grep -ls made-up-registry ../shown/* || true";
+  EXPECT_EQ(run("--read ../shown", look).out, "../shown/logins\n../shown/pip.conf\n");
+  const auto opened = run("--read ../shown --allow-registry pypi", look);
+  EXPECT_THAT(opened, Exits(0));
+  EXPECT_EQ(opened.out, "");
+}
+
+TEST_F(Npm, BriefNamesTheRegistryAndThePresetsKeyAsTheLaneIsTold) {
+  const std::string flags = "--allow-registry npm --agent claude";
+  EXPECT_THAT(space.ok("lane brief " + flags + " 2>&1"), HasSubstr("this brief is not complete"));
+  space.environment["ANTHROPIC_API_KEY"] = kModelKey;
+  const auto brief = space.ok("lane brief " + flags);
+  EXPECT_THAT(brief, AllOf(HasSubstr("install packages with npm"), HasSubstr("`ANTHROPIC_API_KEY` holds")));
+  EXPECT_EQ(run(flags, "cat $LANE_BRIEF").out, brief);
+}
+
 TEST_F(Registries, GoDownloadsWithAPasswordFromNetrc) {
   if (!has("go")) GTEST_SKIP() << "go is not installed";
   write_home(".config/go/env", "GOPROXY=https://{SITE}/go,off\nGONOSUMDB=lane.test\n");

@@ -6,7 +6,7 @@ namespace {
 
 using VmCommit = NeedsVm;
 
-TEST_F(VmCommit, BeforeApplyIsTestedInAVmAndLeavesTheCheckoutUntouched) {
+TEST_F(VmCommit, BeforeApplyIsTestedInAVmAndNeitherItNorUndoTouchesTheCheckout) {
   const VmSpace space;
   const auto hosts_boot = std::string(trim(space.ok("cat /proc/sys/kernel/random/boot_id")));
   space.write("../p.json", concat(R"({"tests": ["test -e new", "test ! -e dirty", "grep -v )", hosts_boot,
@@ -17,6 +17,11 @@ TEST_F(VmCommit, BeforeApplyIsTestedInAVmAndLeavesTheCheckoutUntouched) {
             "?? dirty\nD\tREADME.md\nA\tnew\n");
   EXPECT_EQ(space.ok("lane show a --json | jq -r .state"), "completed\n");
   EXPECT_THAT(space.remains(), IsEmpty());
+
+  // The operator's own file of that name and content is not the lane's to take back.
+  EXPECT_THAT(space.sh("echo x >new; lane undo a"),
+              IsRefusedWith("was committed to lane/a and never applied"));
+  EXPECT_TRUE(space.exists("new"));
 }
 
 TEST_F(VmCommit, AfterApplyTakesTheWorkTreeAsItWasChecked) {

@@ -66,7 +66,7 @@ Result<> open_registry(const Manager& manager, const broker::Setting& host, run:
   if (!for_command && std::ranges::count(policy.setup_registries, manager.registry) == 0) return {};
   const auto configuration = TRY(manager.ask(Inquiry(host)));
   const auto rules = TRY(rules_for(configuration, concat("install packages with ", manager.program)));
-  (for_command ? policy.broker : policy.setup_broker).add(rules);  // Setup has the command's rules too.
+  (for_command ? policy.broker : policy.setup_broker).add(rules);  // Setup has the command's registries too.
   configure_lane(configuration, task);
   withhold_tokens(configuration, host.environment, policy.environment.drop);
   return {};
