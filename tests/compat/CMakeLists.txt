@@ -1,0 +1,1 @@
+lanekeep_tests(compat LABEL system LINKS lanekeep_registry NEEDS programs)
