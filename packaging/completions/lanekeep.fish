@@ -14,8 +14,9 @@ function __lanekeep_complete
         case folders
             __fish_complete_directories "$typed"
         case 'command *'
-            set -l first (math (string replace 'command ' '' -- $lines[1]) + 1)
-            complete -C (string join ' ' -- (string escape -- $words)[$first..] "$typed")
+            set -e words[1..(string replace 'command ' '' -- $lines[1])]
+            set -q words[1]; and set words (string escape -- $words)
+            complete -C "$words $typed"
     end
 end
 
