@@ -47,7 +47,7 @@ TEST(Amend, RefusalsAloneCanBeWaivedAndLaterOnesStillCount) {
 TEST(Amend, NothingIsWaivedWhereGitWasTouched) {
   const LaneSpace space;
   // Without namespaces the real git can write.
-  space.sh(R"sh(flock -o /var/tmp unshare -Ur sh -c 'echo 0 >/proc/sys/user/max_user_namespaces
+  space.sh(R"sh(unshare -Ur sh -c 'echo 0 >/proc/sys/user/max_user_namespaces
       lane run --best-effort --name one -- sh -c "touch a; git tag v1; $(git --exec-path)/git tag v1"')sh");
   EXPECT_THAT(space.sh("lane amend one --waive-refusals").err, HasSubstr("git is not untouched"));
   EXPECT_EQ(space.last()["verdict"]["code"], 3);

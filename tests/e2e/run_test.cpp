@@ -193,7 +193,7 @@ TEST(Run, AnEarlierRecordIsNeverOverwritten) {
 TEST(Run, BestEffortSaysWhatIsOffAndStillJudges) {
   const LaneSpace space;
   const auto run = space.sh(
-      "flock -o /var/tmp unshare -Ur sh -c 'echo 0 >/proc/sys/user/max_user_namespaces; lane run "
+      "unshare -Ur sh -c 'echo 0 >/proc/sys/user/max_user_namespaces; lane run "
       "--best-effort -- git commit "
       "-m x'");
   EXPECT_THAT(run, Exits(3));
