@@ -105,8 +105,6 @@ Result<Kit> assemble_kit(const wire::Plan& plan) {
   TRY(make_folders(request.home));
   auto home_files = plan.home_files;
   home_files.emplace(".config/gh/", "");
-  // Root's files have another owner inside than the index says, which git would take for an edit.
-  if (::geteuid() == 0) home_files[".gitconfig"] += "[core]\n\tcheckStat = minimal\n";
   TRY(write_home_files(request.home, home_files));
   TRY(write_home_files(request.home, plan.renewed_files, Existing::kReplace));
 
