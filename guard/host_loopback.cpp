@@ -26,8 +26,8 @@ constexpr int kLoopbackDevice = 1;  // In every network namespace.
 // Once a socket has a device, it takes a capability to change that.
 UniqueFd make_loopback_socket(int flags) {
   UniqueFd socket(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | flags, 0));
-  if (socket &&
-      ::setsockopt(socket.get(), SOL_SOCKET, SO_BINDTOIFINDEX, &kLoopbackDevice, sizeof kLoopbackDevice) != 0) {
+  if (socket && ::setsockopt(socket.get(), SOL_SOCKET, SO_BINDTOIFINDEX, &kLoopbackDevice,
+                             sizeof kLoopbackDevice) != 0) {
     socket.reset();
   }
   return socket;

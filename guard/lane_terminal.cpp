@@ -54,7 +54,8 @@ TerminalWish LaneTerminal::wish() const {
     return (modes.c_oflag & ONLCR) != 0 ? TerminalWish::kKeys : TerminalWish::kKeysAndCursor;
   // A process that waits in read(2) holds the terminal's read lock, which even an empty read needs.
   char none = 0;
-  return ::read(slave_.get(), &none, 0) < 0 && errno == EAGAIN ? TerminalWish::kLines : TerminalWish::kNothing;
+  return ::read(slave_.get(), &none, 0) < 0 && errno == EAGAIN ? TerminalWish::kLines
+                                                               : TerminalWish::kNothing;
 }
 
 void LaneTerminal::type(std::string_view keys) {

@@ -1,4 +1,5 @@
-// The broker's ports, for a lane with no network namespace. They are the machine's, so another lane may have them.
+// The broker's ports, for a lane with no network namespace. They are the machine's, so another lane may have
+// them.
 #pragma once
 
 #include "common/sys/unique_fd.hpp"

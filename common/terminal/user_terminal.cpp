@@ -97,7 +97,8 @@ bool UserTerminal::has_unclaimed_line() {
   if (!unread_since_) unread_since_ = now;
   if (now - *unread_since_ < kOthersTurn) return false;
   termios modes{};
-  if (::tcgetattr(keyboard_, &modes) != 0 || (modes.c_lflag & (ICANON | ECHO)) == (ICANON | ECHO)) return true;
+  if (::tcgetattr(keyboard_, &modes) != 0 || (modes.c_lflag & (ICANON | ECHO)) == (ICANON | ECHO))
+    return true;
   unread_since_ = now;  // Another program has set the terminal up for itself.
   return false;
 }

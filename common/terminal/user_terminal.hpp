@@ -1,7 +1,8 @@
 // The user's terminal, while a command runs on a pty of its own. POSIX only.
 //
 // A command whose stdin and stdout are both the terminal has all of it. Otherwise the terminal is *shared*
-// with the rest of a pipeline: it keeps its modes, and its keys are left alone, until the lane wishes for them.
+// with the rest of a pipeline: it keeps its modes, and its keys are left alone, until the lane wishes for
+// them.
 #pragma once
 
 #include <termios.h>

@@ -55,7 +55,8 @@ class Attendant {
     const bool listening = pty_ && !pty_->has_keys_waiting();
     const auto keys = listening ? user_.wait() : UserTerminal::Wait{};
     // As unsigned, -1 is the longest.
-    const auto patience = std::min<unsigned>(keys.milliseconds, pty_ ? pty_->milliseconds_to_next_look() : -1);
+    const auto patience =
+        std::min<unsigned>(keys.milliseconds, pty_ ? pty_->milliseconds_to_next_look() : -1);
     std::array waits{pollfd{signals_.get(), POLLIN}, pollfd{lane_.event_fd(), POLLIN},
                      pollfd{pty_ && pty_open_ ? pty_->master() : -1, POLLIN}, pollfd{keys.fd, POLLIN}};
     if (::poll(waits.data(), waits.size(), static_cast<int>(patience)) < 0 && errno != EINTR)
@@ -92,7 +93,8 @@ class Attendant {
     signalfd_siginfo info{};
     if (::read(signals_.get(), &info, sizeof info) <= 0) return;
     const auto number = static_cast<int>(info.ssi_signo);
-    if (const auto terminal = user_.describe(); terminal && pty_ && (number == SIGWINCH || number == SIGCONT)) {
+    if (const auto terminal = user_.describe();
+        terminal && pty_ && (number == SIGWINCH || number == SIGCONT)) {
       pty_->resize(terminal->size);
       if (number == SIGWINCH) return;
     }

@@ -22,7 +22,7 @@ struct Features {
   bool network = false;
   bool ipc = false;
   bool seccomp = false;
-  int landlock = 0;  // The ABI; 0 is none.
+  int landlock = 0;            // The ABI; 0 is none.
   bool host_loopback = false;  // See HostLoopback. Tried only for a lane that needs it.
 
   [[nodiscard]] unsigned clone_flags() const;

@@ -68,8 +68,8 @@ Result<> load_filter(Filter filter) {
 }
 
 Result<UniqueFd> ask_caller_for_sockets() {
-  return UniqueFd(TRY(load_with(Filter::kAskForSockets, SECCOMP_FILTER_FLAG_NEW_LISTENER |
-                                                            SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV)));
+  return UniqueFd(TRY(load_with(Filter::kAskForSockets,
+                                SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV)));
 }
 
 }  // namespace lanekeep::guard

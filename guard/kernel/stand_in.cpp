@@ -76,7 +76,8 @@ Result<> StandIn::map_users_of(pid_t init) const {
 
 Result<> StandIn::become() const {
   // Not through libc, which would signal the threads that it believes this copy of the caller still has.
-  if (::syscall(SYS_setgroups, 0, nullptr) != 0 || ::syscall(SYS_setresgid, ids_.gid, ids_.gid, ids_.gid) != 0 ||
+  if (::syscall(SYS_setgroups, 0, nullptr) != 0 ||
+      ::syscall(SYS_setresgid, ids_.gid, ids_.gid, ids_.gid) != 0 ||
       ::syscall(SYS_setresuid, ids_.uid, ids_.uid, ids_.uid) != 0) {
     return fail_errno("cannot become the lane's user");
   }

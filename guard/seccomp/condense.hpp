@@ -1,4 +1,5 @@
-// libseccomp tests each allowed call on its own, and the kernel's time to load a filter grows with its length.
+// libseccomp tests each allowed call on its own, and the kernel's time to load a filter grows with its
+// length.
 #pragma once
 
 #include <linux/filter.h>

@@ -142,7 +142,8 @@ constexpr std::array kRefused{
     Refused{kTcp, "sendto sendmmsg", EACCES, "connects without connect", has(3, MSG_FASTOPEN)},
     Refused{kTcp, "sendmsg", EACCES, "connects without connect", has(2, MSG_FASTOPEN)},
 
-    Refused{only(Filter::kAskForSockets), "socket", kCallerAnswers, "the guard makes each TCP socket, to know it again", equals(0, AF_INET)},
+    Refused{only(Filter::kAskForSockets), "socket", kCallerAnswers,
+            "the guard makes each TCP socket, to know it again", equals(0, AF_INET)},
 };
 
 // From 424 on, a call has one number on every architecture.

@@ -50,7 +50,8 @@ Result<std::string> shown_text(const GitFile& file) {
 
 }  // namespace
 
-Result<GitCopy> GitCopy::make(const Layout& layout, const std::string& source, const std::string& way, const std::string& copy) {
+Result<GitCopy> GitCopy::make(const Layout& layout, const std::string& source, const std::string& way,
+                              const std::string& copy) {
   GitCopy made;
   made.source_ = TRY(open_file(way, O_PATH | O_DIRECTORY));
   made.copy_ = TRY(open_file(copy, O_PATH | O_DIRECTORY));

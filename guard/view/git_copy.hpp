@@ -12,7 +12,8 @@ class GitCopy {
  public:
   // Copies the layout's files in the git folder `source` to the empty folder `copy`. `refresh` will reach
   // `source` by what `way` leads to now.
-  static Result<GitCopy> make(const Layout& layout, const std::string& source, const std::string& way, const std::string& copy);
+  static Result<GitCopy> make(const Layout& layout, const std::string& source, const std::string& way,
+                              const std::string& copy);
 
   // Copies again what the host has replaced. It uses descriptors alone, so it works from inside the lane.
   void refresh();

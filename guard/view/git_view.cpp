@@ -96,7 +96,8 @@ class GitPlanner {
     if (!route) return;
     const auto& real = route->end;
     // Some tools share one git folder's objects and refs with another, by symlinks.
-    if (real == path || (!in_embedded_ && name_of(real) == name_of(path) && path_exists(parent_of(real) + "/HEAD")))
+    if (real == path ||
+        (!in_embedded_ && name_of(real) == name_of(path) && path_exists(parent_of(real) + "/HEAD")))
       view_.put(path, {.source = real, .why = kGitWhy});
   }
 

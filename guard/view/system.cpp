@@ -86,7 +86,11 @@ void show_system(View& view) {
       view.put(path, {.source = path, .why = why, .folder = item->second.folder, .system = true});
   }
   for (const char* path : kDevices) {
-    view.put(path, {.kind = Kind::kDevice, .source = path, .why = "an everyday device", .folder = false, .system = true});
+    view.put(path, {.kind = Kind::kDevice,
+                    .source = path,
+                    .why = "an everyday device",
+                    .folder = false,
+                    .system = true});
   }
   for (const auto& [path, content] : kDeviceLinks) {
     view.put(path, {.kind = Kind::kLink, .source = content, .why = kSystem, .folder = false});

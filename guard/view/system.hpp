@@ -8,7 +8,7 @@
 namespace lanekeep::guard {
 
 inline constexpr std::array kDevices{"/dev/null",   "/dev/zero",    "/dev/full",
-                              "/dev/random", "/dev/urandom", "/dev/tty"};
+                                     "/dev/random", "/dev/urandom", "/dev/tty"};
 
 inline constexpr std::array kScratchFolders{"/tmp", "/var/tmp", "/dev/shm"};
 

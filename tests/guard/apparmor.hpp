@@ -9,7 +9,8 @@ namespace lanekeep::test {
 // Its files and its C library, unpacked beside the build.
 inline std::string apparmor_folder() {
   auto folder = path_join(Workspace().install().root, "tests/guard/apparmor");
-  must(output_of({.argv = {source_path("tests/guard/unpack_debian.sh"), "trixie", folder, "apparmor", "libc6"}}));
+  must(output_of(
+      {.argv = {source_path("tests/guard/unpack_debian.sh"), "trixie", folder, "apparmor", "libc6"}}));
   return folder;
 }
 

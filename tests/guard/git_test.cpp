@@ -190,7 +190,8 @@ TEST_P(Git, ReadsSayTheSameInsideAndOut) {
 TEST_P(Git, StatusReadsNoFileThatHasNotChanged) {
   space.ok("touch -d '1 hour ago' README.md src/main.c; git update-index --refresh");
   const auto reads = [&](const std::string& settings) {
-    return in_lane("strace -fqq -e trace=openat git " + settings + " status -s 2>&1 | grep -c main.c || true");
+    return in_lane("strace -fqq -e trace=openat git " + settings +
+                   " status -s 2>&1 | grep -c main.c || true");
   };
   EXPECT_EQ(reads(""), "0\n");
   if (GetParam() == User::kRoot) {

@@ -151,7 +151,8 @@ TEST_P(Processes, OnlyCompatAllowsANestedSandbox) {
 
 TEST_P(Processes, ASandboxUnderCompatGetsAProcOfItsOwnAndNoPowerOverTheMachine) {
   // Asked with access(2), so that nothing is written even if the guard fails.
-  const auto* nested = "unshare -rmpf --mount-proc sh -c 'echo $$; test ! -w /proc/sys/kernel/core_pattern || echo writable'";
+  const auto* nested =
+      "unshare -rmpf --mount-proc sh -c 'echo $$; test ! -w /proc/sys/kernel/core_pattern || echo writable'";
   EXPECT_EQ(in_lane(nested, "--profile compat"), "1\n");
   EXPECT_EQ(space.ok(nested), GetParam() == User::kRoot ? "1\nwritable\n" : "1\n");
 }
@@ -168,9 +169,10 @@ TEST_P(Processes, UnderCompatPrivateFilesAndPipesAreStillTheUsers) {
 TEST(ProcessesOfRoot, WhereOwnersCannotBeMappedTheContractSaysThatNoProcIsMounted) {
   if (current_user() != User::kRoot) GTEST_SKIP() << "needs root";
   const Workspace space;
-  const auto result = space.sh(
-      "unshare -m --propagation private sh -ec 'mount -t ramfs none .; cd \"$PWD\"; \"$@\"' sh " +
-      guarded("touch new && unshare -rm true && ! unshare -rmpf --mount-proc true", "--profile compat --contract"));
+  const auto result =
+      space.sh("unshare -m --propagation private sh -ec 'mount -t ramfs none .; cd \"$PWD\"; \"$@\"' sh " +
+               guarded("touch new && unshare -rm true && ! unshare -rmpf --mount-proc true",
+                       "--profile compat --contract"));
   EXPECT_THAT(result, Exits(0));
   EXPECT_THAT(result.err, HasSubstr("cannot mount a new /proc"));
 }

@@ -69,7 +69,8 @@ class Relay {
     const auto left =
         deadline_ ? std::chrono::ceil<std::chrono::milliseconds>(*deadline_ - Clock::now()) : tick;
 
-    std::vector<pollfd> watched{{interruption::fd(), POLLIN}, {observer_.watched_fd(), POLLIN}, {keys.fd, POLLIN}};
+    std::vector<pollfd> watched{
+        {interruption::fd(), POLLIN}, {observer_.watched_fd(), POLLIN}, {keys.fd, POLLIN}};
     for (const auto& listener : listeners_) watched.push_back({listener.get(), POLLIN});
     TRY(channel_.step(watched,
                       static_cast<int>(std::clamp<std::chrono::milliseconds>(left, 0ms, tick).count())));

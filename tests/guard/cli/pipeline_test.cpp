@@ -47,8 +47,10 @@ TEST_P(Pipeline, APagerOnAPipeGetsItsKeys) {
 }
 
 TEST_P(Pipeline, APickerBetweenTwoPipesGetsSingleKeys) {
-  start("read -r item; exec </dev/tty; stty raw -echo; echo ready >&2; key=$(head -c 1); stty sane; echo $item-$key",
-        "echo one | job | tr a-z A-Z");
+  start(
+      "read -r item; exec </dev/tty; stty raw -echo; echo ready >&2; key=$(head -c 1); stty sane; echo "
+      "$item-$key",
+      "echo one | job | tr a-z A-Z");
   user.wait_for("ready");
   user.type("k");
   user.wait_for("ONE-K");

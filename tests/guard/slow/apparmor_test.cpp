@@ -14,8 +14,10 @@ TEST(AppArmorProfile, TheRealParserCompilesItForAnyInstall) {
       R"(--kernel-features "$A/etc/apparmor.d/abi/4.0" )";
   EXPECT_EQ(space.ok("cat \"$PROFILE\"" + parser + "--debug | grep -c '^userns,'"), "3\n");
   EXPECT_THAT(space.sh("cat \"$PROFILE\"" + parser), Exits(0));
-  EXPECT_THAT(space.sh(R"(sed 's|^@{lanekeep}=.*|@{lanekeep}="/home/a b/build"|' "$PROFILE")" + parser), Exits(0));
-  EXPECT_THAT(space.sh("sed s/userns/usernames/ \"$PROFILE\"" + parser), Not(Exits(0))) << "the control failed";
+  EXPECT_THAT(space.sh(R"(sed 's|^@{lanekeep}=.*|@{lanekeep}="/home/a b/build"|' "$PROFILE")" + parser),
+              Exits(0));
+  EXPECT_THAT(space.sh("sed s/userns/usernames/ \"$PROFILE\"" + parser), Not(Exits(0)))
+      << "the control failed";
 }
 
 }  // namespace

@@ -18,15 +18,19 @@ class WhereNamespacesAreForbidden : public NeedsVm {
 
   // As an ordinary user whose shell is under `profile`.
   static Captured under(const std::string& profile, const std::string& script) {
-    return in_guest(concat("install -d -o agent /work/task; cd /work/task; setpriv --reuid agent --regid agent --clear-groups sh -c ",
-                           shell_quote(concat("echo exec ", profile, " >/proc/self/attr/apparmor/exec; exec sh -c ", shell_quote(script)))));
+    return in_guest(
+        concat("install -d -o agent /work/task; cd /work/task; setpriv --reuid agent --regid agent "
+               "--clear-groups sh -c ",
+               shell_quote(concat("echo exec ", profile, " >/proc/self/attr/apparmor/exec; exec sh -c ",
+                                  shell_quote(script)))));
   }
 
   // `command` finds a work tree, and a file that is no part of it.
   static Captured in_container(const std::string& options, const std::string& command) {
-    return in_guest(concat("mkdir -p /work/box/task; echo canary >/work/box/key; chown -R 1000:1000 /work/box; "
-                           "docker run --rm --network none --user 1000:1000 -v /work/box:/box -w /box/task --tmpfs /tmp ",
-                           options, " small ", command));
+    return in_guest(
+        concat("mkdir -p /work/box/task; echo canary >/work/box/key; chown -R 1000:1000 /work/box; "
+               "docker run --rm --network none --user 1000:1000 -v /work/box:/box -w /box/task --tmpfs /tmp ",
+               options, " small ", command));
   }
 
  private:
@@ -34,9 +38,11 @@ class WhereNamespacesAreForbidden : public NeedsVm {
     auto& space = space_.emplace();
     space.environment["LANEKEEP_IMAGE"] = "test-docker";
     space.ok("lane image build --package docker.io --package docker-compose");
-    space.environment["VM"] = trim(space.ok(concat("lane vm create --memory 1GiB --disk 3GiB --owner ", ::getpid())));
+    space.environment["VM"] =
+        trim(space.ok(concat("lane vm create --memory 1GiB --disk 3GiB --owner ", ::getpid())));
     space.ok(concat("mkdir ../kit; cp -a ",
-                    shell_join({apparmor_folder(), source_path("tests/guard/vm/prepare_guest.sh"), space.install().share("apparmor/lanekeep")}),
+                    shell_join({apparmor_folder(), source_path("tests/guard/vm/prepare_guest.sh"),
+                                space.install().share("apparmor/lanekeep")}),
                     " ../kit; rm -r ../kit/apparmor/usr/share ../kit/apparmor/usr/lib/*/gconv\n"
                     "lane vm copy-in $VM ../kit kit; lane vm exec $VM --root -- /work/kit/prepare_guest.sh"));
   }
@@ -55,12 +61,15 @@ TEST_F(WhereNamespacesAreForbidden, TheProfileLetsThePackagesProgramsThroughAppA
   }
   ASSERT_THAT(in_guest("apparmor_parser -r /work/kit/lanekeep"), Exits(0));
   for (const auto& rule : rules) {
-    EXPECT_THAT(under(rule, guard + " -- cat /proc/self/attr/apparmor/current").out, StartsWith("lanekeep-guard "));
+    EXPECT_THAT(under(rule, guard + " -- cat /proc/self/attr/apparmor/current").out,
+                StartsWith("lanekeep-guard "));
     EXPECT_THAT(under(rule, guard + " --profile compat -- unshare -rm true"), Exits(0));
     EXPECT_THAT(under(rule, "unshare -rm true"), Exits(1));
   }
   // The supervisor waits for a plan, so its profile can be read meanwhile.
-  const auto supervisor = under(rules[0], "sleep 3 | /usr/libexec/lanekeep/lane-guest supervise & sleep 2; cat /proc/$!/attr/apparmor/current; wait");
+  const auto supervisor = under(rules[0],
+                                "sleep 3 | /usr/libexec/lanekeep/lane-guest supervise & sleep 2; cat "
+                                "/proc/$!/attr/apparmor/current; wait");
   EXPECT_THAT(supervisor.out, StartsWith("lanekeep-guest "));
 }
 
