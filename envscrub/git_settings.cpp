@@ -10,6 +10,7 @@
 #include "common/sys/file.hpp"
 #include "common/sys/path.hpp"
 #include "common/sys/spawn.hpp"
+#include "common/git/user_files.hpp"
 
 namespace lanekeep::envscrub {
 namespace {
@@ -39,8 +40,8 @@ struct CarriedFile {
   std::string_view key;
   std::string_view name;
 };
-constexpr std::array kCarriedFiles{CarriedFile{"core.excludesfile", "git/ignore"},
-                                   CarriedFile{"core.attributesfile", "git/attributes"}};
+constexpr std::array kCarriedFiles{CarriedFile{"core.excludesfile", "ignore"},
+                                   CarriedFile{"core.attributesfile", "attributes"}};
 
 bool is_carried(const git::Setting& setting) {
   if (setting.key.starts_with("alias.")) return setting.value && !setting.value->starts_with('!');
@@ -49,26 +50,11 @@ bool is_carried(const git::Setting& setting) {
 
 // Git looks under its own prefix, except that /usr's is /etc.
 std::string system_config(const Environment& environment) {
-  if (environment.contains("GIT_CONFIG_SYSTEM")) return variable(environment, "GIT_CONFIG_SYSTEM");
   if (const auto git = find_program("git", variable(environment, "PATH"))) {
     auto own = parent_of(parent_of(*git)) + "/etc/gitconfig";
     if (path_exists(own)) return own;
   }
-  return "/etc/gitconfig";
-}
-
-Strings user_config_files(const Environment& environment, const std::string& home, const std::string& xdg) {
-  Strings files;
-  if (!git::is_true(variable(environment, "GIT_CONFIG_NOSYSTEM")))
-    files.push_back(system_config(environment));
-  if (environment.contains("GIT_CONFIG_GLOBAL")) {
-    files.push_back(variable(environment, "GIT_CONFIG_GLOBAL"));
-  } else {
-    files.insert(files.end(), {xdg + "/git/config", home + "/.gitconfig"});
-  }
-  // Git passes over one that it may not read.
-  std::erase_if(files, [](const auto& file) { return ::access(file.c_str(), R_OK) != 0; });
-  return files;
+  return git::kUsualSystemConfig;
 }
 
 }  // namespace
@@ -76,10 +62,7 @@ Strings user_config_files(const Environment& environment, const std::string& hom
 Result<std::map<std::string, std::string>> carried_git_settings(const Environment& environment,
                                                                 const git::Repository& repository) {
   const auto home = variable(environment, "HOME");
-  auto xdg = variable(environment, "XDG_CONFIG_HOME");
-  if (xdg.empty()) xdg = home + "/.config";
-  auto settings =
-      TRY(git::read_config(user_config_files(environment, home, xdg), {repository.git_folder, home}));
+  auto settings = TRY(git::read_config(git::config_files_outside(environment, system_config(environment)), {repository.git_folder, home}));
   for (int i = 0; environment.contains(concat("GIT_CONFIG_KEY_", i)); ++i) {
     if (parse_number(variable(environment, "GIT_CONFIG_COUNT")).value_or(0) <= static_cast<unsigned>(i))
       break;
@@ -91,13 +74,13 @@ Result<std::map<std::string, std::string>> carried_git_settings(const Environmen
   std::ranges::copy_if(settings, std::back_inserter(carried), is_carried);
   std::map<std::string, std::string> files;
   for (const auto& [key, name] : kCarriedFiles) {
-    auto path = git::value_of(settings, key).value_or(path_join(xdg, name));
+    auto path = git::value_of(settings, key).value_or(git::user_file(environment, name));
     if (path.starts_with("~/")) path.replace(0, 1, home);
     if (!path.starts_with('/')) {  // In the work tree, where the lane finds it too.
       carried.push_back({std::string(key), path});
     } else if (auto content = read_file(path)) {
-      files[concat(".config/", name)] = std::move(*content);
-      carried.push_back({std::string(key), concat("~/.config/", name)});
+      files[concat(".config/git/", name)] = std::move(*content);
+      carried.push_back({std::string(key), concat("~/.config/git/", name)});
     }
   }
   // The repository's own config can name such a file in the home too.

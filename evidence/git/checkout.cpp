@@ -6,6 +6,7 @@
 #include "common/git/wildcard.hpp"
 #include "common/sys/path.hpp"
 #include "evidence/tree/files.hpp"
+#include "common/git/user_files.hpp"
 
 namespace lanekeep::evidence {
 namespace {
@@ -17,27 +18,6 @@ constexpr std::string_view kKnownExtensions =
 
 std::string config_path(const std::string& value, const std::string& folder) {
   return value.starts_with("~/") ? variable("HOME") + value.substr(1) : path_join(folder, value);
-}
-
-std::string users_file(std::string_view name) {
-  const auto folder = variable("XDG_CONFIG_HOME");
-  return concat(folder.empty() ? variable("HOME") + "/.config" : folder, "/git/", name);
-}
-
-Strings config_files_outside() {
-  const auto named = current_environment();
-  Strings files;
-  if (variable("GIT_CONFIG_NOSYSTEM").empty() || !git::is_true(variable("GIT_CONFIG_NOSYSTEM"))) {
-    files.push_back(named.contains("GIT_CONFIG_SYSTEM") ? variable("GIT_CONFIG_SYSTEM") : "/etc/gitconfig");
-  }
-  if (named.contains("GIT_CONFIG_GLOBAL")) {
-    files.push_back(variable("GIT_CONFIG_GLOBAL"));
-  } else {
-    files.insert(files.end(), {users_file("config"), variable("HOME") + "/.gitconfig"});
-  }
-  // Git passes over those that it may not read.
-  std::erase_if(files, [](const std::string& file) { return ::access(file.c_str(), R_OK) != 0; });
-  return files;
 }
 
 Result<git::Settings> settings_in(const std::string& file) {
@@ -86,7 +66,8 @@ Result<Checkout> Checkout::read(const git::Repository& repository, const std::st
   Checkout checkout{.repository = repository, .top = top};
   const auto own = TRY(settings_in(checkout.shared("config")));
   TRY(read_format(own, checkout));
-  auto files = config_files_outside();
+  const auto environment = current_environment();
+  auto files = git::config_files_outside(environment);
   files.push_back(checkout.shared("config"));
   find_includes(files.back(), checkout.included_files);
   if (git::is_true(git::value_of(own, "extensions.worktreeconfig").value_or("false"))) {
@@ -109,8 +90,8 @@ Result<Checkout> Checkout::read(const git::Repository& repository, const std::st
   checkout.sparse = flag("core.sparsecheckout", false);
   checkout.auto_crlf = flag("core.autocrlf", false);
   checkout.lfs = git::value_of(settings, "filter.lfs.process") || git::value_of(settings, "filter.lfs.clean");
-  checkout.excludes_file = path("core.excludesfile", users_file("ignore"), repository.worktree);
-  checkout.attributes_file = path("core.attributesfile", users_file("attributes"), repository.worktree);
+  checkout.excludes_file = path("core.excludesfile", git::user_file(environment, "ignore"), repository.worktree);
+  checkout.attributes_file = path("core.attributesfile", git::user_file(environment, "attributes"), repository.worktree);
   checkout.lfs_folder = path("lfs.storage", "lfs", repository.common_folder);
   if (const auto hooks = path("core.hookspath", "", repository.worktree); !hooks.empty()) {
     checkout.hooks_folder = resolve_path(hooks).value_or(hooks);

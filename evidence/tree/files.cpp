@@ -10,6 +10,7 @@
 #include "common/sys/file.hpp"
 #include "common/sys/path.hpp"
 #include "evidence/tree/walk.hpp"
+#include "common/sys/pieces.hpp"
 
 namespace lanekeep::evidence {
 namespace {
@@ -146,15 +147,7 @@ Result<std::optional<Reached>> reach(const std::string& root, std::string_view p
   }
 }
 
-Result<> read_pieces(int fd, const Sink& sink) {
-  std::array<char, 65536> buffer;
-  for (;;) {
-    const auto count = ::read(fd, buffer.data(), buffer.size());
-    if (count == 0) return {};
-    if (count < 0 && errno != EINTR) return fail_errno("cannot read");
-    if (count > 0) TRY(sink({buffer.data(), static_cast<std::size_t>(count)}));
-  }
-}
+Result<> read_pieces(int fd, const Sink& sink) { return for_each_piece(fd, "", sink); }
 
 Result<> read_pieces(const FileAt& file, const Sink& sink) {
   const auto changing = [&] { return fail(file.name, " is still being written; stop what writes to it"); };

@@ -6,11 +6,11 @@
 #include <openssl/sha.h>
 #include <sys/random.h>
 
-#include <array>
 #include <cstdlib>
 
 #include "common/sys/file.hpp"
 #include "common/sys/quote.hpp"
+#include "common/sys/pieces.hpp"
 
 namespace lanekeep {
 namespace {
@@ -34,13 +34,11 @@ Result<std::string> sha256_of_file(const std::string& path) {
   const auto file = TRY(open_file(path, O_RDONLY));
   SHA256_CTX context;
   SHA256_Init(&context);
-  std::array<char, 65536> buffer;
-  while (true) {
-    const auto count = ::read(file.get(), buffer.data(), buffer.size());
-    if (count == 0) return finish_digest(context);
-    if (count > 0) SHA256_Update(&context, buffer.data(), count);
-    if (count < 0 && errno != EINTR) return fail_errno("cannot read ", path);
-  }
+  TRY(for_each_piece(file.get(), path, [&](std::string_view piece) -> Result<> {
+    SHA256_Update(&context, piece.data(), piece.size());
+    return {};
+  }));
+  return finish_digest(context);
 }
 
 std::string random_hex(std::size_t bytes) {

@@ -10,6 +10,7 @@
 #include "common/sys/folder.hpp"
 #include "common/sys/path.hpp"
 #include "vmctl/base/console.hpp"
+#include "common/sys/pieces.hpp"
 
 namespace lanekeep::vm {
 namespace {
@@ -57,12 +58,10 @@ gid_t group_for(const std::string& user, gid_t primary) {
 Result<> copy_content(const std::string& source, const std::string& target, mode_t mode) {
   const auto from = TRY(open_file(source, O_RDONLY));
   const auto to = TRY(open_file(target, O_WRONLY | O_CREAT | O_EXCL));
-  std::string buffer(std::size_t{1} << 20, '\0');
-  while (const auto count = ::read(from.get(), buffer.data(), buffer.size())) {
-    if (count < 0 || !write_all(to.get(), {buffer.data(), static_cast<std::size_t>(count)})) {
-      return fail_errno("cannot copy ", source, " to ", target);
-    }
-  }
+  TRY(for_each_piece(from.get(), source, [&](std::string_view piece) -> Result<> {
+    if (!write_all(to.get(), piece)) return fail_errno("cannot copy ", source, " to ", target);
+    return {};
+  }));
   if (::fchmod(to.get(), mode) != 0) return fail_errno("cannot set the mode of ", target);
   return {};
 }
