@@ -1,10 +1,11 @@
-// What every kernel can do, and POSIX has no name for.
+// What the host tools ask of a kernel, and POSIX has no name for.
 #pragma once
 
 #include <cstdint>
 #include <string>
 
 #include "common/sys/result.hpp"
+#include "common/sys/unique_fd.hpp"
 
 namespace lanekeep {
 
@@ -14,6 +15,9 @@ Result<std::string> own_program_path();
 // As renameat(2). Where the file system cannot do it, errno is ENOTSUP.
 int rename_no_replace(int old_folder, const char* old_name, int new_folder, const char* new_name);
 int rename_exchange(const char* one, const char* other);
+
+// The same pipe, with flags of its own. Fails where a descriptor can only be copied.
+Result<UniqueFd> reopen_pipe(int fd, int flags);
 
 // No core file, and no debugger for other processes of the same user.
 Result<> keep_memory_private();

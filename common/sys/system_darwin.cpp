@@ -27,6 +27,9 @@ int rename_no_replace(int old_folder, const char* old_name, int new_folder, cons
 
 int rename_exchange(const char* one, const char* other) { return ::renamex_np(one, other, RENAME_SWAP); }
 
+// Opening /dev/fd/N is only dup here.
+Result<UniqueFd> reopen_pipe(int /*fd*/, int /*flags*/) { return fail("a pipe cannot be opened anew"); }
+
 Result<> keep_memory_private() {
   constexpr int kDenyAttach = 31;  // PT_DENY_ATTACH
   const rlimit none{};

@@ -28,6 +28,8 @@ int rename_exchange(const char* one, const char* other) {
   return rename_with(RENAME_EXCHANGE, AT_FDCWD, one, AT_FDCWD, other);
 }
 
+Result<UniqueFd> reopen_pipe(int fd, int flags) { return open_file(concat("/proc/self/fd/", fd), flags); }
+
 Result<> keep_memory_private() {
   if (::prctl(PR_SET_DUMPABLE, 0) != 0) return fail_errno("cannot keep this process's memory private");
   return {};

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "common/sys/file.hpp"
+#include "common/sys/system.hpp"
 
 namespace lanekeep::run {
 namespace {
@@ -18,7 +19,7 @@ UniqueFd copy_of(int fd) { return UniqueFd(::fcntl(fd, F_DUPFD_CLOEXEC, 3)); }
 UniqueFd sink_for(int fd) {
   struct stat status {};
   if (::fstat(fd, &status) == 0 && S_ISFIFO(status.st_mode)) {
-    if (auto own = open_file(concat("/proc/self/fd/", fd), O_WRONLY | O_NONBLOCK)) return std::move(*own);
+    if (auto own = reopen_pipe(fd, O_WRONLY | O_NONBLOCK)) return std::move(*own);
   }
   return copy_of(fd);
 }

@@ -74,7 +74,7 @@ class Bundler {
   Result<> add_file(const Tree& tree, const std::string& path, std::string name, Mode mode = Mode::kAsItIs) {
     const auto status = TRY(tree.examine(path));
     if (!status) return fail(tree.full(path), " went away while it was copied; try again");
-    tar::Entry entry{.name = std::move(name), .mode = status->st_mode & 0777, .modified = status->st_mtime};
+    tar::Entry entry{.name = std::move(name), .mode = status->st_mode & 0777U, .modified = status->st_mtime};
     if (S_ISLNK(status->st_mode)) {
       entry.kind = tar::Kind::kSymlink;
       entry.target = TRY(tree.link_target(path));
