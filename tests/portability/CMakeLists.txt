@@ -23,7 +23,18 @@ foreach(twin IN ITEMS linux posix)
 endforeach()
 target_link_libraries(platform_posix_test PRIVATE posix_twins)
 
+add_test(NAME portability.sources COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/sources.sh)
+set_tests_properties(portability.sources PROPERTIES LABELS unit)
 
 if(NOT LANEKEEP_SANITIZE) # A guest takes only static tools.
   lanekeep_tests(portability FOLDER system LABEL system NEEDS ${needs})
+  lanekeep_tests(portability_vm FOLDER vm LABEL slow WHOLE TIMEOUT 3000
+    LINKS lanekeep_broker_rig lanekeep_vm_test_support NEEDS ${needs})
+  set_tests_properties(portability_vm PROPERTIES RESOURCE_LOCK vm SKIP_REGULAR_EXPRESSION "skipped: no VM can run")
 endif()
+
+foreach(machine IN ITEMS arm64 macos)
+  add_test(NAME portability.${machine}
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/${machine}.sh ${CMAKE_CURRENT_BINARY_DIR}/${machine})
+  set_tests_properties(portability.${machine} PROPERTIES LABELS slow TIMEOUT 3000 SKIP_RETURN_CODE 77)
+endforeach()
