@@ -65,6 +65,7 @@ TEST_F(Remains, ALaneKilledBeforeItHadALogHasAnEmptyOne) {
   ASSERT_TRUE(
       run_struck("one", concat("-P ", folder_of("one"), "/audit.jsonl -e inject=openat:signal=KILL")));
   EXPECT_EQ(space.ok("lane log one"), "");
+  EXPECT_THAT(space.sh("lane resume one -- true").err, HasSubstr("died before its command started"));
   EXPECT_THAT(space.ok("lane log one --verify"), HasSubstr("is intact: 0 events"));
   EXPECT_THAT(space.sh("lane run --name two -- touch a; rm " + folder_of("two") +
                        "/audit.jsonl; lane log two --verify"),
@@ -94,6 +95,38 @@ TEST_F(Remains, ALogThatRanAheadOfTheRegistryGoesOnUnbroken) {
       space.ok(concat("lane resume ", name, " -- true || test $? = 3; lane log ", name, " --verify"));
   }
   EXPECT_GE(ahead, 2);
+}
+
+TEST_F(Remains, AVerdictThatCouldNotBeUndoneForWantOfRoomIsNotRecorded) {
+  int found = 0;
+  for (int n = 1;
+       run_struck(concat('n', n), concat("-e trace=/^rename -e inject=/^rename:error=ENOSPC:when=", n));
+       ++n) {
+    if (contains(space.read("../trace"), "/left\") = -1")) {
+      ++found;
+      EXPECT_FALSE(space.last().contains("verdict"));
+      EXPECT_EQ(space.ok("lane resume last -- true || true; lane undo last; cat notes"), "notes before\n");
+    }
+    space.ok("echo notes before >notes");
+  }
+  EXPECT_EQ(found, 1);
+}
+
+TEST(FullDisk, ALaneStaysListedUntilItsBranchCanBeRemoved) {
+  SmallDiskSpace small(current_user(), 16);
+  small.clone("full");
+  small.environment["LANEKEEP_HOME"] = small.home() + "/state";
+  small.ok(
+      "cd ../disk/full; lane run --name one --worktree --allow-empty -- true; git worktree remove "
+      "~/state/lanes/one/tree");
+  small.fill();
+  const auto refused = small.sh("lane discard one");
+  EXPECT_THAT(refused, Exits(125));
+  EXPECT_THAT(refused.err, HasSubstr("cannot remove the branch lane/one"));
+  small.make_room();
+  EXPECT_EQ(
+      small.ok("cd ../disk/full; git branch --list 'lane/*'; lane discard one; git branch --list 'lane/*'"),
+      "  lane/one\n");
 }
 
 TEST(FullDisk, APatchThatTheDiskCutShortIsNeverShownAndAFollowUpMendsIt) {

@@ -8,6 +8,7 @@
 #include <random>
 #include <thread>
 
+#include "common/sys/path.hpp"
 #include "common/sys/quote.hpp"
 #include "tests/soak/processes.hpp"
 #include "tests/soak/small_disk.hpp"
@@ -168,7 +169,8 @@ class Soak {
       const auto line = command_line_of(pid);
       const bool is_lane = pid == lane.process->pid();
       if (!contains(line, lane.victim->mark) || (is_lane && lane.victim != kVictims.data())) continue;
-      if (!kill_descendant(pid)) continue;
+      // What a killed git leaves in a repository is git's affair.
+      if (name_of(line.substr(0, line.find(' '))) == "git" || !kill_descendant(pid)) continue;
       ++tally_[concat("killed: ", lane.victim->name)];
       lane.story += concat(", killed: ", line.substr(0, 120));
       lane.victim = nullptr;

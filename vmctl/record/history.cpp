@@ -11,7 +11,7 @@ namespace lanekeep::record {
 namespace {
 
 Result<std::string> verified_log(const registry::Lane& lane, Tail tail) {
-  auto text = TRY(read_file(lane.run_folder + kAuditFile, std::size_t{1} << 30));
+  auto text = TRY(read_audit(lane));
   if (const auto intact = verify_audit(text, {lane.audit_head, lane.audit_length}, tail); !intact) {
     return fail("the audit log of ", lane.name, " cannot be trusted: ", intact.error().message);
   }

@@ -66,6 +66,10 @@ Result<FollowUp> find_follow_up(const std::string& name, BaselineChoice wanted, 
   if (lane.state == registry::State::kRunning) {
     return fail(lane.name, " is running; wait for it, or run `lane stop ", lane.name, '`');
   }
+  if (!lane.verdict && lane.audit_length == 0) {
+    return fail(lane.name, " died before its command started; run `lane discard ", lane.name,
+                "`, and start it again");
+  }
   earlier.task = TRY(stored_task(registry, lane));
   policy::copy_network(earlier.task.policy, earlier.lapsed);
   policy::copy_network({}, earlier.task.policy);

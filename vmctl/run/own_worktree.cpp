@@ -1,5 +1,8 @@
 #include "vmctl/run/own_worktree.hpp"
 
+#include <fcntl.h>
+#include <sys/file.h>
+
 #include "common/git/host_git.hpp"
 #include "common/sys/folder.hpp"
 #include "common/sys/path.hpp"
@@ -60,14 +63,30 @@ Result<Strings> tracked_in(const registry::Lane& lane) {
 Result<bool> remove_own_worktree(const registry::Lane& lane) {
   TRY(remove_tree(lane.worktree));
   if (!is_folder(lane.repository)) return false;
+  // Git gives up when a work tree vanishes while it lists them, so removals take turns.
+  const auto turn = open_file(parent_of(parent_of(lane.worktree)), O_RDONLY);
+  if (turn) ::flock(turn->get(), LOCK_EX);
   // With the folder gone, git has only its own note of it to remove, and looks at nothing of the lane's.
   (void)git_in(lane.repository, lane, {"worktree", "remove", "--force", "--force", lane.worktree});
   const auto ref = evidence::ref_of_lane(lane.name);
-  const auto only_here =
-      git_in(lane.repository, lane, {"rev-list", "-1", ref, "--not", "--exclude=" + ref, "--all"});
-  if (!only_here) return false;
+  if (!git_in(lane.repository, lane, {"rev-parse", "--quiet", "--verify", ref})) return false;
   const auto branch = evidence::branch_of_lane(lane.name);
-  return !only_here->empty() || !git_in(lane.repository, lane, {"branch", "--quiet", "-D", branch});
+  const auto stays = [&]() -> Result<bool> {
+    // Another work tree may be half made just now, and its HEAD unreadable.
+    const Strings only_here{"rev-list", "-1", "--single-worktree", ref, "--not", "--exclude=" + ref, "--all"};
+    if (!TRY(git_in(lane.repository, lane, only_here)).empty()) return true;
+    const auto deleted = git_in(lane.repository, lane, {"branch", "--quiet", "-D", branch});
+    if (deleted) return false;
+    const auto checked_out = git_in(lane.repository, lane, {"for-each-ref", "--format=%(worktreepath)", ref});
+    if (trim(checked_out.value_or("")).empty()) return tl::unexpected(deleted.error());
+    return true;
+  }();
+  // Git cannot delete a branch on a full disk. The lane then stays listed, so that the branch is not
+  // forgotten.
+  if (!stays)
+    return fail("cannot remove the branch ", branch, ": ", stays.error().message,
+                "; mend that, and discard the lane");
+  return stays;
 }
 
 }  // namespace lanekeep::run

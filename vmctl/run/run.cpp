@@ -156,13 +156,15 @@ class Run {
   }
 
   // Undo has to tell what the lane left from what is done there later.
-  void keep_for_undo(const evidence::Findings& findings) const {
+  void keep_for_undo(const evidence::Findings& findings, record::Record& record) const {
     const auto kept =
         transfer::Left::in_worktree(findings, lane_.worktree).and_then([&](const transfer::Left& left) {
           return left.save(folder_);
         });
     if (kept) return;
     transfer::Left::discard(folder_);
+    if (kept.error().code == ENOSPC || kept.error().code == EDQUOT)
+      return record.mark_incomplete(kept.error());
     console::say("this lane cannot be undone: " + kept.error().message, console::Tone::kWarning);
   }
 
@@ -176,7 +178,7 @@ class Run {
     std::erase_if(collected->findings.side_effects, [&](const evidence::SideEffect& effect) {
       return std::ranges::binary_search(task_.side_effects_before, effect);
     });
-    if (lane_.place != Place::kVm) keep_for_undo(collected->findings);
+    if (lane_.place != Place::kVm) keep_for_undo(collected->findings, record);
     report_.findings = std::move(collected->findings);
     for (const auto& move : task_.git_moves_before) std::erase(report_.findings.git_reasons, move);
     report_.verdict = evidence::judge(report_.findings, report_.sightings.tally, {task_.kind, lane_.owned});

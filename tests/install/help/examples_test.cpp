@@ -86,6 +86,20 @@ TEST_F(Examples, AWrongOneWouldBeNoticed) {
   EXPECT_FALSE(parses("lane", {"run", "--own", "src"}));
 }
 
+// The other programs' parsers read the very definitions that their help does.
+TEST_F(Examples, TheParsersThatAreWrittenByHandKnowEveryFlagInTheirHelp) {
+  for (const std::string topic : {"lane-envscrub", "lane-envscrub redact", "lane-exec"}) {
+    const auto lines = section_of(space.ok(topic + " --help"), "Options");
+    EXPECT_THAT(lines, Not(IsEmpty()));
+    for (const auto& line : lines) {
+      if (!line.starts_with("  -")) continue;
+      EXPECT_THAT(space.sh(concat(topic, ' ', split(line, ' ')[0])).err, Not(HasSubstr("unknown option")))
+          << line;
+    }
+    EXPECT_THAT(space.sh(topic + " --no-such-flag").err, HasSubstr("unknown option"));
+  }
+}
+
 TEST_F(Examples, EveryFlagInAHelpIsInTheManPageAsManShowsIt) {
   std::map<std::string, std::string> pages;
   for (const auto& topic : topics()) {
