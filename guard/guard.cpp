@@ -10,6 +10,7 @@
 #include "common/sys/folder.hpp"
 #include "common/sys/path.hpp"
 #include "guard/blueprint.hpp"
+#include "guard/kernel/id_range.hpp"
 #include "guard/kernel/mount_calls.hpp"
 #include "guard/process/control.hpp"
 #include "guard/process/init.hpp"
@@ -42,7 +43,8 @@ class Lane final : public Guarded {
   ~Lane() override {
     if (init_ <= 0) return;
     ::shutdown(control_.get(), SHUT_RDWR);
-    if (own_processes_) ::kill(init_, SIGKILL);
+    // With an engine it ends by itself, once it has taken back the containers' files.
+    if (own_processes_ && !has_engine_) ::kill(init_, SIGKILL);
     if (ended_ && leaving_) return;
     while (::waitpid(init_, nullptr, 0) < 0 && errno == EINTR) {
     }
@@ -51,13 +53,15 @@ class Lane final : public Guarded {
   Result<> open(const Request& request) {
     auto outer = TRY(find_outer_lane());
     auto features = TRY(choose_features(request.boundary, outer.has_value()));
-    features.host_loopback = !request.listen && !outer && !features.network && features.seccomp && HostLoopback::is_possible();
+    features.host_loopback =
+        !request.listen && !outer && !features.network && features.seccomp && HostLoopback::is_possible();
     for (const auto& named : request.boundary.write) {
       // Planning reports one that could not be made.
       if (const auto folder = folder_to_make(request, named)) (void)make_folders(*folder, 0777);
     }
     auto blueprint = TRY(outer ? plan_within(request, features, std::move(*outer)) : plan(request, features));
     contract_ = contract_of(blueprint);
+    if (request.engine) TRY(admit_engine(*request.engine, blueprint));
     if (features.mounts) leave_word_for_nested_guards(blueprint);
     auto built = build(blueprint, request);
     if (built || !features.has_all_namespaces() || built.error().code == 0) return built;
@@ -112,7 +116,9 @@ class Lane final : public Guarded {
     PrivateFolders folders;
     if (!features.mounts)
       folders = {TRY(folder_or_own(request.home, "/tmp")), TRY(folder_or_own(request.temp, "/tmp"))};
-    if (auto made = Cgroup::make(request.boundary)) cgroup_.emplace(std::move(*made));
+    if (auto made =
+            Cgroup::make(request.boundary, request.engine ? Tenants::kCommandAndEngine : Tenants::kCommand))
+      cgroup_.emplace(std::move(*made));
     return plan_lane(request, features, folders, cgroup_ ? cgroup_->controllers() : Controllers{});
   }
 
@@ -120,6 +126,18 @@ class Lane final : public Guarded {
     const auto temp = variable(request.environment, "TMPDIR");
     return plan_narrowing(request, features, std::move(outer),
                           TRY(folder_or_own(request.temp, temp.empty() ? "/tmp" : temp)));
+  }
+
+  Result<> admit_engine(const Engine& engine, const Blueprint& blueprint) {
+    const auto& features = blueprint.features;
+    if (!features.has_all_namespaces() || !features.seccomp || !cgroup_ ||
+        blueprint.layout.identity.root_outside) {
+      return fail("a container engine needs every namespace, seccomp, a delegated cgroup and a user other ",
+                  "than root; run the lane with --vm");
+    }
+    has_engine_ = true;
+    report_engine(contract_, engine);
+    return {};
   }
 
   void leave_word_for_nested_guards(Blueprint& blueprint) const {
@@ -140,8 +158,10 @@ class Lane final : public Guarded {
                           .outside = {::geteuid(), ::getegid()},
                           .control = theirs.get(),
                           .cgroup = cgroup_ ? cgroup_->entrance() : -1,
+                          .engine_cgroup = cgroup_ ? cgroup_->engine_entrance() : -1,
                           .forbid_cgroup_namespaces = blueprint.profile == wire::Profile::kCompat &&
-                                                      !cgroup_ && !blueprint.stand_in && owns_current_cgroup()};
+                                                      !cgroup_ && !blueprint.stand_in &&
+                                                      owns_current_cgroup()};
     init_ = fork_into(blueprint.features.clone_flags() & ~CLONE_NEWNET);  // See NewNetwork.
     if (init_ == 0) run_init(setup);
     if (init_ < 0) return fail_errno("cannot start the lane");
@@ -152,6 +172,12 @@ class Lane final : public Guarded {
     }
 
     auto note = receive_note(control_.get());
+    if (note && note->word == Word::kWantIds) {
+      const auto& identity = blueprint.layout.identity;
+      TRY(map_lane_ids(init_, setup.outside, {identity.uid, identity.gid}, request.engine->ids));
+      TRY(send_note(control_.get(), {.word = Word::kIds}));
+      note = receive_note(control_.get());
+    }
     if (note && note->word == Word::kWantPublicEtc) {
       // That namespace maps one id, which owns nothing in /etc.
       const auto etc = clone_with_owners("/etc", Access::kReadOnly, note->descriptors.at(0).get());
@@ -181,6 +207,7 @@ class Lane final : public Guarded {
   std::optional<Cgroup> cgroup_;
   pid_t init_ = 0;
   bool own_processes_ = false;
+  bool has_engine_ = false;
   bool started_ = false;
   bool ended_ = false;
   bool leaving_ = false;

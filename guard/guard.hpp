@@ -10,6 +10,7 @@
 #include "common/wire/contract.hpp"
 #include "common/wire/outcome.hpp"
 #include "common/wire/plan.hpp"
+#include "guard/engine.hpp"
 #include "guard/host_loopback.hpp"
 
 namespace lanekeep::guard {
@@ -38,6 +39,7 @@ struct Request {
   bool listen = true;  // False where there is no network namespace, and the caller listens on them itself.
   std::array<int, 3> streams{0, 1, 2};     // Those that `terminal` claims are ignored.
   std::optional<wire::Terminal> terminal;  // A new pty, as the command's controlling terminal.
+  std::optional<Engine> engine;            // Needs every namespace and a cgroup, even under best effort.
 };
 
 // Whether this process could give a lane a mount namespace. It costs a trial, so ask only under

@@ -1,4 +1,5 @@
 // lane-guest supervise                      runs one plan, speaking to `lane` on stdin and stdout
+// lane-guest engine                         in a lane: serves the container engine's socket, which is stdin
 // lane-guest unpack WORKTREE STATE [HOME]   in a VM: makes the work tree and HOME from the archive on stdin
 // lane-guest pack WORKTREE STATE [HOME]     in a VM: writes what changed since, and HOME, to stdout
 // lane-guest settle WORKTREE STATE          in a VM: as pack, and those changes then count no more
@@ -6,6 +7,7 @@
 
 #include "common/sys/file.hpp"
 #include "common/sys/quote.hpp"
+#include "guest/engine_attendant.hpp"
 #include "guest/supervisor.hpp"
 #include "guest/transfer/transfer.hpp"
 
@@ -14,6 +16,7 @@ namespace {
 lanekeep::Result<> run(const lanekeep::Strings& words) {
   using namespace lanekeep;
   if (words == Strings{"supervise"}) return guest::supervise(UniqueFd(STDIN_FILENO), UniqueFd(STDOUT_FILENO));
+  if (words == Strings{"engine"}) return guest::attend_engine(STDIN_FILENO);
   if (words.size() == 3 || words.size() == 4) {
     const auto home = words.size() == 4 ? words[3] : "";
     if (words[0] == "unpack") return guest::unpack(words[1], words[2], STDIN_FILENO, home);

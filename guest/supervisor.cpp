@@ -10,6 +10,7 @@
 #include "common/wire/channel.hpp"
 #include "common/wire/json.hpp"
 #include "common/wire/refusal.hpp"
+#include "guest/engine_kit.hpp"
 #include "guest/host_ports.hpp"
 #include "guest/kit.hpp"
 #include "guest/terminal_link.hpp"
@@ -34,6 +35,7 @@ class Supervisor {
     if (outcome) command_->expect_exit();
     command_.reset();
     kit_.reset();
+    engine_lock_.reset();
     if (!outcome && outcome.error().code == EPIPE) return {};  // The host has gone, and the lane with it.
     if (!outcome) return channel_.send_now({FrameType::kFailure, 0, outcome.error().message});
     const auto number = static_cast<std::uint32_t>(outcome->ending) << 8 | (outcome->status & 0xFF);
@@ -59,7 +61,7 @@ class Supervisor {
     const bool room = channel_.has_room();
     std::vector<pollfd> watched{{command_->event_fd(), POLLIN},
                                 {room && kit_ ? kit_->refusals.get() : -1, POLLIN},
- {host_loopback_ ? host_loopback_->fd() : -1, POLLIN}};
+                                {host_loopback_ ? host_loopback_->fd() : -1, POLLIN}};
     for (const auto& listener : listeners_) {
       watched.push_back({room && channel_.can_add_stream() ? listener.get() : -1, POLLIN});
     }
@@ -103,7 +105,8 @@ class Supervisor {
   Result<> prepare(wire::Plan plan) {
     if (plan.command.empty()) return fail("the plan has no command");
     ports_ = plan.broker_ports;
-    if (plan.guarded && !ports_.empty() && plan.boundary.effort == wire::Effort::kBestEffort && !guard::can_make_network())
+    if (plan.guarded && !ports_.empty() && plan.boundary.effort == wire::Effort::kBestEffort &&
+        !guard::can_make_network())
       listeners_ = TRY(take_host_ports(plan));
     guard::Request request{.command = plan.command,
                            .environment = plan.environment,
@@ -113,12 +116,14 @@ class Supervisor {
       kit_.emplace(TRY(assemble_kit(plan)));
       request = std::move(kit_->request);
       request.listen = listeners_.empty();
+      if (plan.containers) engine_lock_ = TRY(equip_with_engine(plan, request));
     } else {
       for (const auto& [name, value] : plan.environment_rules.set) request.environment[name] = value;
     }
     const auto command_ends = TRY(make_pipes(plan, request.streams));
     command_ = TRY(plan.guarded ? guard::launch(request) : launch_unguarded(request));
-    if (plan.terminal) terminal_.emplace(TRY(TerminalLink::make(channel_, command_->take_terminal(), *plan.terminal)));
+    if (plan.terminal)
+      terminal_.emplace(TRY(TerminalLink::make(channel_, command_->take_terminal(), *plan.terminal)));
     if (listeners_.empty()) listeners_ = command_->take_listeners();
     host_loopback_ = command_->take_host_loopback();
     const bool hand_over = plan.hand_over_listeners && !host_loopback_;
@@ -178,6 +183,7 @@ class Supervisor {
 
   wire::Channel channel_;
   std::optional<Kit> kit_;
+  UniqueFd engine_lock_;
   std::unique_ptr<guard::Guarded> command_;  // After the kit, so that it ends first.
   std::optional<TerminalLink> terminal_;
   std::vector<std::uint16_t> ports_;  // As the host knows them.

@@ -13,6 +13,7 @@ constexpr std::uint64_t kInert = MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV;
 
 // A device on a read-only mount can be written to, but its owner cannot change its mode for the host.
 std::uint64_t attributes_for(Access access) {
+  if (access == Access::kAsItIs) return 0;
   if (access == Access::kDevice) return MOUNT_ATTR_RDONLY | MOUNT_ATTR_NOSUID;
   return access == Access::kWritable ? kInert : MOUNT_ATTR_RDONLY | kInert;
 }
@@ -53,7 +54,8 @@ Result<> attach_tree(int tree, int folder, const std::string& path) {
 Result<> bind_by_name(const std::string& source, const std::string& target, Access access) {
   const mount_attr attributes{.attr_set = attributes_for(access)};
   if (::syscall(SYS_mount, source.c_str(), target.c_str(), nullptr, MS_BIND | MS_REC, nullptr) != 0 ||
-      ::syscall(SYS_mount_setattr, AT_FDCWD, target.c_str(), AT_RECURSIVE, &attributes, sizeof attributes) != 0) {
+      ::syscall(SYS_mount_setattr, AT_FDCWD, target.c_str(), AT_RECURSIVE, &attributes, sizeof attributes) !=
+          0) {
     return fail_errno("cannot bind ", source);
   }
   return {};

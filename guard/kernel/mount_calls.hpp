@@ -8,7 +8,8 @@
 
 namespace lanekeep::guard {
 
-enum class Access { kReadOnly, kWritable, kDevice };
+// All but kAsItIs add nosuid.
+enum class Access { kReadOnly, kWritable, kDevice, kAsItIs };
 
 // A path's own inode, even if that is a symlink.
 Result<UniqueFd> open_exactly(int folder, const std::string& path);

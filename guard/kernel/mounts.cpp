@@ -86,9 +86,11 @@ class Builder {
   }
 
   // For a source on the stage or in the system. Only a target among the user's files needs `bind`'s care.
-  [[nodiscard]] Result<> bind_trusted(const std::string& source, const std::string& target, Access access) const {
+  [[nodiscard]] Result<> bind_trusted(const std::string& source, const std::string& target,
+                                      Access access) const {
     const auto* outer = layout_.view.enclosing(target);
-    if (outer != nullptr && !(outer->second.system && parent_of(target) == "/etc")) return bind(source, target, access);
+    if (outer != nullptr && !(outer->second.system && parent_of(target) == "/etc"))
+      return bind(source, target, access);
     return bind_by_name(source, kRootFolder + target, access);
   }
 
@@ -142,6 +144,10 @@ class Builder {
         // This fails on a kernel without them, or with no IPC namespace, and then there is nothing to show.
         ::mount("mqueue", (kRootFolder + path).c_str(), "mqueue", MS_NOSUID | MS_NODEV | MS_NOEXEC, nullptr);
         return {};
+      case Kind::kEngineData:
+        return bind(entry.source, path, Access::kAsItIs);
+      case Kind::kDeviceFacts:
+        return mount_new("sysfs", kRootFolder + path, MS_NODEV | MS_NOEXEC, "");
       case Kind::kProcesses:
         return add_processes();
       default:
@@ -170,14 +176,15 @@ class Builder {
   // renamed across a mount point either, so these mounts are then covered by a second, plain one: the kernel
   // still counts them. A nested mount namespace could shed covered mounts, so there they stay on top.
   Result<> add_writable(const std::string& path, const Entry& entry) {
-    TRY(show(path, entry, Access::kWritable));
+    const auto access = options_.engine ? Access::kAsItIs : Access::kWritable;
+    TRY(show(path, entry, access));
     bool pinned = false;
     for (const auto& pin : pins_) {
       if (layout_.view.governing(pin)->first != path) continue;
-      TRY(bind(kRootFolder + pin, pin, Access::kWritable));
+      TRY(bind(kRootFolder + pin, pin, access));
       pinned = true;
     }
-    if (pinned && !options_.nesting) return bind(entry.source, path, Access::kWritable);
+    if (pinned && !options_.nesting) return bind(entry.source, path, access);
     return {};
   }
 

@@ -13,6 +13,9 @@ struct MountOptions {
   std::uint64_t scratch_size = 0;  // Bytes; 0 is the kernel's default.
   bool own_processes = true;       // Whether there is a PID namespace.
   bool nesting = false;            // Whether the lane may make mount namespaces of its own.
+  // Docker's read-only binds fail on a mount whose nosuid or nodev is locked, so writable ones get neither.
+  // No id of the lane's can make a device, or a setuid file of the machine's root.
+  bool engine = false;
   bool cover_proc = false;  // Whether the lane has the uid that owns /proc.
   ReadyTrees ready;
 };

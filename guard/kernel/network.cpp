@@ -11,6 +11,21 @@
 #include <csignal>
 
 namespace lanekeep::guard {
+namespace {
+
+Result<UniqueFd> listen_on(in_addr_t host, std::uint16_t port) {
+  UniqueFd listener(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  const sockaddr_in address{.sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(host)}};
+  const int on = 1;
+  if (!listener || ::setsockopt(listener.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) != 0 ||
+      ::bind(listener.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
+      ::listen(listener.get(), SOMAXCONN) != 0) {
+    return fail_errno("cannot listen on the lane's port ", port);
+  }
+  return listener;
+}
+
+}  // namespace
 
 NewNetwork::NewNetwork() {
   helper_ = ::clone(make, stack_.data() + stack_.size(), CLONE_VM | CLONE_FILES | SIGCHLD, this);
@@ -43,17 +58,7 @@ Result<> NewNetwork::enter() {
   return {};
 }
 
-Result<UniqueFd> listen_on_loopback(std::uint16_t port) {
-  UniqueFd listener(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
-  const sockaddr_in address{
-      .sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
-  const int on = 1;
-  if (!listener || ::setsockopt(listener.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) != 0 ||
-      ::bind(listener.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
-      ::listen(listener.get(), SOMAXCONN) != 0) {
-    return fail_errno("cannot listen on the lane's port ", port);
-  }
-  return listener;
-}
+Result<UniqueFd> listen_on_loopback(std::uint16_t port) { return listen_on(INADDR_LOOPBACK, port); }
+Result<UniqueFd> listen_on_every_address(std::uint16_t port) { return listen_on(INADDR_ANY, port); }
 
 }  // namespace lanekeep::guard

@@ -30,5 +30,7 @@ class NewNetwork {
 };
 
 Result<UniqueFd> listen_on_loopback(std::uint16_t port);
+// Only in a network namespace of the lane's own.
+Result<UniqueFd> listen_on_every_address(std::uint16_t port);
 
 }  // namespace lanekeep::guard

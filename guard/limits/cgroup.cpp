@@ -10,6 +10,7 @@
 #include "common/sys/file.hpp"
 #include "common/sys/folder.hpp"
 #include "common/sys/path.hpp"
+#include "guard/view/listing.hpp"
 
 namespace lanekeep::guard {
 namespace {
@@ -17,6 +18,7 @@ namespace {
 constexpr std::string_view kCgroupRoot = "/sys/fs/cgroup";
 constexpr std::string_view kCgroupPrefix = "lanekeep-";
 constexpr const char* kLeaf = "/lane";
+constexpr const char* kEngineLeaf = "/engine";
 constexpr std::uint64_t kCpuPeriod = 100'000;  // Microseconds.
 
 std::string current_cgroup() {
@@ -36,7 +38,10 @@ bool is_delegated(const std::string& folder) {
 }
 
 void remove_cgroup(const std::string& folder) {
-  ::rmdir((folder + kLeaf).c_str());
+  if (::rmdir(folder.c_str()) == 0) return;
+  for (const auto& [name, type] : list_with_types(folder)) {
+    if (type == DT_DIR) remove_cgroup(path_join(folder, name));
+  }
   ::rmdir(folder.c_str());
 }
 
@@ -72,9 +77,10 @@ bool owns_current_cgroup() {
   return ::geteuid() == 0 || ::access((current + "/cgroup.procs").c_str(), W_OK) == 0;
 }
 
-std::optional<Cgroup> Cgroup::make(const wire::Boundary& boundary) {
+std::optional<Cgroup> Cgroup::make(const wire::Boundary& boundary, Tenants tenants) {
   const auto& limits = boundary.limits;
-  const bool nesting = boundary.profile == wire::Profile::kCompat;
+  const bool engine = tenants == Tenants::kCommandAndEngine;
+  const bool nesting = engine || boundary.profile == wire::Profile::kCompat;
   if (!nesting && limits.memory == 0 && limits.processes == 0 && limits.cpus == 0) return std::nullopt;
   const auto delegation = find_delegation();
   if (!delegation) return std::nullopt;
@@ -95,24 +101,40 @@ std::optional<Cgroup> Cgroup::make(const wire::Boundary& boundary) {
   if (made.controllers_.memory) set("memory.swap.max", "0");  // The file is missing where there is no swap.
   // A nested cgroup namespace can change the cgroup that it starts in, so there the limits are one level up.
   const auto leaf = nesting ? folder + kLeaf : folder;
-  if (nesting && (!set("cgroup.max.descendants", "1") || ::mkdir(leaf.c_str(), 0755) != 0))
+  if (nesting && (!set("cgroup.max.descendants", engine ? "4096" : "1") || ::mkdir(leaf.c_str(), 0755) != 0))
     return std::nullopt;
   made.entrance_.reset(::open(path_join(leaf, "cgroup.procs").c_str(), O_WRONLY | O_CLOEXEC));
   if (!made.entrance_) return std::nullopt;
+  if (!engine) return made;
+  // The engine divides its own among the containers.
+  if (!set("cgroup.subtree_control", "+cpu +cpuset +memory +pids") ||
+      ::mkdir((folder + kEngineLeaf).c_str(), 0755) != 0) {
+    return std::nullopt;
+  }
+  made.engine_entrance_.reset(
+      ::open(concat(folder, kEngineLeaf, "/cgroup.procs").c_str(), O_WRONLY | O_CLOEXEC));
+  if (!made.engine_entrance_) return std::nullopt;
   return made;
 }
 
 Cgroup::Cgroup(Cgroup&& other) noexcept
     : folder_(std::exchange(other.folder_, {})),
       controllers_(other.controllers_),
-      entrance_(std::move(other.entrance_)) {}
+      entrance_(std::move(other.entrance_)),
+      engine_entrance_(std::move(other.engine_entrance_)) {}
 
 Cgroup::~Cgroup() {
   if (!folder_.empty()) remove_cgroup(folder_);
 }
 
-bool Cgroup::ran_out_of_memory() const { return counted("memory.events", "oom_kill"); }
-bool Cgroup::ran_out_of_processes() const { return counted("pids.events", "max"); }
+// A container may reach a limit of its own, which is not the lane's.
+bool Cgroup::ran_out_of_memory() const {
+  return counted("memory.events", "oom_kill") && (!engine_entrance_ || counted("memory.events.local", "oom"));
+}
+
+bool Cgroup::ran_out_of_processes() const {
+  return counted(engine_entrance_ ? "pids.events.local" : "pids.events", "max");
+}
 
 bool Cgroup::counted(const char* file, std::string_view event) const {
   return std::ranges::any_of(

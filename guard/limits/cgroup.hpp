@@ -26,16 +26,19 @@ std::optional<Delegation> find_delegation();
 // Whether a nested cgroup namespace would let a lane change the cgroup that it shares with its caller.
 bool owns_current_cgroup();
 
+enum class Tenants { kCommand, kCommandAndEngine };
+
 class Cgroup {
  public:
   // Nothing if the boundary needs none, or none can be made.
-  static std::optional<Cgroup> make(const wire::Boundary& boundary);
+  static std::optional<Cgroup> make(const wire::Boundary& boundary, Tenants tenants = Tenants::kCommand);
   Cgroup(Cgroup&& other) noexcept;
   Cgroup& operator=(Cgroup&&) = delete;
   ~Cgroup();
 
   [[nodiscard]] const Controllers& controllers() const { return controllers_; }
   [[nodiscard]] int entrance() const { return entrance_.get(); }  // A process joins by writing "0" here.
+  [[nodiscard]] int engine_entrance() const { return engine_entrance_.get(); }
   [[nodiscard]] bool ran_out_of_memory() const;
   [[nodiscard]] bool ran_out_of_processes() const;
 
@@ -46,6 +49,7 @@ class Cgroup {
   std::string folder_;
   Controllers controllers_;
   UniqueFd entrance_;
+  UniqueFd engine_entrance_;
 };
 
 }  // namespace lanekeep::guard

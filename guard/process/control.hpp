@@ -12,6 +12,7 @@ namespace lanekeep::guard {
 enum class Word {
   // To the caller.
   kWantPublicEtc,  // With the lane's user namespace.
+  kWantIds,        // For a lane with an engine.
   kFailed,         // `number` is errno.
   kReady,          // With the listeners, the terminal, and then the requests for sockets.
   kStopped,
@@ -19,6 +20,7 @@ enum class Word {
   // To the lane.
   kUsersMapped,
   kPublicEtc,  // With a mount, if one could be made.
+  kIds,
   kStart,
   kSignal,  // `detail` is the reach.
 };

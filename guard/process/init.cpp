@@ -7,11 +7,13 @@
 
 #include "common/sys/file.hpp"
 #include "common/sys/path.hpp"
+#include "guard/kernel/id_range.hpp"
 #include "guard/kernel/mounts.hpp"
 #include "guard/kernel/network.hpp"
 #include "guard/kernel/privileges.hpp"
 #include "guard/process/command.hpp"
 #include "guard/process/control.hpp"
+#include "guard/process/engine_process.hpp"
 #include "guard/process/keeper.hpp"
 #include "guard/process/streams.hpp"
 
@@ -24,19 +26,26 @@ class Init {
 
   Result<wire::Outcome> run() {
     TRY(leave_caller());
+    const auto& engine = setup_.request.engine;
     std::optional<NewNetwork> network;
-    if (has_.network) network.emplace();
+    if (has_.network && !engine) network.emplace();
     if (has_.mounts) TRY(enter_user_namespace());
     seal();
+    if (engine) engine_ = TRY(EngineProcess::make(plan_, *engine, setup_.engine_cgroup));
 
     TRY(streams_.confine(plan_));
     if (has_.mounts) TRY(enter_mounts());
     link_home_files();
     if (network) TRY(network->enter());
+    if (engine_) TRY(engine_->start());
 
     std::vector<UniqueFd> for_caller;
     if (setup_.request.listen) {
-      for (const auto port : setup_.request.ports) for_caller.push_back(TRY(listen_on_loopback(port)));
+      for (const auto port : setup_.request.ports) {
+        // The first is the proxy's, which containers reach from their bridges.
+        const bool bridged = engine && for_caller.empty();
+        for_caller.push_back(TRY(bridged ? listen_on_every_address(port) : listen_on_loopback(port)));
+      }
     }
     if (const auto& terminal = setup_.request.terminal)
       for_caller.push_back(TRY(streams_.open_terminal(*terminal)));
@@ -51,6 +60,7 @@ class Init {
 
     auto outcome = keep_lane({pid, setup_.control, has_.processes, plan_.limits, git_copies_});
     streams_.return_positions();
+    if (engine_) TRY(reclaim_files(engine_->user_namespace(), plan_.layout.view));
     return not_started.value_or(std::move(outcome));
   }
 
@@ -74,10 +84,17 @@ class Init {
       streams = {terminal->input ? -1 : streams[0], terminal->output ? -1 : streams[1],
                  terminal->errors ? -1 : streams[2]};
     }
-    std::vector kept{&setup_.control, &setup_.cgroup};
+    std::vector kept{&setup_.control, &setup_.cgroup, &setup_.engine_cgroup};
     if (plan_.stand_in) ready_trees_ = plan_.stand_in->trees();
     for (auto& [path, tree] : ready_trees_) kept.push_back(&tree);
     return keep_only(streams, kept);
+  }
+
+  [[nodiscard]] Result<> await_ids() const {
+    ::prctl(PR_SET_DUMPABLE, 1);  // newuidmap serves only a process whose folder in /proc is its caller's.
+    TRY(send_note(setup_.control, {.word = Word::kWantIds}));
+    if (!receive_note(setup_.control)) return fail("the lane was given no ids");
+    return {};
   }
 
   Result<> enter_user_namespace() {
@@ -86,6 +103,8 @@ class Init {
       if (!receive_note(setup_.control)) return fail("the lane's caller has gone");
       TRY(plan_.stand_in->become());
       if (has_.processes) ::prctl(PR_SET_PDEATHSIG, SIGKILL);  // A change of user clears it.
+    } else if (setup_.request.engine) {
+      TRY(await_ids());
     } else {
       TRY(map_user(setup_.outside, {identity.uid, identity.gid}));
     }
@@ -105,9 +124,10 @@ class Init {
   Result<> enter_mounts() {
     MountOptions options{.scratch_size = plan_.limits.limits.disk,
                          .own_processes = has_.processes,
-                         .nesting = plan_.profile == wire::Profile::kCompat,
- .cover_proc = plan_.owns_proc,
- .ready = ready_trees_};
+                         .nesting = plan_.profile == wire::Profile::kCompat || engine_.has_value(),
+                         .engine = engine_.has_value(),
+                         .cover_proc = plan_.owns_proc,
+                         .ready = ready_trees_};
     std::optional<Note> answer;
     if (is_root()) {
       answer = receive_note(setup_.control);
@@ -134,6 +154,7 @@ class Init {
   Streams streams_;
   ReadyTrees ready_trees_;
   std::vector<GitCopy> git_copies_;
+  std::optional<EngineProcess> engine_;
 };
 
 }  // namespace

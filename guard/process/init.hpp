@@ -11,6 +11,7 @@ struct InitSetup {
   Ids outside;
   int control = -1;
   int cgroup = -1;
+  int engine_cgroup = -1;
   bool forbid_cgroup_namespaces = false;
 };
 

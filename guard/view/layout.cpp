@@ -85,6 +85,7 @@ class Planner {
     layout_.homes = real_homes(request_.environment, layout_.identity);
     layout_.worktree = TRY(real_path(request_.worktree));
     show_system(view_);
+    if (request_.engine) show_engine(view_, *request_.engine);
     TRY(check_worktree(layout_));
 
     // Even a locked work tree counts as writable at first: an earlier lane may have left symlinks in it.
@@ -129,7 +130,9 @@ class Planner {
 
   Result<> add_repositories() {
     struct stat status {};
-    layout_.owners_look_changed = ::stat(tree().c_str(), &status) == 0 && (status.st_uid != layout_.identity.uid || status.st_gid != layout_.identity.gid);
+    layout_.owners_look_changed =
+        ::stat(tree().c_str(), &status) == 0 &&
+        (status.st_uid != layout_.identity.uid || status.st_gid != layout_.identity.gid);
     if (path_exists(tree() + "/.git")) {
       layout_.repository = TRY(git::repository_at(tree()));
       if (const auto& common = layout_.repository->common_folder;

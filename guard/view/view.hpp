@@ -10,18 +10,20 @@
 namespace lanekeep::guard {
 
 enum class Kind {
-  kReadOnly,   // The host's `source`.
-  kWritable,   // The host's `source`.
-  kDevice,     // The host's `source`, whose content may be read and written but whose node may not change.
-  kScratch,    // An empty folder that ends with the lane.
-  kHidden,     // An empty, read-only file or folder.
-  kPassage,    // A read-only folder that holds only the way to other entries.
-  kGitFolder,  // A read-only copy of the git folder at `source`, without credentials.
-  kGenerated,  // A read-only file whose content is `source`.
-  kLink,       // A symlink to `source`.
-  kProcesses,  // The lane's own /proc.
-  kTerminals,  // The lane's own /dev/pts.
-  kQueues,     // The lane's own /dev/mqueue.
+  kReadOnly,     // The host's `source`.
+  kWritable,     // The host's `source`.
+  kDevice,       // The host's `source`, whose content may be read and written but whose node may not change.
+  kScratch,      // An empty folder that ends with the lane.
+  kHidden,       // An empty, read-only file or folder.
+  kPassage,      // A read-only folder that holds only the way to other entries.
+  kGitFolder,    // A read-only copy of the git folder at `source`, without credentials.
+  kGenerated,    // A read-only file whose content is `source`.
+  kLink,         // A symlink to `source`.
+  kProcesses,    // The lane's own /proc.
+  kTerminals,    // The lane's own /dev/pts.
+  kQueues,       // The lane's own /dev/mqueue.
+  kEngineData,   // The host's `source`, for the container engine to write.
+  kDeviceFacts,  // A whole /sys, of the lane's own network. Only root could write it.
 };
 
 struct Entry {
@@ -30,7 +32,7 @@ struct Entry {
   std::string_view why;  // Always a literal.
   bool folder = true;
   bool sockets = false;  // Whether the lane may send to host sockets here.
-  bool system = false;  // Whether only the machine's root can change where `source` leads.
+  bool system = false;   // Whether only the machine's root can change where `source` leads.
 };
 
 // Whether the entry shows a part of the host's file system, rather than something made for the lane.

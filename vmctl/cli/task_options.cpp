@@ -116,6 +116,7 @@ std::vector<Option> task_options() {
       {"--read-only", "", "A review: the work tree cannot be written"},
       {"--allow-empty", "", "Pass even if nothing changes"},
       {"--vm", "", "Run in a disposable VM, on a copy; `lane apply` brings the result back"},
+      {"--containers", "", "With --vm: give the lane a private Docker engine"},
       {"--worktree", "", "Run in a linked work tree of the lane's own, on the new branch lane/NAME"},
       {"--name", "NAME", "The lane's name"},
       {"--brief", "TEXT", "The task, as the agent is told it in $LANE_BRIEF"},
@@ -159,6 +160,7 @@ Result<AskedTask> task_from(const Arguments& arguments, std::optional<run::Task>
     policy::copy_network(asked.file->policy, task.policy);
   }
   task.policy.brief = arguments.get("--brief", task.policy.brief);
+  if (arguments.has("--containers")) task.policy.containers = true;
   extend(task.policy.environment.keep, arguments.all("--keep"));
   TRY(add_boundary(arguments, task.folder, task.policy.boundary));
   TRY(add_network(arguments, task.policy.broker));

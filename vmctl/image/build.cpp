@@ -47,6 +47,11 @@ bool is_lanekeeps(const std::string& path, const Layer& own) {
          std::ranges::find(own, path, &LayerEntry::path) != own.end();
 }
 
+void sort_without_repeats(Strings& names) {
+  std::ranges::sort(names);
+  names.erase(std::unique(names.begin(), names.end()), names.end());
+}
+
 Result<Design> design_image(const BuildRequest& request, const Install& install, const std::string& cache) {
   Design design{.image = {.name = request.name, .architecture = request.architecture}};
   auto& image = design.image;
@@ -64,14 +69,18 @@ Result<Design> design_image(const BuildRequest& request, const Install& install,
       image.packages.push_back(package);
     }
   }
-  std::ranges::sort(image.packages);
-  image.packages.erase(std::unique(image.packages.begin(), image.packages.end()), image.packages.end());
+  sort_without_repeats(image.packages);
+  image.containers = request.containers;
   design.base_packages = image.packages;
-  auto base = concat(TRY(recipe_digest(install)), image.architecture.debian, ' ', join(image.packages, " "));
+  if (image.containers) std::ranges::copy(kEnginePackages, std::back_inserter(design.base_packages));
+  sort_without_repeats(design.base_packages);
+  auto base =
+      concat(TRY(recipe_digest(install)), image.architecture.debian, ' ', join(design.base_packages, " "));
 
-  auto own = TRY(
-      tools_layer(TRY(guest_tools(install, image.architecture, image.tools_folder)), image.architecture));
+  auto own =
+      TRY(tools_layer(TRY(guest_tools(install, image.architecture, image.tools_folder)), image.architecture));
   std::ranges::copy(machine_layer(install), std::back_inserter(own));
+  if (image.containers) std::ranges::copy(engine_layer(install), std::back_inserter(own));
   design.layer = own;
   for (const auto& given : request.additions) {
     // Absolute, so that the recorded command builds the same image from any folder.
@@ -119,6 +128,7 @@ std::optional<Image> already_built(const Image& design, const std::string& base)
   const auto image = load_image(design.folder);
   const auto lock = digest_of_file(base + "/packages.lock");
   if (image && lock && image->base == design.base && image->added == design.added &&
+      image->containers == design.containers && image->packages == design.packages &&
       image->tools == design.tools && image->tools_folder == design.tools_folder &&
       verify(*image, image->folder) && image->files.at("packages.lock") == *lock) {
     return *image;

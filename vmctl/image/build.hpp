@@ -12,8 +12,9 @@ struct BuildRequest {
   Strings packages;
   Strings additions;      // See `added_layer`. A .deb is installed instead.
   std::string lock_file;  // Empty: the cache's own for this name.
-  bool locked = false;    // Fail unless the packages are exactly the lock file's.
-  bool refresh = false;   // Fetch the base again, though it is cached.
+  bool containers = false;
+  bool locked = false;   // Fail unless the packages are exactly the lock file's.
+  bool refresh = false;  // Fetch the base again, though it is cached.
 };
 
 struct Built {

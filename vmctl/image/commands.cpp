@@ -36,6 +36,7 @@ Result<int> build_image(const Arguments& arguments) {
       .packages = arguments.all("--package"),
       .additions = arguments.all("--add"),
       .lock_file = arguments.has("--lock") ? TRY(resolve_path(arguments.get("--lock"))) : "",
+      .containers = arguments.has("--containers"),
       .locked = arguments.has("--locked"),
       .refresh = arguments.has("--refresh")};
   TRY(interruption::watch());
@@ -64,6 +65,7 @@ Result<int> list_built_images(const Arguments& arguments) {
   for (const auto& found : listing.images) {
     json.push_back(image_json(found, install));
     auto added = found.packages;
+    if (found.containers) added.insert(added.begin(), "(containers)");
     for (const auto& addition : found.added) added.push_back(name_of(addition.first));
     rows.push_back({found.name, image::short_digest(found.digest), std::string(found.architecture.debian),
                     found.built, json.back()["current"] ? "current" : "stale", join(added, " ")});
@@ -151,6 +153,7 @@ std::vector<Command> image_commands() {
        .options = {{"--package", "NAME", "Install this Debian package", Count::kMany},
                    {"--add", "FILE", "Add a program, a folder or a .deb; FILE:/PATH says where",
                     Count::kMany},
+                   {"--containers", "", "Add Docker and Compose, for `lane run --vm --containers`"},
                    {"--name", "NAME", "The image's name (default: $LANEKEEP_IMAGE, else default)"},
                    {"--lock", "FILE", "Keep the lock file here, and not in the cache"},
                    {"--locked", "", "Fail unless every package is as the lock file says"},

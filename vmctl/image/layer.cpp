@@ -34,7 +34,8 @@ Result<> check_static(const std::string& path, const Architecture& architecture)
   if (!fd) return fail(fd.error().message, "; this install of lanekeep is incomplete, so build it again");
   ElfHeader header{};
   if (::pread(fd->get(), &header, sizeof header, 0) != sizeof header ||
-      std::string_view(header.identity.data(), kElfMagic.size()) != kElfMagic || header.machine != architecture.elf_machine) {
+      std::string_view(header.identity.data(), kElfMagic.size()) != kElfMagic ||
+      header.machine != architecture.elf_machine) {
     return fail(path, " is not a Linux program for ", architecture.debian,
                 "; name a build of lanekeep for it with --tools FOLDER");
   }
@@ -69,7 +70,8 @@ Result<> add_tree(const std::string& source, const std::string& path, Layer& lay
 
 }  // namespace
 
-Result<Install> guest_tools(const Install& install, const Architecture& architecture, const std::string& named) {
+Result<Install> guest_tools(const Install& install, const Architecture& architecture,
+                            const std::string& named) {
   if (!named.empty()) return Install{named};
   const auto is_here = [&](const char* tool) { return path_exists(path_join(install.root, tool)); };
   if (is_native(architecture) && std::ranges::any_of(kGuestTools, is_here)) return install;
@@ -95,6 +97,16 @@ Layer machine_layer(const Install& install) {
           {tar::Kind::kFile, kGuestErrand, install.share("image/lane-errand")},
           {tar::Kind::kFile, "/etc/lanekeep/fstab", install.share("image/fstab"), 0644},
           {tar::Kind::kFile, "/etc/lanekeep/sshd_config", install.share("image/sshd_config"), 0644}};
+}
+
+Layer engine_layer(const Install& install) {
+  const auto file = [&](const char* path, const char* name, unsigned mode) {
+    return LayerEntry{tar::Kind::kFile, path, install.share(concat("image/containers/", name)), mode};
+  };
+  return {file("/usr/local/bin/docker", "docker", 0755),
+          file("/usr/local/libexec/lanekeep/lane-dockerd", "lane-dockerd", 0755),
+          file("/etc/lanekeep/daemon.json", "daemon.json", 0644),
+          file("/etc/subuid", "subordinate-ids", 0644), file("/etc/subgid", "subordinate-ids", 0644)};
 }
 
 Result<Layer> added_layer(const std::string& addition) {

@@ -15,7 +15,7 @@ inline constexpr const char* kGuestErrand = "/usr/local/libexec/lanekeep/lane-er
 inline constexpr const char* kGuestRealGit = "/usr/lib/lanekeep/git";
 
 inline constexpr std::array kGuestTools{"bin/lane-guard", "bin/lane-envscrub", "bin/lane-exec",
-                                 "libexec/lanekeep/git", "libexec/lanekeep/lane-guest"};
+                                        "libexec/lanekeep/git", "libexec/lanekeep/lane-guest"};
 
 // Owned by root. The folders above it are made as needed.
 struct LayerEntry {
@@ -29,13 +29,19 @@ using Layer = std::vector<LayerEntry>;
 
 // Where the guest tools are: in the folder `named`, else the install's own if they run on `architecture`,
 // else in its libexec/lanekeep/guest-ARCH, which is laid out as an install.
-Result<Install> guest_tools(const Install& install, const Architecture& architecture, const std::string& named = {});
+Result<Install> guest_tools(const Install& install, const Architecture& architecture,
+                            const std::string& named = {});
 
 // The guest tools of `tools`, with the shim as git. Each must be a static program for `architecture`.
 Result<Layer> tools_layer(const Install& tools, const Architecture& architecture);
 
 // What makes the base a lanekeep VM: PID 1, its settings and the errands.
 Layer machine_layer(const Install& install);
+
+// Docker, Compose, and the programs by which root maps a range of ids.
+inline constexpr std::array kEnginePackages{"docker-compose", "docker.io", "uidmap"};
+// What makes those packages a lane's container engine.
+Layer engine_layer(const Install& install);
 
 // One `--add`: FILE goes in /usr/local/bin, FOLDER in /opt with its bin/ on PATH, and SOURCE:/PATH at PATH.
 Result<Layer> added_layer(const std::string& addition);

@@ -59,7 +59,8 @@ Result<std::string> tools_digest(const Install& install, const std::string& tool
                                  const Architecture& architecture) {
   const auto tools = TRY(tools_layer(TRY(guest_tools(install, architecture, tools_folder)), architecture));
   return digest_of(concat(version(), TRY(digest_of_layer(tools)),
-                          TRY(digest_of_layer(machine_layer(install))), TRY(recipe_digest(install))));
+                          TRY(digest_of_layer(machine_layer(install))),
+                          TRY(digest_of_layer(engine_layer(install))), TRY(recipe_digest(install))));
 }
 
 bool is_current(const Image& image, const Install& install) {
@@ -71,19 +72,20 @@ std::string build_command(const Image& image) {
   auto command = plain_build_command(image.name);
   if (!is_native(image.architecture)) command += concat(" --arch ", image.architecture.debian);
   if (!image.tools_folder.empty()) command += " --tools " + shell_quote(image.tools_folder);
+  if (image.containers) command += " --containers";
   for (const auto& package : image.packages) command += " --package " + shell_quote(package);
   for (const auto& addition : image.added) command += " --add " + shell_quote(addition.first);
   return command;
 }
 
 Json provenance(const Image& image) {
-  return {{"version", kImageVersion},    {"name", image.name},
-          {"digest", image.digest},      {"architecture", image.architecture.debian},
-          {"built", image.built},        {"lanekeep", image.lanekeep},
-          {"tools", image.tools},        {"tools_folder", image.tools_folder},
-          {"base", image.base},          {"packages", image.packages},
-          {"added", image.added},        {"files", image.files},
-          {"disk_size", image.disk_size}};
+  return {{"version", kImageVersion},     {"name", image.name},
+          {"digest", image.digest},       {"architecture", image.architecture.debian},
+          {"built", image.built},         {"lanekeep", image.lanekeep},
+          {"tools", image.tools},         {"tools_folder", image.tools_folder},
+          {"base", image.base},           {"packages", image.packages},
+          {"added", image.added},         {"files", image.files},
+          {"disk_size", image.disk_size}, {"containers", image.containers}};
 }
 
 Result<Image> load_image(const std::string& folder) {
@@ -107,6 +109,7 @@ Result<Image> load_image(const std::string& folder) {
     json.at("packages").get_to(image.packages);
     json.at("added").get_to(image.added);
     json.at("disk_size").get_to(image.disk_size);
+    image.containers = json.value("containers", false);
     return image;
   });
 }
@@ -126,21 +129,28 @@ Result<Listing> list_images(const std::string& cache) {
   return listing;
 }
 
-Result<Image> find_image(const std::string& cache, const std::string& name, const Install& install) {
+Result<Image> find_image(const std::string& cache, const std::string& name, const Install& install,
+                         Needs needs) {
+  const auto rebuild = [&](Image image) {
+    image.containers = image.containers || needs.containers;
+    return build_command(image);
+  };
   auto listing = TRY(list_images(cache));
   std::erase_if(listing.images, [&](const Image& image) { return image.name != name; });
   for (const auto& image : listing.images) {
-    if (is_current(image, install)) return image;
+    if (!is_current(image, install)) continue;
+    if (image.containers || !needs.containers) return image;
+    return fail("the VM image '", name, "' has no container engine; run: ", rebuild(image));
   }
   if (!listing.images.empty()) {
     TRY(guest_tools(install, listing.images[0].architecture, listing.images[0].tools_folder));
     return fail("the VM image '", name,
-                "' is stale: its tools do not match this lane; run: ", build_command(listing.images[0]));
+                "' is stale: its tools do not match this lane; run: ", rebuild(listing.images[0]));
   }
   for (const auto& message : listing.damaged) {
     if (message.ends_with(" rm " + name)) return fail(message);
   }
-  return fail("there is no VM image '", name, "'; run: ", plain_build_command(name));
+  return fail("there is no VM image '", name, "'; run: ", rebuild({.name = name}));
 }
 
 Result<Digests> digests_in(const std::string& folder) {

@@ -31,6 +31,7 @@ struct Image {
   Strings packages;          // Those that the user asked for.
   Digests added;             // By `--add` argument.
   std::uint64_t disk_size = 0;
+  bool containers = false;  // Whether it has a container engine.
 };
 
 // $LANEKEEP_CACHE, else $XDG_CACHE_HOME/lanekeep, else ~/.cache/lanekeep.
@@ -56,8 +57,13 @@ struct Listing {
 };
 Result<Listing> list_images(const std::string& cache);
 
+struct Needs {
+  bool containers = false;
+};
+
 // The image of that name that `install` can use. The error says how to get one.
-Result<Image> find_image(const std::string& cache, const std::string& name, const Install& install);
+Result<Image> find_image(const std::string& cache, const std::string& name, const Install& install,
+                         Needs needs = {});
 
 // Checks the image's files, or copies of them in `folder`, against its digest.
 Result<> verify(const Image& image, const std::string& folder);

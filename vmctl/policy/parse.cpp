@@ -100,6 +100,7 @@ class PolicyReader {
          each([&](const Node& node) { return secret(node, policy.broker.secrets.emplace_back()); })},
         {"agent", value(policy.agent, not_blank)},
         {"registries", list(policy.registries, parse_registry)},
+        {"containers", yes_or_no(policy.containers)},
         {"carry", list(policy.carry, carried_path)},
         {"setup", setup(policy)},
         {"redact", list(policy.redact, redaction_pattern)},

@@ -55,6 +55,7 @@ std::string to_text(const Policy& policy) {
       {"secrets", secrets},
       {"agent", policy.agent},
       {"registries", policy.registries},
+      {"containers", policy.containers},
       {"carry", policy.carry},
       {"setup", without_defaults({{"run", policy.setup},
                                   {"network", exceptions_as_json(policy.setup_broker)},
@@ -161,6 +162,7 @@ Strings grants(const Policy& policy, const std::string& worktree) {
   }
   for (const auto& name : policy.environment.keep) lines.push_back("see the variable " + name);
   if (policy.boundary.profile == wire::Profile::kCompat) lines.emplace_back("make nested user namespaces");
+  if (policy.containers) lines.emplace_back("run containers");
   return lines;
 }
 

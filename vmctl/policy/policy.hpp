@@ -30,6 +30,7 @@ struct Policy {
   std::string agent;           // A preset's name, or a path to one. `agents::equip` acts on these three.
   Strings registries;
   Strings setup_registries;
+  bool containers = false;
   Strings redact;
   Strings tests;
   std::uint64_t commits = 1;  // The most that the lane may make.

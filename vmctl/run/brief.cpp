@@ -50,6 +50,11 @@ std::string brief_for(const Task& task) {
       "reset or push; trying fails the task. Leave your changes in the work tree: the operator commits.\n"
       "- `$HOME` and `$TMPDIR` are private scratch space. Git repositories that you make there work fully.\n";
   text += network_rules(policy.broker);
+  if (policy.containers) {
+    text +=
+        "- `docker` and `docker compose` work, under these same rules. A container that writes to the "
+        "repository should run as its root, which is you.\n";
+  }
   if (!policy.tests.empty()) text += concat("- Your work must pass: ", as_code(policy.tests), ".\n");
   if (const auto time = policy.boundary.limits.time; time.count() > 0) {
     text += concat("- You are stopped after ", format_duration(time), ".\n");

@@ -28,7 +28,8 @@ class Fleet {
 
   [[nodiscard]] const Settings& settings() const { return settings_; }
   // An empty `image_name` is the user's usual image.
-  [[nodiscard]] Result<Blueprint> blueprint(const std::string& image_name, const Size& wanted) const;
+  [[nodiscard]] Result<Blueprint> blueprint(const std::string& image_name, const Size& wanted,
+                                            image::Needs needs = {}) const;
 
   // A VM that nothing has used: a warm one, or else a new one, when its turn comes. Reaps first.
   [[nodiscard]] Result<Acquired> acquire(const Blueprint& blueprint, const Task& task) const;

@@ -5,6 +5,7 @@
 #include "vmctl/base/console.hpp"
 #include "vmctl/base/interruption.hpp"
 #include "vmctl/provider/lima/fleet.hpp"
+#include "vmctl/provider/lima/git_pin.hpp"
 #include "vmctl/provider/lima/guest.hpp"
 #include "vmctl/provider/lima/guest_plan.hpp"
 #include "vmctl/provider/lima/lima.hpp"
@@ -60,8 +61,14 @@ class LimaSite final : public provider::Site {
     return copied;
   }
 
+  Result<> pin_git() {
+    git_pin_ = TRY(GitPin::hold(vm_.record, worktree_));
+    return {};
+  }
+
   [[nodiscard]] wire::Plan adapt(wire::Plan plan) const override {
     plan = plan_for_guest(std::move(plan), worktree_, fleet_.settings().time);
+    plan.containers = git_pin_.has_value();  // Never the one without the other.
     // The VM's lifetime is one time limit, so its commands share that: none may be running when it ends.
     const auto used =
         std::chrono::floor<std::chrono::minutes>(std::chrono::steady_clock::now() - ready_since_);
@@ -115,13 +122,18 @@ class LimaSite final : public provider::Site {
 
   [[nodiscard]] wire::Contract contract() const override {
     const auto& record = vm_.record;
-    return {
+    wire::Contract rows{
         {"machine", wire::Status::kEnforced,
          concat("Lima ", record.lima_version,
                 record.emulated ? ", QEMU (emulated)" : concat(", QEMU with ", vm::host_hypervisor().name)),
          concat("own kernel, fresh disk, no host mount; ", vm::describe(record.size))},
         {"seal", wire::Status::kEnforced, "QEMU's restricted network",
          "guest root could not reach a listener on the host's loopback"}};
+    if (git_pin_) {
+      rows.push_back({"git_pin", wire::Status::kEnforced, "immutable flag, set by guest root",
+                      "no container can move the work tree's .git aside"});
+    }
+    return rows;
   }
 
   void describe(Json& manifest) const override {
@@ -165,13 +177,14 @@ class LimaSite final : public provider::Site {
   Strings hidden_;
   std::string lane_folder_;
   std::string worktree_;
+  std::optional<GitPin> git_pin_;
   std::chrono::steady_clock::time_point ready_since_ = std::chrono::steady_clock::now();
   bool released_ = false;  // Closed, or kept for the operator.
 };
 
 class LimaProvider final : public provider::Provider {
  public:
-  explicit LimaProvider(std::string image) : image_(std::move(image)) {}
+  LimaProvider(std::string image, image::Needs needs) : image_(std::move(image)), needs_(needs) {}
 
   [[nodiscard]] std::string_view name() const override { return "lima"; }
 
@@ -182,7 +195,7 @@ class LimaProvider final : public provider::Provider {
     TRY(interruption::watch());
     const auto fleet = TRY(Fleet::open());
     const auto& limits = plan.boundary.limits;
-    const auto blueprint = TRY(fleet.blueprint(image_, size_for(limits, fleet.settings())));
+    const auto blueprint = TRY(fleet.blueprint(image_, size_for(limits, fleet.settings()), needs_));
     const auto time = limits.time.count() != 0 ? limits.time : fleet.settings().time;
     auto acquired =
         TRY(fleet.acquire(blueprint, {plan.lane, time + kTimeForTransfer, TRY(token_of(::getpid()))}));
@@ -190,19 +203,21 @@ class LimaProvider final : public provider::Provider {
     auto site = std::make_unique<LimaSite>(fleet, std::move(acquired), blueprint.image, baseline,
                                            plan.boundary.hide, lane_folder);
     TRY(site->copy_in(plan.worktree, carried));
+    if (needs_.containers) TRY(site->pin_git());
     return site;
   }
 
  private:
   std::string image_;
+  image::Needs needs_;
 };
 
 }  // namespace
 
-Result<> check_ready(const wire::Plan& plan, const std::string& image) {
+Result<> check_ready(const wire::Plan& plan, const std::string& image, image::Needs needs) {
   TRY(check_fits_a_vm(plan));
   const auto fleet = TRY(Fleet::open());
-  TRY(fleet.blueprint(image, size_for(plan.boundary.limits, fleet.settings())));
+  TRY(fleet.blueprint(image, size_for(plan.boundary.limits, fleet.settings()), needs));
   return {};
 }
 
@@ -214,6 +229,7 @@ void reap_at_start() {
 
 }  // namespace lanekeep::vm
 
-std::unique_ptr<lanekeep::provider::Provider> lanekeep::provider::make_lima_provider(std::string image) {
-  return std::make_unique<vm::LimaProvider>(std::move(image));
+std::unique_ptr<lanekeep::provider::Provider> lanekeep::provider::make_lima_provider(std::string image,
+                                                                                     image::Needs needs) {
+  return std::make_unique<vm::LimaProvider>(std::move(image), needs);
 }

@@ -49,7 +49,8 @@ Result<int> create_vm(const Arguments& arguments) {
       return fail("--owner takes a process id, not '", arguments.get("--owner"), "'");
     task.owner = TRY(vm::token_of(static_cast<pid_t>(pid)));
   }
-  const auto blueprint = TRY(fleet.blueprint(arguments.get("--image"), settings.size));
+  const auto blueprint = TRY(fleet.blueprint(arguments.get("--image"), settings.size,
+                                             {.containers = arguments.has("--containers")}));
   TRY(interruption::watch());
   const auto record = TRY(fleet.acquire(blueprint, task)).record;
   vm::remark_on(record, blueprint.image);
@@ -177,6 +178,7 @@ std::vector<Command> vm_commands() {
                    disk,
                    {"--timeout", "TIME", "The VM's lifetime (default: 60m)"},
                    {"--owner", "PID", "End the VM when this process ends"},
+                   {"--containers", "", "Refuse an image that has no container engine"},
                    json},
        .run = create_vm},
       vm::exec_command(),

@@ -7,6 +7,7 @@
 #include "vmctl/provider/lima/commands/exec_events.hpp"
 #include "vmctl/provider/lima/commands/exec_plan.hpp"
 #include "vmctl/provider/lima/fleet.hpp"
+#include "vmctl/provider/lima/git_pin.hpp"
 #include "vmctl/provider/lima/guest.hpp"
 #include "vmctl/provider/lima/post_mortem.hpp"
 #include "vmctl/relay/relay.hpp"
@@ -67,11 +68,14 @@ Result<wire::Outcome> execute(const cli::Arguments& arguments, EventPrinter* pri
                               const run::StreamChoice& streams) {
   auto exec = TRY(plan_exec(arguments));
   const auto record = TRY(TRY(Fleet::open()).find_running(arguments.get("NAME")));
+  std::optional<GitPin> pin;
+  if (exec.plan.containers) pin = TRY(GitPin::hold(record, exec.plan.worktree));
   auto supervisor =
       TRY(start_supervisor(record, arguments.has("--root") ? GuestUser::kRoot : GuestUser::kAgent));
   ExecObserver observer(exec.broker.get(), printer);
   auto outcome = run::relay(std::move(supervisor), std::move(exec.plan), observer, streams);
   observer.finish();
+  if (pin && outcome) TRY(pin->release());
   return outcome.map_error([&](Error error) { return explained(record, std::move(error)); });
 }
 
@@ -105,10 +109,11 @@ cli::Command exec_command() {
                   {"--env", "NAME[=VALUE]", "Set a variable, or pass one of ours", cli::Count::kMany},
                   {"--timeout", "TIME", "End the command after this long, with status 124"},
                   {"--root", "", "Run as the guest's root, and not as the agent"},
-                  {"--guard", "", "Run under the scrubber, the shim and the guard; the next four imply it"},
+                  {"--guard", "", "Run under the scrubber, the shim and the guard; the next five imply it"},
                   {"--worktree", "FOLDER", "The work tree to guard (default: the --workdir)"},
                   {"--policy", "FILE", "Take the network, keys, variables and limits from this policy"},
                   {"--agent", "PRESET", "Set up an agent program and its key, as `lane run` does"},
+                  {"--containers", "", "Give the command a private Docker engine"},
                   {"--env-prefix", "PREFIX",
                    "Pass each variable PREFIXNAME as NAME, if the scrubber keeps it"},
                   {"--no-tty", "", "Use pipes, even on a terminal"},

@@ -13,7 +13,8 @@
 namespace lanekeep::vm {
 namespace {
 
-constexpr std::array kGuardedFlags{"--guard", "--policy", "--agent", "--worktree", "--env-prefix"};
+constexpr std::array kGuardedFlags{"--guard",    "--policy",     "--agent",
+                                   "--worktree", "--env-prefix", "--containers"};
 
 // These need a lane: its verdict, its prepared tree or its approvals. Passed over, they would seem to hold.
 Result<> check_needs_no_lane(const policy::Policy& policy) {
@@ -50,6 +51,7 @@ Result<run::Task> task_of(const cli::Arguments& arguments) {
     TRY(check_fits_a_vm({.boundary = task.policy.boundary}));
   }
   task.policy.own = {"**"};
+  if (arguments.has("--containers")) task.policy.containers = true;
   if (arguments.has("--agent")) {
     const auto agent = arguments.get("--agent");
     if (agent.empty()) return fail("--agent needs a preset's name, or a file's path");
@@ -84,6 +86,7 @@ Result<ExecPlan> guarded_plan(const cli::Arguments& arguments, const Environment
   const auto tree = path_join(kGuestWorkFolder, arguments.get("--worktree", arguments.get("--workdir")));
   auto& plan = exec.plan;
   plan = plan_for_guest(TRY(run::make_plan(task, "", {}, host, *exec.broker)), tree, {});
+  plan.containers = task.policy.containers;
   // No transfer of ours kept the hidden paths out of this tree, so the guard must hide them.
   plan.boundary = task.policy.boundary;
   policy::move_paths(plan.boundary, task.origin, tree);
