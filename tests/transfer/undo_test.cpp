@@ -140,6 +140,13 @@ TEST_F(Undo, CoversEveryRunOfAResumedLaneInItsOwnWorkTree) {
   EXPECT_EQ(read("README.md"), "sample\nmine\n");
 }
 
+TEST_F(Undo, OfALaneThatStaysFailedOffersNoStepThatNeedsItsWork) {
+  run_lane("", "touch a; git add a", 3);
+  ok("lane undo one");
+  EXPECT_THAT(ok("lane show one"), HasSubstr("next      lane report one\nor        lane discard one\n"));
+  EXPECT_THAT(sh("lane amend one --waive-refusals").err, HasSubstr("one was undone"));
+}
+
 TEST_F(Undo, KnowsAHugeFileWithoutReadingIt) {
   run_lane("", "truncate -s 2G huge");
   ok("lane undo one");

@@ -34,6 +34,7 @@ Strings next_steps(const registry::Lane& lane, const Json& manifest) {
   for (const auto& glob : own) own_flags += " --own " + shell_quote(glob);
 
   if (lane.state == registry::State::kCompleted) return {};
+  if (lane.fate == registry::Fate::kUndone) return {command("report"), command("discard")};
   if (lane.state == registry::State::kReady) {
     return {command("diff"), lane.place == registry::Place::kVm ? command("apply")
                                                                 : command("commit", " --brief-met -m TEXT")};

@@ -122,6 +122,8 @@ Result<Ended> amend(registry::Registry& registry, const registry::Lane& lane, co
                     std::string& conflict) {
   if (lane.state == registry::State::kCompleted)
     return fail(lane.name, " is completed, so there is nothing to amend");
+  if (lane.fate == registry::Fate::kUndone)
+    return fail(lane.name, " was undone, so there is nothing to amend");
   if (lane.owned.empty() && !amendment.more_owned.empty()) {
     return fail(lane.name, " is a read-only lane, which owns nothing; start a new lane with --own");
   }
