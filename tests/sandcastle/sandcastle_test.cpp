@@ -2,6 +2,7 @@
 // checks themselves are the *.test.ts files here.
 #include "common/sys/path.hpp"
 #include "tests/agents/support/stand_in.hpp"
+#include "tests/broker/rig/servers.hpp"
 #include "tests/support/manual.hpp"
 #include "tests/vm/support/vm_space.hpp"
 
@@ -48,6 +49,31 @@ TEST_F(Sandcastle, TheAgentIsGuardedUnaskedAndOnlyTheOperatorCommits) { check("r
 TEST_F(SandcastleSlow, ItWorksForAnOrdinaryUser) { check("run", User::kOrdinary); }
 TEST_F(SandcastleSlow, TheHandleKeepsItsContractAndRunsNothingOfTheAgents) { check("handle"); }
 TEST_F(SandcastleSlow, TheVmGoesWithItsOwner) { check("owner"); }
+
+TEST_F(SandcastleSlow, AHookInstallsFromThePolicysRegistryWithTheTokenOutside) {
+  VmSpace space;
+  install_provider(space);
+  space.use_own_cache();
+  space.ok("lane image build --package npm");
+  const Servers servers(space);
+  const StandIn registry(space, "registry", "$SERVERS");
+  registry.write("install.sh", concat("(", kLookAround, ") >../../found"));
+  space.environment["LANEKEEP_VM_MEMORY"] = "1GiB";
+  space.environment["NODE_EXTRA_CA_CERTS"] = space.environment["CA"];
+  space.write(space.home() + "/.npmrc",
+              servers.expand(concat(
+                  "registry=https://localhost:{TLS_REGISTRY}/npm/\n//localhost:{TLS_REGISTRY}/:_authToken=",
+                  kRegistryToken)));
+  space.write("package.json", R"({"dependencies": {"nosy": "1.0.0"}})");
+  space.ok(R"(echo node_modules >>.gitignore; git add -A; git commit -qm packages
+              echo '{"registries": ["npm"]}' >~/lane.jsonc; lane approve plan ~/lane.jsonc)");
+
+  const auto run = space.sh("node ../checks/tests/sandcastle/hook.js ~/lane.jsonc 'npm install' 'cat found'");
+  ASSERT_THAT(run, Exits(0));
+  EXPECT_THAT(registry.take_seen(), HasSubstr(".tgz with the token"));
+  EXPECT_THAT(run.out, HasSubstr("npm_lifecycle_event=postinstall"));
+  EXPECT_THAT(run.out, Not(HasSubstr(kRegistryToken)));
+}
 
 TEST_F(SandcastleSlow, TheManualsProgramsRunRealCodexWithABrokeredKey) {
   VmSpace space;
