@@ -13,6 +13,10 @@ constexpr std::array<std::string_view, 7> kEndingNames{
 
 }  // namespace
 
+std::string_view ending_name(wire::Ending ending) {
+  return kEndingNames.at(static_cast<std::size_t>(ending));
+}
+
 int exit_status(const Report& report) {
   using evidence::VerdictCode;
   const auto code = report.verdict.code;
@@ -48,9 +52,8 @@ Result<Report> recorded_run(const Json& manifest) {
 Json encode(const Report& report) {
   Json command{{"exit", nullptr}, {"ending", "lost"}, {"reason", ""}};
   if (const auto& outcome = report.outcome) {
-    command = {{"exit", outcome->status},
-               {"ending", kEndingNames.at(static_cast<std::size_t>(outcome->ending))},
-               {"reason", outcome->reason}};
+    command = {
+        {"exit", outcome->status}, {"ending", ending_name(outcome->ending)}, {"reason", outcome->reason}};
   }
   Json json{{"exit", exit_status(report)}, {"faults", report.faults}, {"command", command}};
   json.update(encode(report.verdict, report.findings));

@@ -17,6 +17,9 @@ struct Report {
   Strings faults;  // Failures of `lane` itself.
 };
 
+// As JSON spells it.
+std::string_view ending_name(wire::Ending ending);
+
 // The first that applies: 125 a fault; 3 git boundary; 1 ownership; 124 time limit; the command's own;
 // 2 no changes; 0.
 int exit_status(const Report& report);

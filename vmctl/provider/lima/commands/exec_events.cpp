@@ -5,12 +5,10 @@
 #include "common/sys/file.hpp"
 #include "common/wire/frame.hpp"
 #include "common/wire/json.hpp"
+#include "vmctl/run/report.hpp"
 
 namespace lanekeep::vm {
 namespace {
-
-constexpr std::array kEndingNames{"exited",       "signaled",      "not-started", "time-limit",
-                                  "memory-limit", "process-limit", "disk-limit"};
 
 void print_event(const Json& event) { print(to_json_text(event) + '\n'); }
 
@@ -33,7 +31,7 @@ void EventPrinter::finish(const Result<wire::Outcome>& outcome) {
   if (!outcome) return print_event({{"event", "error"}, {"message", outcome.error().message}});
   print_event({{"event", "exit"},
                {"status", outcome->status},
-               {"ending", kEndingNames.at(static_cast<std::size_t>(outcome->ending))},
+               {"ending", run::ending_name(outcome->ending)},
                {"reason", outcome->reason}});
 }
 
