@@ -130,7 +130,7 @@ TEST_F(Installs, TarballNeedsOnlyGitOnAnotherReleaseWhoseAppArmorReadsTheProfile
 }
 
 TEST(Deb, LintianFindsNoErrorOrWarning) {
-  if (!find_program("lintian", variable("PATH"))) GTEST_SKIP() << "lintian is installed by ./dev test --all";
+  if (!find_program("lintian", variable("PATH"))) GTEST_SKIP() << "lintian is not installed";
   EXPECT_EQ(as_caller("lintian --allow-root --fail-on none " + packages().deb), "");
 }
 
