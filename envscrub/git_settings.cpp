@@ -6,11 +6,11 @@
 #include <array>
 
 #include "common/git/config.hpp"
+#include "common/git/user_files.hpp"
 #include "common/git/wildcard.hpp"
 #include "common/sys/file.hpp"
 #include "common/sys/path.hpp"
 #include "common/sys/spawn.hpp"
-#include "common/git/user_files.hpp"
 
 namespace lanekeep::envscrub {
 namespace {
@@ -62,13 +62,10 @@ std::string system_config(const Environment& environment) {
 Result<std::map<std::string, std::string>> carried_git_settings(const Environment& environment,
                                                                 const git::Repository& repository) {
   const auto home = variable(environment, "HOME");
-  auto settings = TRY(git::read_config(git::config_files_outside(environment, system_config(environment)), {repository.git_folder, home}));
-  for (int i = 0; environment.contains(concat("GIT_CONFIG_KEY_", i)); ++i) {
-    if (parse_number(variable(environment, "GIT_CONFIG_COUNT")).value_or(0) <= static_cast<unsigned>(i))
-      break;
-    settings.push_back({git::canonical_key(variable(environment, concat("GIT_CONFIG_KEY_", i))),
-                        variable(environment, concat("GIT_CONFIG_VALUE_", i))});
-  }
+  auto settings = TRY(git::read_config(git::config_files_outside(environment, system_config(environment)),
+                                       {repository.git_folder, home}));
+  std::ranges::copy(git::counted_settings(environment).value_or(git::Settings{}),
+                    std::back_inserter(settings));
 
   git::Settings carried;
   std::ranges::copy_if(settings, std::back_inserter(carried), is_carried);

@@ -8,9 +8,6 @@
 
 namespace lanekeep::envscrub {
 
-// The ways that `value` is commonly written: as it is, in a URL, in JSON, and anywhere within base64.
-Strings spellings_of(std::string_view value);
-
 // An Aho-Corasick automaton: linear whatever the input, and its depth is exactly what must be held back.
 class ValueScanner {
  public:

@@ -11,6 +11,7 @@ namespace lanekeep::envscrub {
 namespace {
 
 constexpr std::size_t kSlice = std::size_t{64} << 10;  // Bounds memory, however much is fed at once.
+constexpr std::size_t kMostPatterns = 1000;            // Each makes its own pass over every byte.
 
 }  // namespace
 
@@ -69,6 +70,8 @@ struct Redactor::State {
 };
 
 Result<Redactor> Redactor::make(const RedactionRules& rules) {
+  if (rules.patterns.size() > kMostPatterns)
+    return fail("there are more than ", kMostPatterns, " redaction patterns; join some with |");
   auto state = std::make_unique<State>();
   state->values = rules.values;
   for (const auto& pattern : rules.patterns) {

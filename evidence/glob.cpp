@@ -12,6 +12,9 @@ namespace {
 
 using Characters = Glob::Characters;
 
+// Two globs can take the product of their lengths, and two lists the product of theirs.
+constexpr std::size_t kMostOverlapSteps = 1'000'000;
+
 // A byte that is not UTF-8 is a character of its own, numbered among the surrogates, which UTF-8 never holds.
 constexpr char32_t kStrayBytes = 0xDC00;
 
@@ -161,7 +164,7 @@ bool Glob::matches(std::string_view path) const {
 }
 
 // Searches both automata at once, breadth first, so that the witness is short.
-std::optional<std::string> Glob::common_path(const Glob& other) const {
+std::optional<std::string> Glob::common_path(const Glob& other, std::size_t& steps) const {
   struct Place {
     std::size_t mine, theirs;
     NameSoFar name;
@@ -175,7 +178,7 @@ std::optional<std::string> Glob::common_path(const Glob& other) const {
       places.push_back(place);
     }
   };
-  for (std::size_t at = 0; at < places.size(); ++at) {
+  for (std::size_t at = 0; at < places.size(); ++at, ++steps) {
     const auto here = places[at];
     const auto& mine = states_[here.mine];
     const auto& theirs = other.states_[here.theirs];
@@ -209,7 +212,13 @@ std::optional<std::string> Glob::matched_folder_of(const Glob& other) const {
 }
 
 std::optional<std::string> Glob::overlap(const Glob& other) const {
-  if (auto path = common_path(other)) return path;
+  std::size_t steps = 0;
+  return overlap(other, steps);
+}
+
+std::optional<std::string> Glob::overlap(const Glob& other, std::size_t& steps) const {
+  if (!prefix_.starts_with(other.prefix_) && !other.prefix_.starts_with(prefix_)) return std::nullopt;
+  if (auto path = common_path(other, steps)) return path;
   if (auto folder = matched_folder_of(other)) return folder;
   return other.matched_folder_of(*this);
 }
@@ -218,12 +227,17 @@ bool owns(const Strings& globs, std::string_view path) {
   return std::any_of(globs.begin(), globs.end(), [&](const auto& glob) { return Glob(glob).matches(path); });
 }
 
-std::optional<Overlap> overlap(const Strings& left, const Strings& right) {
+Result<std::optional<Overlap>> overlap(const Strings& left, const Strings& right) {
+  std::size_t steps = 0;
   const std::vector<Glob> theirs(right.begin(), right.end());
   for (const auto& text : left) {
     const Glob mine(text);
     for (std::size_t i = 0; i < right.size(); ++i) {
-      if (auto path = mine.overlap(theirs[i])) return Overlap{text, right[i], std::move(*path)};
+      if (steps > kMostOverlapSteps) {
+        return fail("the owned paths take more than ", kMostOverlapSteps,
+                    " steps to compare; use fewer globs, or start each with its folder");
+      }
+      if (auto path = mine.overlap(theirs[i], steps)) return Overlap{text, right[i], std::move(*path)};
     }
   }
   return std::nullopt;

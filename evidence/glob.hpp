@@ -16,6 +16,9 @@ inline constexpr std::size_t kLongestGlob = 1024;
 // A glob as typed (`./src/`, `src\parser`) in its plain form, or why it cannot be one.
 Result<std::string> normalise_glob(std::string_view typed);
 
+// What to type, or store, so that `normalise_glob` gives `normalised` again: `!x` would be a negation.
+std::string as_typed(const std::string& normalised);
+
 // A glob that owns `path`, whatever bytes it holds.
 std::string glob_for(std::string_view path);
 
@@ -27,6 +30,8 @@ class Glob {
   [[nodiscard]] bool matches(std::string_view path) const;
   // A path that both match; else a folder that one spells out and the other matches.
   [[nodiscard]] std::optional<std::string> overlap(const Glob& other) const;
+  // The same, and adds the work that it took to `steps`.
+  [[nodiscard]] std::optional<std::string> overlap(const Glob& other, std::size_t& steps) const;
 
   struct Characters {
     std::vector<std::pair<char32_t, char32_t>> ranges;
@@ -47,7 +52,7 @@ class Glob {
     bool accepts = false;
   };
 
-  [[nodiscard]] std::optional<std::string> common_path(const Glob& other) const;
+  [[nodiscard]] std::optional<std::string> common_path(const Glob& other, std::size_t& steps) const;
   [[nodiscard]] std::optional<std::string> matched_folder_of(const Glob& other) const;
 
   std::string prefix_;  // What comes before the first wildcard.
@@ -63,7 +68,8 @@ struct Overlap {
   std::string path;  // The witness.
 };
 
-// The first pair of normalised globs, one from each side, that overlap.
-std::optional<Overlap> overlap(const Strings& left, const Strings& right);
+// The first pair of normalised globs, one from each side, that overlap. Fails where that takes too long to
+// tell.
+Result<std::optional<Overlap>> overlap(const Strings& left, const Strings& right);
 
 }  // namespace lanekeep::evidence

@@ -31,7 +31,8 @@ Result<std::string> with_plain_slashes(std::string_view text) {
 
 Result<std::string> plain_form(std::string_view typed) {
   if (typed.empty()) return fail("is empty; ** owns everything");
-  if (typed.size() > kLongestGlob) return fail("is longer than ", kLongestGlob, " bytes");
+  const auto too_long = [] { return fail("is longer than ", kLongestGlob, " bytes"); };
+  if (typed.size() > 2 * kLongestGlob) return too_long();
   if (contains(typed, {"\0", 1})) return fail("holds a NUL, which no path does");
   if (typed[0] == '!')
     return fail("is a negation; list what is owned, or write ./! for a name that starts so");
@@ -48,6 +49,7 @@ Result<std::string> plain_form(std::string_view typed) {
   auto glob = join(names, "/");
   const bool wild = glob.find_first_of("*?[") != std::string::npos;
   if (wild && text.ends_with('/') && names.back() != "**") glob += "/**";
+  if (glob.size() > kLongestGlob) return too_long();
   return glob;
 }
 
@@ -66,6 +68,10 @@ Result<std::string> normalise_glob(std::string_view typed) {
   return fail("the glob '", printable(typed.substr(0, 80)), "' ", glob.error().message);
 }
 
+std::string as_typed(const std::string& normalised) {
+  return normalise_glob(normalised).value_or("") == normalised ? normalised : concat("./", normalised, "/.");
+}
+
 std::string glob_for(std::string_view path) {
   std::string glob;
   std::size_t last_folder = 0;
@@ -73,7 +79,8 @@ std::string glob_for(std::string_view path) {
     const auto character = rest.substr(0, std::max<std::size_t>(utf8_length(rest), 1));
     const bool outermost = glob.empty() || rest.size() == 1;
     rest.remove_prefix(character.size());
-    if (printable(character) != character || (glob.empty() && character == "!")) {
+    if (printable(character) != character ||
+        (glob.empty() && (character == "!" || without_bom(character).empty()))) {
       glob += '?';  // It could not be shown, or typed.
     } else if (contains("*?[{\\", character) || (outermost && contains(" ~", character)) ||
                (glob.size() == 1 && character == ":")) {

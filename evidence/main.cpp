@@ -67,8 +67,8 @@ Result<int> run_check(const Request& request) {
   return static_cast<int>(verdict.code);
 }
 
-int run_overlap(const Request& request) {
-  const auto found = overlap(request.globs, request.with);
+Result<int> run_overlap(const Request& request) {
+  const auto found = TRY(overlap(request.globs, request.with));
   if (request.json) {
     Json json{{"version", 1}, {"overlap", found.has_value()}};
     if (found) json.update({{"path", found->path}, {"globs", Strings{found->left, found->right}}});

@@ -30,10 +30,4 @@ Invocation parse_invocation(Words words, Environment environment);
 // Reads global options from the front of `words` and makes the rest the command, as for an alias's expansion.
 void read_words(Invocation& invocation, Words words);
 
-// An alias's words, split as git splits them. Empty when a quote is left open.
-Strings split_alias(std::string_view text);
-
-// The settings as a value for GIT_CONFIG_PARAMETERS.
-std::string format_parameters(const git::Settings& settings);
-
 }  // namespace lanekeep::shim

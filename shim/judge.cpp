@@ -4,6 +4,7 @@
 
 #include "shim/command_tables.hpp"
 #include "shim/commands.hpp"
+#include "shim/quoting.hpp"
 #include "shim/settings.hpp"
 #include "shim/slips.hpp"
 
@@ -41,9 +42,11 @@ Ruling rule_through_aliases(Invocation& call, Lookups& lookups) {
     }
     if (alias->starts_with('!')) return {Kind::kExec, concat("the alias ", name, " runs a shell command")};
     auto words = split_alias(*alias);
-    if (words.empty() || std::ranges::count(chain, name) > 0 || chain.size() == kLongestAliasChain) {
+    if (words.empty() || std::ranges::count(chain, name) > 0) {
       return {Kind::kUnknown, concat("the alias ", name, " is malformed or circular")};
     }
+    if (chain.size() == kLongestAliasChain)
+      return {Kind::kUnknown, concat("it leads through more than ", kLongestAliasChain, " aliases")};
     chain.push_back(name);
     words.insert(words.end(), call.command.begin() + 1, call.command.end());
     read_words(call, words);

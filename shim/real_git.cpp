@@ -4,6 +4,7 @@
 
 #include "common/sys/path.hpp"
 #include "common/sys/spawn.hpp"
+#include "shim/quoting.hpp"
 #include "shim/settings.hpp"
 #include "shim/syntax.hpp"
 

@@ -46,13 +46,14 @@ std::string advice_for(const Decision& decision, bool in_lane) {
 
 Strings masked(Words words) {
   Strings safe;
+  const bool configures = std::ranges::count(words, "config") > 0;
   bool value_is_secret = false;
   for (const auto& word : words) {
     const bool option = word.starts_with('-');
     safe.push_back(value_is_secret && !option ? std::string(secrets::kMask)
                                               : secrets::mask_credentials(word));
     // `config http.extraHeader VALUE`, or `--password VALUE`.
-    const bool key = contains(word, ".") && std::ranges::count(words, "config") > 0;
+    const bool key = configures && contains(word, ".");
     value_is_secret = (option || key) && !contains(word, "=") &&
                       secrets::names_credential(word.substr(word.rfind('.') + 1));
   }

@@ -2,22 +2,15 @@
 
 #include <algorithm>
 
-#include "common/git/wildcard.hpp"
 #include "common/sys/file.hpp"
 #include "common/sys/path.hpp"
 #include "shim/command_tables.hpp"
+#include "shim/pushes.hpp"
 
 namespace lanekeep::shim {
 namespace {
 
 constexpr std::size_t kLongestPointer = 8192;
-
-// Commands that send a repository's content away by some other route than `git push`.
-constexpr std::string_view kSenders =
-    "http-push send-email imap-send cvsexportcommit remote-ext remote-fd remote-ftp remote-ftps remote-http "
-    "remote-https";
-constexpr auto kSendingSubcommands = std::to_array<std::pair<std::string_view, std::string_view>>(
-    {{"lfs", "push"}, {"svn", "dcommit set-tree commit-diff branch tag"}, {"p4", "submit commit"}});
 
 // These need no repository, and then work on the current folder.
 constexpr std::string_view kFolderCommands =
@@ -133,76 +126,6 @@ std::optional<std::string> config_file(const Invocation& call, const std::string
   return std::nullopt;
 }
 
-Strings values_of(const git::Settings& settings, const std::string& key) {
-  Strings values;
-  for (const auto& setting : settings) {
-    if (setting.key == key && setting.value) values.push_back(*setting.value);
-  }
-  return values;
-}
-
-// By the longest url.BASE.insteadOf, or its like, that the URL starts with.
-std::optional<std::string> rewritten(const git::Settings& settings, const std::string& url,
-                                     std::string_view name) {
-  std::optional<std::string> best;
-  std::size_t longest = 0;
-  for (const auto& [key, prefix] : settings) {
-    if (!git::fits(concat("url.*.", name), key) || !prefix || !url.starts_with(*prefix)) continue;
-    if (best && prefix->size() <= longest) continue;
-    longest = prefix->size();
-    best = key.substr(4, key.size() - name.size() - 5) + url.substr(longest);
-  }
-  return best;
-}
-
-std::string default_remote(const git::Settings& settings, const std::string& branch) {
-  for (const auto& key : {concat("branch.", branch, ".pushremote"), concat("remote.pushdefault"),
-                          concat("branch.", branch, ".remote")}) {
-    if (auto remote = git::value_of(settings, key)) return *remote;
-  }
-  // Git takes the only remote there is, whatever its name.
-  Strings names;
-  for (const auto& setting : settings) {
-    if (git::fits("remote.*.url", setting.key))
-      names.push_back(setting.key.substr(7, setting.key.size() - 11));
-  }
-  return !names.empty() && std::ranges::count(names, names[0]) == std::ssize(names) ? names[0] : "origin";
-}
-
-Strings push_urls(const Invocation& call, std::string remote, Lookups& lookups) {
-  auto settings = lookups.stored_settings(call);
-  settings.insert(settings.end(), call.settings.begin(), call.settings.end());
-  if (remote.empty()) remote = default_remote(settings, lookups.current_branch(call));
-  auto urls = values_of(settings, concat("remote.", remote, ".pushurl"));
-  const bool own = !urls.empty();
-  if (!own) urls = values_of(settings, concat("remote.", remote, ".url"));
-  if (urls.empty()) urls = {remote};
-  for (auto& url : urls) {
-    const auto for_push = own ? std::nullopt : rewritten(settings, url, "pushinsteadof");
-    url = for_push.value_or(rewritten(settings, url, "insteadof").value_or(url));
-  }
-  return urls;
-}
-
-// The remote that the call pushes to; empty for the default one.
-std::optional<std::string> pushed_remote(const Invocation& call) {
-  if (call.subcommand() == "subtree") {
-    const auto operands =
-        parse_options({"P,prefix= annotate= b,branch= onto= m,message="}, call.arguments()).operands;
-    return operands.size() > 1 && operands[0] == "push" ? std::optional(operands[1]) : std::nullopt;
-  }
-  if (!among("push send-pack", call.subcommand())) return std::nullopt;
-  const auto parsed = parse_options(syntax::kPush, call.arguments());
-  return parsed.operands.empty() ? parsed.value("repo") : parsed.operands[0];
-}
-
-bool is_sender(const Invocation& call) {
-  const auto operands = parse_options({}, call.arguments()).operands;
-  return among(kSenders, call.subcommand()) || std::ranges::any_of(kSendingSubcommands, [&](const auto& row) {
-           return row.first == call.subcommand() && !operands.empty() && among(row.second, operands[0]);
-         });
-}
-
 // ls-remote and the servers are aimed at the repository that they name, wherever they are run.
 std::optional<Target> named_target(const Invocation& call, const std::string& folder) {
   const auto name = call.subcommand();
@@ -249,9 +172,9 @@ Target target_of(const Invocation& call, Lookups& lookups) {
   if (target.paths.empty() && among(kFolderCommands, name)) target.paths = {folder};
 
   target.sends = is_sender(call);
-  const auto remote = pushed_remote(call);
-  target.pushes = target.sends || remote;
-  for (const auto& url : remote ? push_urls(call, *remote, lookups) : Strings{}) {
+  const auto urls = push_urls(call, lookups);
+  target.pushes = target.sends || !urls.empty();
+  for (const auto& url : urls) {
     const auto path = local_path(call, url);
     if (path && !target.paths.empty()) add_named_repository(target, *path);
     target.sends |= !path;

@@ -47,7 +47,8 @@ class ConfigReader {
  private:
   Result<> read(const std::string& file, int depth, Settings& settings) {
     if (depth > kDeepestInclude || ++opened_ > kMostIncludes) {
-      return fail(file, " is included too deeply or too often; remove the circular include");
+      return fail(file, " is past the limit of ", kMostIncludes, " includes, ", kDeepestInclude,
+                  " deep; remove the circular include");
     }
     const auto text = read_file(file);
     if (!text && (text.error().code == ENOENT || text.error().code == ENOTDIR)) return {};

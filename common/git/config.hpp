@@ -26,6 +26,9 @@ std::string canonical_key(std::string_view key);
 Result<Settings> parse_config(std::string_view text);
 std::string format_config(const Settings& settings);
 
+// The settings in GIT_CONFIG_COUNT, GIT_CONFIG_KEY_n and GIT_CONFIG_VALUE_n. Fails where git would.
+Result<Settings> counted_settings(const Environment& environment);
+
 // The last value given for `key`.
 std::optional<std::string> value_of(const Settings& settings, std::string_view key);
 bool is_true(const std::optional<std::string>& value);

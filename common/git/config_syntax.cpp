@@ -136,6 +136,21 @@ std::string format_config(const Settings& settings) {
   return text;
 }
 
+Result<Settings> counted_settings(const Environment& environment) {
+  const auto text = variable(environment, "GIT_CONFIG_COUNT");
+  const auto count = text.empty() ? 0 : parse_number(trim(text));
+  if (!count) return fail("GIT_CONFIG_COUNT is not a number");
+  Settings settings;
+  for (std::uint64_t i = 0; i < *count; ++i) {
+    const auto key = environment.find(concat("GIT_CONFIG_KEY_", i));
+    const auto value = environment.find(concat("GIT_CONFIG_VALUE_", i));
+    if (key == environment.end() || value == environment.end())
+      return fail("GIT_CONFIG_COUNT counts a setting number ", i, " that is not there");
+    settings.push_back({canonical_key(key->second), value->second});
+  }
+  return settings;
+}
+
 std::optional<std::string> value_of(const Settings& settings, std::string_view key) {
   const auto found =
       std::find_if(settings.rbegin(), settings.rend(), [&](const auto& s) { return s.key == key; });

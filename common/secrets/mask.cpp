@@ -37,6 +37,7 @@ std::string mask_shapes(std::string_view text) {
 // Over ssh the user's name is an account, and stays. Over anything else it may itself be the token.
 std::string replace_user_info(std::string_view text, std::string_view replacement) {
   std::string replaced;
+  auto from_stop = text;  // From the next @ or space on. Kept, so that a run of URLs is searched once.
   for (auto mark = text.find("://"); mark != kNone; mark = text.find("://")) {
     const bool ssh = text.substr(0, mark).ends_with("ssh");
     replaced += text.substr(0, mark + 3);
@@ -46,8 +47,10 @@ std::string replace_user_info(std::string_view text, std::string_view replacemen
     if (const auto colon = text.find_first_of(":/ \t\n[");
         at_sign == kNone && colon != kNone && text[colon] == ':') {
       const auto after = text.find_first_not_of("0123456789", colon + 1);
-      if (after != kNone && text[after] != '/')
-        at_sign = text.substr(0, text.find_first_of(" \t\n")).find('@');
+      if (from_stop.size() > text.size())
+        from_stop = text.substr(std::min(text.find_first_of("@ \t\n"), text.size()));
+      if (after != kNone && text[after] != '/' && from_stop.starts_with('@'))
+        at_sign = text.size() - from_stop.size();
     }
     if (at_sign == kNone) continue;
     const auto colon = text.substr(0, at_sign).find(':');

@@ -42,7 +42,8 @@ struct Reader::State {
   std::array<char, kPiece> output;
 
   Result<std::size_t> read_input() {
-    if (header_bytes > kLongestHeader) return fail("the archive has an overlong header");
+    if (header_bytes > kLongestHeader)
+      return fail("the archive has a header of more than ", kLongestHeader >> 10, " KiB");
     for (;;) {
       if (check) TRY(check());
       const auto count = ::read(fd, input.data(), input.size());

@@ -10,6 +10,9 @@ namespace lanekeep::wire {
 namespace {
 
 constexpr std::array<std::string_view, 3> kStatusNames{"enforced", "partial", "off"};
+// `describe` pads each name to the longest, so both are bounded.
+constexpr std::size_t kMostProtections = 64;
+constexpr std::size_t kLongestProtectionName = 64;
 
 }  // namespace
 
@@ -42,6 +45,10 @@ Result<Contract> decode_contract(const Json& json) {
   return decoding("contract", [&] {
     Contract contract;
     for (const auto& [name, entry] : json.get_ref<const Json::object_t&>()) {
+      if (contract.size() == kMostProtections || name.size() > kLongestProtectionName) {
+        throw std::length_error(concat("it may have at most ", kMostProtections,
+                                       " protections, with names of ", kLongestProtectionName, " bytes"));
+      }
       contract.push_back(
           {name, enum_from<Status>(kStatusNames, entry.at("status")), entry.at("by"), entry.at("detail")});
     }

@@ -26,9 +26,11 @@ Result<std::optional<Frame>> take_frame(std::string_view& bytes) {
   if (bytes.size() < kFrameHeader) return std::nullopt;
   const auto type = static_cast<FrameType>(bytes[0]);
   const std::size_t length = word_at(bytes, 5);
-  if (type < FrameType::kData || type > FrameType::kWish || length > kLongestPayload) {
+  if (type < FrameType::kData || type > FrameType::kWish) {
     return fail("the lane's channel carried something that is not a frame");
   }
+  if (length > kLongestPayload)
+    return fail("the lane's channel carried a frame of more than ", kLongestPayload >> 20, " MiB");
   if (bytes.size() < kFrameHeader + length) return std::nullopt;
   const Frame frame{type, word_at(bytes, 1), bytes.substr(kFrameHeader, length)};
   bytes.remove_prefix(kFrameHeader + length);

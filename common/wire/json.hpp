@@ -15,6 +15,8 @@ using Json = nlohmann::ordered_json;
 inline constexpr int kDeepestJson = 64;
 
 Result<Json> parse_json(std::string_view text);
+// For use within `decoding`.
+Json from_msgpack(std::string_view bytes);
 
 // Invalid UTF-8 becomes U+FFFD. With no indent the text is one line, without its newline.
 std::string to_json_text(const Json& json, int indent = -1);

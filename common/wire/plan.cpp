@@ -68,7 +68,7 @@ std::string encode(const Plan& plan) {
 
 Result<Plan> decode_plan(std::string_view bytes) {
   return decoding("plan", [&] {
-    const auto json = Json::from_msgpack(bytes);
+    const auto json = from_msgpack(bytes);
     if (json.at("version") != kPlanVersion) {
       throw std::invalid_argument("lane and lane-guest are of different releases; run `lane image build`");
     }

@@ -164,12 +164,14 @@ Result<> serve_mcp() {
     if (count < 0) return fail_errno("cannot read a request");
     ended = count == 0;
     unread.append(buffer.data(), count);
+    // A read is shorter than the limit, so only the first line can be past it.
+    if (std::min(unread.find('\n'), unread.size()) > kLongestLine)
+      return fail("a request is one line of at most ", kLongestLine >> 20, " MiB");
     const auto whole = ended ? unread.size() : unread.rfind('\n') + 1;
     for (const auto& line : split(std::string_view(unread).substr(0, whole), '\n')) {
       if (const auto text = trim(without_bom(line)); !text.empty()) server.take_line(text);
     }
     unread.erase(0, whole);
-    if (unread.size() > kLongestLine) return fail("a request is one line of at most 1 MiB");
   }
   return {};
 }

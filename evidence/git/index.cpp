@@ -57,16 +57,19 @@ bool in_index_order(const IndexEntry& a, const IndexEntry& b) {
 }
 
 // Version 4 gives each path as the one before, less some bytes, plus others.
-std::string_view next_path(IndexCursor& cursor, std::string_view previous, std::deque<std::string>& blocks) {
+Result<std::string_view> next_path(IndexCursor& cursor, std::string_view previous,
+                                   std::deque<std::string>& blocks) {
+  constexpr std::size_t kBlock = 16 * kLongestPath;
+  constexpr std::size_t kMostPathBytes = std::size_t{2} << 30;
   const auto dropped = cursor.varint();
   const auto added = cursor.text();
-  if (dropped > previous.size() || previous.size() - dropped + added.size() > kLongestPath ||
-      blocks.size() > 8192) {
-    cursor.sound = false;
-    return {};
-  }
+  if (dropped > previous.size()) return fail("it is cut short or damaged");
+  if (previous.size() - dropped + added.size() > kLongestPath)
+    return fail("it has a path of more than ", kLongestPath, " bytes");
+  if (blocks.size() * kBlock > kMostPathBytes)
+    return fail("its paths come to more than ", kMostPathBytes >> 30, " GiB");
   if (blocks.empty() || blocks.back().capacity() - blocks.back().size() < kLongestPath) {
-    blocks.emplace_back().reserve(16 * kLongestPath);
+    blocks.emplace_back().reserve(kBlock);
   }
   auto& block = blocks.back();
   const auto start = block.size();
@@ -93,7 +96,7 @@ Result<IndexFile> parse_index_file(std::string_view bytes, HashKind hash, std::d
     IndexEntry entry{.fields = cursor.take(40 + id_length(hash)).data(), .hash = hash};
     entry.flags = static_cast<std::uint16_t>(cursor.number(2));
     if ((entry.flags & 0x4000) != 0) entry.more_flags = static_cast<std::uint16_t>(cursor.number(2));
-    previous = entry.path = version == 4 ? next_path(cursor, previous, paths) : cursor.text();
+    previous = entry.path = version == 4 ? TRY(next_path(cursor, previous, paths)) : cursor.text();
     if (!cursor.sound || entry.mode() == 0) return fail("it is cut short or damaged");
     if (version < 4) cursor.take(-static_cast<std::size_t>(cursor.rest.data() - entry.fields) % 8);
     file.entries.push_back(entry);

@@ -172,11 +172,12 @@ class Capture {
 
   Result<std::string> ignore_text_of(const FolderToCapture& task, int folder,
                                      const std::vector<Listed>& listing) {
+    constexpr std::size_t kLongestIgnoreFile = std::size_t{100} << 20;
     const auto* listed = find_listed(listing, ".gitignore");
     std::string text;
     // Git too passes over one that is a symlink, unreadable or huge.
     if (listed != nullptr && is_regular(listed->status.type) &&
-        listed->status.stamp.size <= std::size_t{100} << 20 &&
+        listed->status.stamp.size <= kLongestIgnoreFile &&
         !read_pieces({folder, listed->name, listed->status}, append_to(text))) {
       text.clear();
     }

@@ -9,8 +9,8 @@
 
 #include "common/sys/file.hpp"
 #include "common/sys/path.hpp"
-#include "evidence/tree/walk.hpp"
 #include "common/sys/pieces.hpp"
+#include "evidence/tree/walk.hpp"
 
 namespace lanekeep::evidence {
 namespace {
@@ -201,7 +201,8 @@ Result<std::string> text_if_any(const std::string& path) {
   const auto file = MappedFile::open(path);
   if (!file && (file.error().code == ENOENT || file.error().code == ENOTDIR)) return "";
   if (!file) return tl::unexpected(file.error());
-  if (file->bytes().size() > std::size_t{256} << 20) return fail(path, " is larger than 256 MiB");
+  constexpr std::size_t kLongestText = std::size_t{256} << 20;
+  if (file->bytes().size() > kLongestText) return fail(path, " is larger than ", kLongestText >> 20, " MiB");
   return std::string(file->bytes());
 }
 

@@ -162,8 +162,12 @@ Result<> check_unpacked(const Snapshot& snapshot, bool sound) {
     return scope.checkout.hash == HashKind::kSha1 || scope.checkout.hash == HashKind::kSha256;
   };
   const auto in_a_scope = [&](const Folder& folder) { return folder.scope < scopes.size(); };
-  if (!sound || snapshot.folder("") == nullptr || !std::all_of(scopes.begin(), scopes.end(), known_hash) ||
-      !std::all_of(snapshot.folders.begin(), snapshot.folders.end(), in_a_scope)) {
+  const auto& folders = snapshot.folders;
+  const bool in_order =
+      std::ranges::adjacent_find(folders, std::greater_equal(), &Folder::path) == folders.end();
+  if (!sound || !in_order || snapshot.folder("") == nullptr ||
+      !std::all_of(scopes.begin(), scopes.end(), known_hash) ||
+      !std::all_of(folders.begin(), folders.end(), in_a_scope)) {
     return fail("is cut short or damaged");
   }
   return {};

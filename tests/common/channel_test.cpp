@@ -55,7 +55,7 @@ TEST(Channel, APeerThatBreaksTheRulesIsCutOff) {
   };
   const std::vector<std::pair<std::string, std::string>> cases{
       {"Welcome to the guest!\n", "not a frame"},
-      {std::string("\x01\0\0\0\x01\x7f\0\0\0", 9), "not a frame"},
+      {std::string("\x01\0\0\0\x01\x7f\0\0\0", 9), "more than 16 MiB"},
       {frame(FrameType::kCredit, "1"), "false credit"},
       {frame(FrameType::kData, std::string(Channel::kWindow + 1, 'x')), "overran"},
       {frame(FrameType::kData, "cut short").substr(0, 12), "connection to the lane was lost"},

@@ -1,6 +1,7 @@
 #include <random>
 
 #include "common/wire/json.hpp"
+#include "shim/quoting.hpp"
 #include "shim/refusing.hpp"
 #include "tests/support/workspace.hpp"
 

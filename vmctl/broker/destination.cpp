@@ -39,10 +39,8 @@ bool ends_in_number(std::string_view name) {
 }
 
 bool is_host_name(const std::string& name) {
-  const auto labels = split(name, '.');
-  return !name.empty() && name.size() <= kLongestName && join(labels, ".") == name &&
-         made_of(name, "abcdefghijklmnopqrstuvwxyz0123456789-_.") &&
-         std::ranges::all_of(labels, [](const auto& label) { return label.size() <= kLongestLabel; });
+  return !name.empty() && join(split(name, '.'), ".") == name &&
+         made_of(name, "abcdefghijklmnopqrstuvwxyz0123456789-_.");
 }
 
 }  // namespace
@@ -52,8 +50,12 @@ std::string Destination::bracketed_host() const {
 }
 
 Result<std::string> normalise_host(std::string_view host) {
+  const auto too_long = [] {
+    return fail("a host name has at most ", kLongestName, " characters, and ", kLongestLabel,
+                " between dots");
+  };
   // An international name shrinks to a quarter at most.
-  if (host.size() > 4 * kLongestName) return fail("a host name has at most ", kLongestName, " characters");
+  if (host.size() > 4 * kLongestName) return too_long();
   if (host.find('\0') != kNowhere) return fail("'", printable(host), "' is not a host name");
   if (host.starts_with('[') && host.ends_with(']') && contains(host, ":")) {
     const auto address = Address::parse(std::string(host.substr(1, host.size() - 2)));
@@ -62,6 +64,8 @@ Result<std::string> normalise_host(std::string_view host) {
   }
   auto name = TRY(to_ascii(host));
   if (name.ends_with('.')) name.pop_back();
+  const auto is_long = [](const auto& label) { return label.size() > kLongestLabel; };
+  if (name.size() > kLongestName || std::ranges::any_of(split(name, '.'), is_long)) return too_long();
   if (!is_host_name(name)) return fail("'", printable(host), "' is not a host name");
   if (!ends_in_number(name)) return name;
   in_addr number{};

@@ -32,6 +32,7 @@ Result<std::string> read_source(const Secret& secret, const Setting& setting) {
   }
   const auto found = setting.environment.find(secret.from.substr(4));
   if (found == setting.environment.end()) return fail("that variable is not set; export it first");
+  if (found->second.size() > kLongestKey) return fail("it is longer than ", kLongestKey >> 10, " KiB");
   return found->second;
 }
 

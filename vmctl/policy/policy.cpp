@@ -5,6 +5,7 @@
 
 #include "common/sys/path.hpp"
 #include "common/wire/json.hpp"
+#include "evidence/glob.hpp"
 
 namespace lanekeep::policy {
 namespace {
@@ -19,6 +20,11 @@ Json without_defaults(const Json& object) {
     if (!blank && value != 0 && value != false && value != "0ms") kept[key] = value;
   }
   return kept;
+}
+
+Strings globs_as_typed(Strings globs) {
+  for (auto& glob : globs) glob = evidence::as_typed(glob);
+  return globs;
 }
 
 Json exceptions_as_json(const broker::Rules& rules) {
@@ -47,7 +53,7 @@ std::string to_text(const Policy& policy) {
       {"version", kPolicyVersion},
       {"name", policy.name},
       {"brief", policy.brief},
-      {"own", policy.own},
+      {"own", globs_as_typed(policy.own)},
       {"profile", to_text(profile)},
       {"files", without_defaults({{"read", read}, {"write", write}, {"hide", hide}})},
       {"env", without_defaults({{"keep", keep}, {"drop", drop}, {"set", set}})},
@@ -72,7 +78,7 @@ std::string to_text(const Policy& policy) {
       {"integration", without_defaults({{"tests", policy.integration.tests},
                                         {"migrations", policy.integration.migrations},
                                         {"generated", policy.integration.generated},
-                                        {"docs", policy.integration.docs},
+                                        {"docs", globs_as_typed(policy.integration.docs)},
                                         {"shadow", policy.integration.shadow}})},
   });
   return to_json_text(json, 2) + '\n';

@@ -62,7 +62,7 @@ Result<> check_beside(const registry::Lane& lane, const registry::Lane& holder) 
                                : concat("land it, or run `lane discard ", holder.name, '`');
   const bool same_tree = running && lane.place != registry::Place::kVm &&
                          holder.place != registry::Place::kVm && lane.worktree == holder.worktree;
-  if (const auto shared = evidence::overlap(lane.owned, holder.owned)) {
+  if (const auto shared = TRY(evidence::overlap(lane.owned, holder.owned))) {
     return fail("the ", to_text(holder.state), " lane ", holder.name, " also owns ", shared->path,
                 same_tree ? "; narrow --own and add --worktree, " : "; narrow --own, ", release);
   }

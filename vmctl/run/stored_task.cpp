@@ -45,7 +45,7 @@ Result<Task> stored_task(const registry::Registry& registry, const registry::Lan
   Task task{.repository = TRY(git::repository_at(lane.worktree)), .place = lane.place, .name = lane.name};
   wire::Boundary exact;
   const auto policy_text = TRY(decoding(path, [&] {
-    const auto json = Json::from_msgpack(bytes);
+    const auto json = from_msgpack(bytes);
     if (json.at("version") != kTaskVersion) throw std::invalid_argument("a newer lanekeep wrote it; upgrade");
     json.at("origin").get_to(task.origin);
     json.at("folder").get_to(task.folder);

@@ -53,13 +53,15 @@ bool spells_dot_git(std::string_view name) {
 }
 
 std::optional<std::string_view> shape_fault(std::string_view path) {
+  static const auto long_path = concat("is too long a path; the limit is ", kLongestPath, " bytes");
+  static const auto long_name = concat("has too long a name in it; the limit is ", kLongestName, " bytes");
   if (path.starts_with('/')) return "is an absolute path";
-  if (path.size() > kLongestPath) return "is too long a path";
+  if (path.size() > kLongestPath) return long_path;
   if (path.empty() || path.ends_with('/') || contains(path, "//")) return "has an empty name in it";
   for (const auto& name : split(path, '/')) {
     if (name == "..") return "has `..` in it";
     if (name == ".") return "has `.` in it";
-    if (name.size() > kLongestName) return "has too long a name in it";
+    if (name.size() > kLongestName) return long_name;
   }
   return std::nullopt;
 }

@@ -92,7 +92,7 @@ TEST(Globs, ManyStarsTakeNoExponentialTime) {
   std::string glob;
   for (int i = 0; i < 40; ++i) glob += "**a*";
   EXPECT_FALSE(owns({glob + "b"}, std::string(2000, 'a')));
-  EXPECT_FALSE(overlap({glob + "b"}, {glob + "c"}));
+  EXPECT_FALSE(must(overlap({glob + "b"}, {glob + "c"})));
 }
 
 TEST(Overlap, IsExactAndShowsAPath) {
@@ -110,10 +110,10 @@ TEST(Overlap, IsExactAndShowsAPath) {
                                                      {"[.]", "?", ""},
                                                      {"\xC3\xA9?", "?\xE2\x82\xAC", "\xC3\xA9\xE2\x82\xAC"}};
   for (const auto& [left, right, witness] : rows) {
-    EXPECT_EQ(overlap({left}, {right}).value_or(Overlap{}).path, witness) << left << " " << right;
-    EXPECT_EQ(overlap({right}, {left}).value_or(Overlap{}).path, witness) << right << " " << left;
+    EXPECT_EQ(must(overlap({left}, {right})).value_or(Overlap{}).path, witness) << left << " " << right;
+    EXPECT_EQ(must(overlap({right}, {left})).value_or(Overlap{}).path, witness) << right << " " << left;
   }
-  const auto pair = overlap({"a", "b/**"}, {"c", "b/x"}).value_or(Overlap{});
+  const auto pair = must(overlap({"a", "b/**"}, {"c", "b/x"})).value_or(Overlap{});
   EXPECT_EQ(pair.left + " " + pair.right, "b/** b/x");
 }
 

@@ -6,12 +6,12 @@
 
 #include "common/sys/descriptor_limit.hpp"
 #include "common/sys/file.hpp"
+#include "common/sys/system.hpp"
 #include "common/wire/words.hpp"
-#include "envscrub/known_values.hpp"
+#include "envscrub/spellings.hpp"
 #include "vmctl/broker/announcement.hpp"
 #include "vmctl/broker/server/identity.hpp"
 #include "vmctl/broker/server/session.hpp"
-#include "common/sys/system.hpp"
 
 namespace lanekeep::broker {
 namespace {
