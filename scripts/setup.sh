@@ -163,6 +163,11 @@ configure() {
   [ -f build/build.ninja ] || cmake --preset release --log-level=WARNING >/dev/null
 }
 
+build_apart() { # PRESET TARGET...
+  [ -f "build-$1/build.ninja" ] || cmake --preset "$1" --log-level=WARNING >/dev/null
+  cmake --build "build-$1" --parallel "$(nproc)" --target "${@:2}" >&2
+}
+
 build() { # TARGET
   configure
   cmake --build --preset release --parallel "$(nproc)" --target "$1" >&2

@@ -10,6 +10,8 @@ lanekeep_library(lanekeep_test_support FOLDERS support
 target_compile_definitions(lanekeep_test_support PRIVATE
   LANEKEEP_BUILD_FOLDER="${PROJECT_BINARY_DIR}" LANEKEEP_SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
 
+add_custom_target(unit_tests) # The programs of the tests labelled unit.
+
 # lanekeep_tests(NAME [FOLDER dir] [LABEL label] [WHOLE] [TIMEOUT s] [LINKS lib...] [NEEDS program...])
 # One test program from the folder's .cpp files; ctest names its tests NAME.Suite.Test.
 # Labels: unit (runs no built program; the default), system, vm, and slow (only under `./dev test --all`).
@@ -28,6 +30,9 @@ function(lanekeep_tests name)
   target_link_libraries(${name}_test PRIVATE lanekeep_test_support ${ARG_LINKS})
   if(ARG_NEEDS)
     add_dependencies(${name}_test ${ARG_NEEDS})
+  endif()
+  if(ARG_LABEL STREQUAL "unit")
+    add_dependencies(unit_tests ${name}_test)
   endif()
   set(properties LABELS ${ARG_LABEL} TIMEOUT ${ARG_TIMEOUT})
   if(ARG_WHOLE)
