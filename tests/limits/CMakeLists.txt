@@ -1,0 +1,2 @@
+lanekeep_tests(limits LINKS lanekeep_run lanekeep_broker_server lanekeep_guest_transfer lanekeep_shim)
+lanekeep_tests(limits_system FOLDER system LABEL system NEEDS programs)
