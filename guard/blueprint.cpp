@@ -5,6 +5,7 @@
 #include "common/sys/file.hpp"
 #include "common/sys/path.hpp"
 #include "common/wire/lane_card.hpp"
+#include "guard/anchors.hpp"
 
 namespace lanekeep::guard {
 namespace {
@@ -79,7 +80,8 @@ void plan_probes(Blueprint& blueprint) {
   }
   if (!blueprint.features.mounts) return;
   blueprint.must_not_write.insert(blueprint.must_not_write.end(), {"/", "/lane"});
-  if (blueprint.layout.identity.root_outside) blueprint.must_not_write.emplace_back("/proc/sys/kernel/core_pattern");
+  if (blueprint.layout.identity.root_outside)
+    blueprint.must_not_write.emplace_back("/proc/sys/kernel/core_pattern");
 }
 
 LimitPlan plan_limits(const Blueprint& blueprint, const Request& request, const Controllers& by_cgroup) {
@@ -118,6 +120,7 @@ Result<Blueprint> plan_lane(const Request& request, const Features& features, co
   environment["PWD"] = blueprint.folder;
   if (features.mounts) environment["USER"] = environment["LOGNAME"] = layout.identity.name;
 
+  if (blueprint.can_shed_mounts()) blueprint.anchored = paths_to_anchor(layout.view);
   plan_root(blueprint);
   plan_kernel_rules(blueprint, request);
   plan_probes(blueprint);

@@ -26,8 +26,14 @@ struct Blueprint {
   Ruleset ruleset;
   std::vector<Filter> filters;
   LimitPlan limits;
+  Strings anchored;    // See Anchors.
   Strings must_write;  // The command's process tries these before it reports that the boundary stands.
   Strings must_not_write;
+
+  // Whether a process can make a mount namespace of its own.
+  [[nodiscard]] bool can_shed_mounts() const {
+    return features.mounts && (profile == wire::Profile::kCompat || !features.seccomp);
+  }
 };
 
 // `folders` are the host's, and are used only where `features` has no mounts.

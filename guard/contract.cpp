@@ -1,6 +1,7 @@
 // What each protection comes to, given what was applied.
 #include <algorithm>
 
+#include "common/sys/path.hpp"
 #include "common/sys/units.hpp"
 #include "guard/blueprint.hpp"
 
@@ -80,6 +81,14 @@ class Drafter {
   }
 
   [[nodiscard]] Protection git() const {
+    const auto is_git = [&](const std::string& path) {
+      return name_of(path) == ".git" || is_git_path(plan_.layout.view, path);
+    };
+    if (std::ranges::any_of(plan_.anchored, is_git)) {
+      return {"git", kPartial, concat(kMounts, ", sampling"),
+              "the git folder is a read-only copy without credentials; a nested namespace can rename it, "
+              "which ends the lane and is undone"};
+    }
     if (has_.mounts)
       return {"git", kEnforced, kMounts, "the git folder is a read-only copy without credentials"};
     if (is_locked() && file_rules() && plan_.must_write.empty()) {
@@ -99,22 +108,27 @@ class Drafter {
       for (const auto* outer = item; outer != nullptr; outer = view.enclosing(outer->first)) {
         in_writable = in_writable || outer->second.kind == Kind::kWritable;
       }
-      if (has_.mounts ? !item->second.folder : in_writable || !file_rules()) weak.push_back(path);
+      const bool movable = in_writable && plan_.can_shed_mounts();
+      if (has_.mounts ? !item->second.folder || movable : in_writable || !file_rules()) weak.push_back(path);
     }
     if (weak.empty())
       return {"hidden", kEnforced, has_.mounts ? kMounts : landlock_name(), join(plan_.layout.hidden, ", ")};
     if (!has_.mounts) return {"hidden", kOff, "", "no mount namespace; still seen: " + join(weak, ", ")};
     return {"hidden", kPartial, kMounts,
-            "seen again if the host renames a new file over it: " + join(weak, ", ")};
+            concat("seen again if the host renames a new file over it",
+                   plan_.can_shed_mounts() ? ", and a nested namespace can rename it" : "", ": ",
+                   join(weak, ", "))};
   }
 
   [[nodiscard]] Protection network() const {
     if (has_.network)
       return {"network", kEnforced, "network namespace", "there is only the lane's own loopback"};
     const bool broker = !plan_.ruleset.only_ports.empty();
-    const auto* open_broker = broker && !has_.host_loopback ? "; every local program can use the broker and its keys" : "";
+    const auto* open_broker =
+        broker && !has_.host_loopback ? "; every local program can use the broker and its keys" : "";
     if (!has_.seccomp) {
-      return {"network", kOff, "", concat("no network namespace and no seccomp: the host's network can be used", open_broker)};
+      return {"network", kOff, "",
+              concat("no network namespace and no seccomp: the host's network can be used", open_broker)};
     }
     if (!broker) {
       return {"network", kPartial, "seccomp",
@@ -122,12 +136,17 @@ class Drafter {
     }
     if (has_.landlock < kLandlockTcp) {
       if (!has_.host_loopback)
-        return {"network", kOff, "", concat("no network namespace: TCP reaches the host's network", open_broker)};
-      return {"network", kPartial, "seccomp", "no network namespace: TCP reaches every port of this machine, and can listen on its loopback; the broker serves only this lane"};
+        return {"network", kOff, "",
+                concat("no network namespace: TCP reaches the host's network", open_broker)};
+      return {"network", kPartial, "seccomp",
+              "no network namespace: TCP reaches every port of this machine, and can listen on its loopback; "
+              "the broker serves only this lane"};
     }
     return {"network", kPartial, "seccomp, " + landlock_name(),
-            concat("no network namespace: TCP reaches the broker's port numbers at any address", has_.host_loopback ? " of this machine" : "",
-                   ", and can listen on a port that the kernel picks", has_.host_loopback ? "; the broker serves only this lane" : open_broker)};
+            concat("no network namespace: TCP reaches the broker's port numbers at any address",
+                   has_.host_loopback ? " of this machine" : "",
+                   ", and can listen on a port that the kernel picks",
+                   has_.host_loopback ? "; the broker serves only this lane" : open_broker)};
   }
 
   [[nodiscard]] Protection processes() const {
@@ -178,7 +197,9 @@ class Drafter {
     const bool nesting = plan_.filters.front() == Filter::kCompat;
     return {"syscalls", kEnforced, "seccomp",
             concat("an allowlist, ", nesting ? "with" : "without", " nested user namespaces",
-                   nesting && plan_.owns_proc ? "; these cannot mount a new /proc, since the lane keeps root's uid on a file system that cannot map owners" : "")};
+                   nesting && plan_.owns_proc ? "; these cannot mount a new /proc, since the lane keeps "
+                                                "root's uid on a file system that cannot map owners"
+                                              : "")};
   }
 
   [[nodiscard]] Protection privileges() const {

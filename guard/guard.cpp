@@ -9,6 +9,7 @@
 #include "common/sys/descriptor_passing.hpp"
 #include "common/sys/folder.hpp"
 #include "common/sys/path.hpp"
+#include "guard/anchors.hpp"
 #include "guard/blueprint.hpp"
 #include "guard/kernel/id_range.hpp"
 #include "guard/kernel/mount_calls.hpp"
@@ -48,6 +49,7 @@ class Lane final : public Guarded {
     if (ended_ && leaving_) return;
     while (::waitpid(init_, nullptr, 0) < 0 && errno == EINTR) {
     }
+    if (started_ && !ended_) (void)anchors_.put_back();
   }
 
   Result<> open(const Request& request) {
@@ -62,6 +64,7 @@ class Lane final : public Guarded {
     auto blueprint = TRY(outer ? plan_within(request, features, std::move(*outer)) : plan(request, features));
     contract_ = contract_of(blueprint);
     if (request.engine) TRY(admit_engine(*request.engine, blueprint));
+    anchors_ = TRY(Anchors::hold(blueprint.anchored));
     if (features.mounts) leave_word_for_nested_guards(blueprint);
     auto built = build(blueprint, request);
     if (built || !features.has_all_namespaces() || built.error().code == 0) return built;
@@ -99,6 +102,8 @@ class Lane final : public Guarded {
     if (note->word == Word::kStopped) return std::nullopt;
     if (note->word != Word::kEnded) return fail(note->text);
     ended_ = true;
+    if (auto moved = anchors_.put_back(); !moved.empty())
+      return wire::Outcome{wire::Ending::kSignaled, 128 + SIGKILL, std::move(moved)};
     const wire::Outcome outcome{static_cast<wire::Ending>(note->detail), note->number, std::move(note->text)};
     if (!cgroup_ || outcome.ending == wire::Ending::kTimeLimit) return outcome;
     if (cgroup_->ran_out_of_memory()) return blame(outcome, wire::Ending::kMemoryLimit, limits_);
@@ -205,6 +210,7 @@ class Lane final : public Guarded {
   wire::Contract contract_;
   std::vector<TempFolder> own_folders_;
   std::optional<Cgroup> cgroup_;
+  Anchors anchors_;
   pid_t init_ = 0;
   bool own_processes_ = false;
   bool has_engine_ = false;

@@ -36,6 +36,7 @@ class Init {
     TRY(streams_.confine(plan_));
     if (has_.mounts) TRY(enter_mounts());
     link_home_files();
+    const auto anchors = TRY(Anchors::hold(plan_.anchored));
     if (network) TRY(network->enter());
     if (engine_) TRY(engine_->start());
 
@@ -58,7 +59,7 @@ class Init {
     for_caller.clear();
     streams_.release();
 
-    auto outcome = keep_lane({pid, setup_.control, has_.processes, plan_.limits, git_copies_});
+    auto outcome = keep_lane({pid, setup_.control, has_.processes, plan_.limits, git_copies_, anchors});
     streams_.return_positions();
     if (engine_) TRY(reclaim_files(engine_->user_namespace(), plan_.layout.view));
     return not_started.value_or(std::move(outcome));

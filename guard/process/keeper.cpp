@@ -90,6 +90,8 @@ class Keeper {
 
   void make_round() {
     for (auto& copy : charge_.git_copies) copy.refresh();
+    if (charge_.anchors.any_moved())
+      outcome_ = {wire::Ending::kSignaled, kKilled, "a protected path was moved"};
     if (const auto limit = watcher_.look()) outcome_ = blame({.status = kKilled}, *limit, limits());
     const auto now = Watcher::Clock::now();
     next_round_ = now + kRound;

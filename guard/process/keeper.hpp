@@ -1,6 +1,7 @@
 // What the lane's first process does while the command runs.
 #pragma once
 
+#include "guard/anchors.hpp"
 #include "guard/limits/limits.hpp"
 #include "guard/view/git_copy.hpp"
 
@@ -12,6 +13,7 @@ struct Charge {
   bool own_processes;  // Whether this is the first process of a PID namespace.
   const LimitPlan& limits;
   std::vector<GitCopy>& git_copies;
+  const Anchors& anchors;
 };
 
 // Collects orphans, passes signals on and keeps the limits. When it returns, no other process is left.

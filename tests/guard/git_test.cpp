@@ -126,6 +126,34 @@ TEST_P(Git, ANestedNamespaceCannotRemountOrUncoverIt) {
   space.ok("unshare -rm sh -ec 'mount --bind -o ro .git .git; umount -l .git; touch .git/refs/new'");
 }
 
+// Runs Python in a namespace that has none of the lane's mounts, with the work tree open as `tree`.
+std::string from_an_empty_namespace(const std::string& code) {
+  return "unshare -rm " +
+         python(concat("import ctypes, os, time\nc = ctypes.CDLL(None)\ntree = os.open('.', os.O_RDONLY)\n"
+                       "assert c.mount(b'none', b'/dev/shm', b'tmpfs', 0, None) == 0\nos.chdir('/dev/shm')\n"
+                       "assert c.pivot_root(b'.', b'.') == 0 and c.umount2(b'.', 2) == 0\nos.fchdir(tree)\n",
+                       code));
+}
+
+TEST_P(Git, ARenameFromANestedNamespaceEndsTheLaneAndIsUndone) {
+  EXPECT_THAT(contract_row("git", "--profile compat"), StartsWith("partial"));
+  for (const char* then : {"", "; time.sleep(600)"}) {
+    const auto move =
+        from_an_empty_namespace(concat("os.rename('.git', 'src/moved'); os.mkdir('.git')", then));
+    const auto result = space.sh(guarded(move, "--profile compat"));
+    EXPECT_THAT(result, Exits(137));
+    EXPECT_THAT(result.err, HasSubstr("it was put back"));
+    EXPECT_EQ(space.ok("rmdir .git.made-by-lane; git status -s; git log --format=%s"), "first\n");
+    EXPECT_THAT(space.sh(guarded(move)).err, HasSubstr("Operation not permitted"));
+  }
+  space.ok("git worktree add -q ../linked");
+  EXPECT_THAT(
+      space.sh("cd ../linked; " + guarded(from_an_empty_namespace("os.unlink('.git')"), "--profile compat")),
+      Exits(137));
+  EXPECT_EQ(space.ok("git -C ../linked branch --show-current"), "linked\n");
+  space.ok(from_an_empty_namespace("os.rename('.git', 'moved')") + "; test -d moved");  // The control.
+}
+
 TEST_P(Git, AnInheritedDescriptorIsNoWayIn) {
   const std::string open = "exec 7>>.git/description 8<.git; ";
   for (const char* script : {"echo >&7", "touch /proc/self/fd/8/new"}) {

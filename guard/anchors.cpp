@@ -1,0 +1,88 @@
+#include "guard/anchors.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cstdio>
+
+#include "common/sys/file.hpp"
+#include "common/sys/path.hpp"
+#include "guard/kernel/mount_calls.hpp"
+#include "guard/view/layout.hpp"
+
+namespace lanekeep::guard {
+namespace {
+
+bool is_in_place(const std::string& path, int held) {
+  struct stat found {};
+  struct stat wanted {};
+  return ::lstat(path.c_str(), &found) == 0 && ::fstat(held, &wanted) == 0 && found.st_dev == wanted.st_dev &&
+         found.st_ino == wanted.st_ino;
+}
+
+// What the lane put in its place is kept, under a name that git does not look for.
+Result<> set_aside(const std::string& path) {
+  if (struct stat parent{}; ::stat(parent_of(path).c_str(), &parent) == 0)
+    ::chmod(parent_of(path).c_str(), parent.st_mode | S_IRWXU);
+  if (!path_exists(path)) return {};
+  auto aside = path + ".made-by-lane";
+  for (int count = 2; path_exists(aside); ++count) aside = concat(path, ".made-by-lane-", count);
+  if (::rename(path.c_str(), aside.c_str()) != 0) return fail_errno("cannot set the lane's own aside");
+  return {};
+}
+
+Result<> return_to(const std::string& path, int held) {
+  TRY(set_aside(path));
+  const auto way = concat("/proc/self/fd/", held);
+  struct stat status {};
+  if (::fstat(held, &status) == 0 && S_ISREG(status.st_mode) && status.st_nlink == 0)
+    return write_file(path, TRY(read_file(way)), status.st_mode & 0777);
+  const auto now = TRY(read_link(way));
+  if (!is_in_place(now, held)) return fail("it is no longer at ", now);
+  if (::rename(now.c_str(), path.c_str()) != 0) return fail_errno("it is now at ", now);
+  return {};
+}
+
+}  // namespace
+
+Strings paths_to_anchor(const View& view) {
+  auto paths = folders_to_pin(view);
+  for (const auto& [path, entry] : view.entries()) {
+    const auto* outer = view.enclosing(path);
+    if (outer == nullptr || outer->second.kind != Kind::kWritable || outer->second.source != outer->first)
+      continue;
+    // Not other files, which an editor on the host saves by renaming.
+    if (entry.folder || name_of(path) == ".git") paths.push_back(path);
+  }
+  std::ranges::sort(paths);
+  return paths;
+}
+
+Result<Anchors> Anchors::hold(const Strings& paths) {
+  Anchors anchors;
+  for (const auto& path : paths) anchors.held_.emplace_back(path, TRY(open_exactly(AT_FDCWD, path)));
+  return anchors;
+}
+
+bool Anchors::any_moved() const {
+  return std::ranges::any_of(held_,
+                             [](const auto& one) { return !is_in_place(one.first, one.second.get()); });
+}
+
+std::string Anchors::put_back() const {
+  Strings returned;
+  for (const auto& [path, held] : held_) {
+    if (is_in_place(path, held.get())) continue;
+    if (const auto back = return_to(path, held.get()); !back) {
+      return concat(path, " was moved while the lane ran, and cannot be put back (", back.error().message,
+                    "); run no git there until you have restored it");
+    }
+    returned.push_back(path);
+  }
+  if (returned.empty()) return {};
+  return concat(join(returned, ", "),
+                " was moved while the lane ran, so the lane was ended and it was put back");
+}
+
+}  // namespace lanekeep::guard
