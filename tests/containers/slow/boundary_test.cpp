@@ -67,6 +67,34 @@ TEST_F(Containers, APrivilegedOneReadsSeesAndReachesNothingMore) {
               Prints("sample\nfile\nhome\nfile\nlane-guest supervise\nnetwork\nnetwork\neth0\n"));
 }
 
+TEST_F(Containers, TheLanesLimitsBindEvenAPrivilegedOne) {
+  const std::string lift = R"sh(
+      for file in $(find /sys/fs/cgroup $ROOT/sys/fs/cgroup -name memory.max -o -name pids.max); do
+        echo max >$file
+      done 2>/dev/null
+  )sh";
+  const std::string grow = "dd if=/dev/zero of=/dev/null bs=600M count=1 2>/dev/null && echo grew";
+  const std::string spread = "(for i in $(seq 300); do sleep 20 & done >/dev/null 2>&1; echo spread)";
+
+  const auto memory =
+      in_lane(with_every_privilege(lift + grow), with_policy(R"({"limits": {"memory": "500MiB"}})"));
+  EXPECT_EQ(memory.out, "");
+  EXPECT_THAT(memory.err, HasSubstr("the lane reached its memory limit"));
+  // The daemon's threads count too, so it may not live to report the container's end.
+  const auto processes = in_lane(with_every_privilege(lift + spread),
+                                 "--timeout 5m " + with_policy(R"({"limits": {"processes": 120}})"));
+  EXPECT_EQ(processes.out, "");
+  EXPECT_THAT(processes.err, HasSubstr("the lane reached its process limit"));
+
+  // A container's own limit holds as well, and is not blamed on the lane.
+  const auto roomy =
+      in_lane(concat(with_every_privilege(concat(grow, ';', spread)),
+                     "docker run --rm --memory 30m base sh -c ", shell_quote(grow), " || echo $?"),
+              with_policy(R"({"limits": {"memory": "1200MiB", "processes": 1000}})"));
+  EXPECT_THAT(roomy, Prints("grew\nspread\n137\n"));
+  EXPECT_THAT(roomy.err, Not(HasSubstr("the lane reached")));
+}
+
 TEST_F(Containers, NothingOutlivesALaneThatIsKilled) {
   const std::string look = R"sh(
       ps -eo args | grep -oE '^(dockerd|sleep 4242)' | sort -u

@@ -33,6 +33,19 @@ TEST_F(Containers, TheWorkTreeIsBoundAndWhatAnyUserWritesThereBecomesTheLanes) {
               Prints("root\nlane\n"));
 }
 
+TEST_F(Containers, AnApiClientPublishesAPortOnTheLanesLoopback) {
+  EXPECT_THAT(in_lane(R"sh(
+      port=$(python3 -c '
+import docker
+server = docker.from_env(timeout=600).containers.run(
+    "base", ["sh", "-c", "echo hello >index.html; httpd -f"], ports={80: None}, detach=True)
+server.reload()
+print(server.ports["80/tcp"][0]["HostPort"])')
+      until busybox wget -Y off -qO- "http://127.0.0.1:$port/"; do sleep 1; done)sh",
+                      "--timeout 10m"),
+              Prints("hello\n"));
+}
+
 TEST_F(Containers, ComposeServicesReachEachOtherByName) {
   EXPECT_THAT(in_lane(R"sh(
       mkdir /tmp/app; cd /tmp/app
@@ -44,6 +57,21 @@ END
       docker compose run -T client)sh",
                       "--timeout 10m"),
               Prints("hello from web\n"));
+}
+
+TEST_F(Containers, PullsAndBuildsGoThroughTheBrokerAndOnlyWhereAllowed) {
+  const auto script = concat("registry=", registry, R"sh(
+      docker pull -q $registry/sample >/dev/null && docker run --rm $registry/sample echo pulled
+      printf 'FROM base\nRUN wget -qO- http://%s/page\n' $registry | docker build --no-cache - | grep -o canary)sh");
+  const auto denied = in_lane(script);
+  EXPECT_THAT(denied, AllOf(Exits(1), ::testing::Field(&Captured::out, "")));
+  EXPECT_THAT(denied.err, HasSubstr("--allow-net " + registry));
+  EXPECT_EQ(space->log("registry"), "ready\n");
+
+  const auto allow =
+      with_policy(concat(R"({"network": [{"to": ")", registry, R"(", "purpose": "a test"}]})"));
+  EXPECT_THAT(in_lane(script, allow), Prints("pulled\ncanary\n"));
+  EXPECT_THAT(space->log("registry"), AllOf(HasSubstr("/v2/sample/blobs/"), HasSubstr("/page")));
 }
 
 TEST_F(Containers, ACommandWithoutAnEngineIsToldWhy) {
