@@ -19,6 +19,7 @@ constexpr std::array kRelaxations{
                "the work tree and HOME are not nosuid"},
     Relaxation{"git", wire::Status::kEnforced,
                "a .git that is not pinned can be moved aside, in this VM alone"},
+    Relaxation{"hidden", wire::Status::kPartial, "a hidden path in a writable folder can be renamed"},
     Relaxation{"network", wire::Status::kEnforced,
                "the lane may add bridges to it, and they reach the broker's proxy"},
     Relaxation{"syscalls", wire::Status::kPartial, "the engine may mount, and make namespaces"},

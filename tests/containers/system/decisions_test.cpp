@@ -28,6 +28,19 @@ TEST_P(ContainerRefusal, WithoutAVmGivesTheReasonAndTheFix) {
   EXPECT_THAT(space.sh("lane run -- touch ran"), Exits(0));
 }
 
+TEST_P(ContainerRefusal, ACommandInAVmThatHoldsItsHiddenPathsGetsNone) {
+  space.write("../hide.json", R"({"files": {"hide": [".env"]}})");
+  space.write("../both.json", R"({"files": {"hide": [".env"]}, "containers": true})");
+  space.ok("lane approve plan ../both.json");
+  const auto exec = [&](const char* flags) {
+    return space.sh(concat("lane vm exec lane-0123456789ab ", flags, " -- true")).err;
+  };
+  for (const auto* flags : {"--containers --policy ../hide.json", "--policy ../both.json"})
+    EXPECT_THAT(exec(flags), AllOf(HasSubstr(".env from containers"), HasSubstr("lane run --vm"))) << flags;
+  for (const auto* flags : {"--containers", "--policy ../hide.json"})
+    EXPECT_THAT(exec(flags), HasSubstr("there is no VM")) << flags;
+}
+
 TEST(ContainerPolicy, IsAGrantAndIsKeptWhenThePolicyIsStored) {
   const auto policy = must(policy::parse_policy(R"({"containers": true})", "p"));
   EXPECT_THAT(policy::grants(policy, "/"), ElementsAre("run containers"));
@@ -123,9 +136,11 @@ TEST_F(ContainerPlan, TheContractNamesTheEngineAndAllThatWasRelaxed) {
 }
 
 TEST_F(ContainerPlan, NoRowIsMadeStrongerThanItWas) {
-  wire::Contract contract{{"landlock", wire::Status::kOff, "", ""}};
+  wire::Contract contract{{"landlock", wire::Status::kOff, "", ""},
+                          {"hidden", wire::Status::kEnforced, "", ""}};
   guard::report_engine(contract, engine);
   EXPECT_EQ(contract.front().status, wire::Status::kOff);
+  EXPECT_EQ(contract.at(1).status, wire::Status::kPartial);
 }
 
 }  // namespace

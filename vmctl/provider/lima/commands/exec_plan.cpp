@@ -91,6 +91,11 @@ Result<ExecPlan> guarded_plan(const cli::Arguments& arguments, const Environment
   plan.boundary = task.policy.boundary;
   policy::move_paths(plan.boundary, task.origin, tree);
   std::erase_if(plan.boundary.hide, [&](const std::string& path) { return !is_within(path, tree); });
+  if (plan.containers && !plan.boundary.hide.empty()) {
+    return fail(
+        "cannot hide ", plan.boundary.hide.front(), " from containers, which could rename it for a ",
+        "later command to read; keep it out of the VM and out of `files.hide`, or use `lane run --vm`");
+  }
   if (arguments.has("--env-prefix")) {
     const auto prefix = arguments.get("--env-prefix");
     if (prefix.empty()) return fail("--env-prefix is empty, which would pass all of your variables");
