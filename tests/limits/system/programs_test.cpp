@@ -36,10 +36,10 @@ TEST(ProgramLimit, OfASnapshotThroughAPipe) {
 }
 
 TEST(ProgramLimit, OfBrokerPorts) {
-  LaneSpace space;
-  space.environment["KEY"] = "made-up-key-value";
   auto limit = documented("common/sys", "kMostPassedDescriptors");
   const auto with_ports = [&](std::uint64_t ports) {
+    LaneSpace space;
+    space.environment["KEY"] = "made-up-key-value";
     auto secrets = Json::array();
     while (--ports > 0) {
       secrets.push_back({{"name", concat('K', ports)},
