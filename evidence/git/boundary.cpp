@@ -34,6 +34,14 @@ std::vector<Difference> differences(const Table& before, const Table& now) {
   return found;
 }
 
+// A work tree that is being added or removed can be seen with this file missing, or still empty. Without it,
+// though, git would obey a config file beside it.
+bool is_usual_commondir(const std::string& path) {
+  if (!path.ends_with("/commondir") || path_exists(path_join(parent_of(path), "config"))) return false;
+  const auto text = read_file(path, 16);
+  return text ? text->empty() || *text == "../..\n" : text.error().code == ENOENT;
+}
+
 std::string the_first_few(const Strings& names) {
   constexpr std::size_t kFew = 8;
   return names.size() <= kFew ? join(names, ", ")
@@ -165,6 +173,7 @@ class BoundaryCheck {
           before_.siblings.contains(parent_of(name)) != now_.siblings.contains(parent_of(name))) {
         continue;
       }
+      if (what == "sibling" && options_.other_lanes && is_usual_commondir(std::string(name))) continue;
       changed[std::string(what == "sibling" ? "config" : what)].emplace_back(name);
     }
     const auto under_way = operations_in(now_);

@@ -112,6 +112,19 @@ TEST_F(Remains, AVerdictThatCouldNotBeUndoneForWantOfRoomIsNotRecorded) {
   EXPECT_EQ(found, 1);
 }
 
+TEST_F(Remains, ALaneIsNotBlamedForAWorkTreeThatWasHalfMadeAtItsStart) {
+  space.ok(
+      "git worktree add -q ../other; : >.git/worktrees/other/commondir; lane-evidence snapshot . >../before");
+  const std::string check = "touch a; lane-evidence check --before ../before . write a";
+  space.write(".git/worktrees/other/commondir", "../..\n");
+  EXPECT_THAT(space.sh(check + " --other-lanes"), Exits(0));
+  EXPECT_THAT(space.sh(check), Exits(3));
+  space.write(".git/worktrees/other/commondir", "../../../..\n");
+  EXPECT_THAT(space.sh(check + " --other-lanes"), Exits(3));
+  space.ok("cd .git/worktrees/other; rm commondir; touch config");
+  EXPECT_THAT(space.sh(check + " --other-lanes"), Exits(3));
+}
+
 TEST(FullDisk, ALaneStaysListedUntilItsBranchCanBeRemoved) {
   SmallDiskSpace small(current_user(), 16);
   small.clone("full");
