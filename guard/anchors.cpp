@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <csignal>
 #include <cstdio>
 
 #include "common/sys/file.hpp"
@@ -13,6 +14,20 @@
 
 namespace lanekeep::guard {
 namespace {
+
+struct stat status_of(int held) {
+  struct stat status {};
+  ::fstat(held, &status);
+  return status;
+}
+
+bool is_git_entry(const std::string& path) { return name_of(path) == ".git"; }
+
+// An editor on the host saves by renaming, so these are looked at only once the lane has ended, and what has
+// taken their place is left there.
+bool is_plain_file(const std::string& path, int held) {
+  return !is_git_entry(path) && !S_ISDIR(status_of(held).st_mode);
+}
 
 bool is_in_place(const std::string& path, int held) {
   struct stat found {};
@@ -33,13 +48,15 @@ Result<> set_aside(const std::string& path) {
 }
 
 Result<> return_to(const std::string& path, int held) {
-  TRY(set_aside(path));
   const auto way = concat("/proc/self/fd/", held);
-  struct stat status {};
-  if (::fstat(held, &status) == 0 && S_ISREG(status.st_mode) && status.st_nlink == 0)
+  const auto status = status_of(held);
+  if (!is_git_entry(path) && status.st_nlink == 0) return fail("it was deleted");
+  if (is_plain_file(path, held) && path_exists(path)) return fail("it is now at ", TRY(read_link(way)));
+  TRY(set_aside(path));
+  if (S_ISREG(status.st_mode) && status.st_nlink == 0)
     return write_file(path, TRY(read_file(way)), status.st_mode & 0777);
   const auto now = TRY(read_link(way));
-  if (!is_in_place(now, held)) return fail("it is no longer at ", now);
+  if (!is_in_place(now, held)) return fail("it was last at ", now);
   if (::rename(now.c_str(), path.c_str()) != 0) return fail_errno("it is now at ", now);
   return {};
 }
@@ -52,8 +69,7 @@ Strings paths_to_anchor(const View& view) {
     const auto* outer = view.enclosing(path);
     if (outer == nullptr || outer->second.kind != Kind::kWritable || outer->second.source != outer->first)
       continue;
-    // Not other files, which an editor on the host saves by renaming.
-    if (entry.folder || name_of(path) == ".git") paths.push_back(path);
+    paths.push_back(path);
   }
   std::ranges::sort(paths);
   return paths;
@@ -66,23 +82,36 @@ Result<Anchors> Anchors::hold(const Strings& paths) {
 }
 
 bool Anchors::any_moved() const {
-  return std::ranges::any_of(held_,
-                             [](const auto& one) { return !is_in_place(one.first, one.second.get()); });
+  return std::ranges::any_of(held_, [](const auto& one) {
+    return !is_plain_file(one.first, one.second.get()) && !is_in_place(one.first, one.second.get());
+  });
 }
 
-std::string Anchors::put_back() const {
+std::optional<wire::Outcome> Anchors::put_back() const {
+  const auto is_moved_git = [](const auto& one) {
+    return is_git_entry(one.first) && !is_in_place(one.first, one.second.get());
+  };
+  const auto ending =
+      std::ranges::any_of(held_, is_moved_git) ? wire::Ending::kGitMoved : wire::Ending::kSignaled;
   Strings returned;
+  Strings said;
   for (const auto& [path, held] : held_) {
     if (is_in_place(path, held.get())) continue;
-    if (const auto back = return_to(path, held.get()); !back) {
-      return concat(path, " was moved while the lane ran, and cannot be put back (", back.error().message,
-                    "); run no git there until you have restored it");
+    if (is_plain_file(path, held.get()) && status_of(held.get()).st_nlink == 0) continue;
+    if (const auto back = return_to(path, held.get())) {
+      returned.push_back(path);
+    } else {
+      said.push_back(concat(path, " was moved while the lane ran, and cannot be put back (",
+                            back.error().message, ')',
+                            is_git_entry(path) ? "; run no git there until you have restored it" : ""));
     }
-    returned.push_back(path);
   }
-  if (returned.empty()) return {};
-  return concat(join(returned, ", "),
-                " was moved while the lane ran, so the lane was ended and it was put back");
+  if (!returned.empty()) {
+    said.push_back(join(returned, ", ") +
+                   " was moved while the lane ran, so the lane was ended and it was put back");
+  }
+  if (said.empty()) return std::nullopt;
+  return wire::Outcome{ending, 128 + SIGKILL, join(said, "; ")};
 }
 
 }  // namespace lanekeep::guard

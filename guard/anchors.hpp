@@ -3,12 +3,15 @@
 // `.git` on the host. No mount can stop that, so the guard watches for it, ends the lane, and undoes it.
 #pragma once
 
+#include <optional>
+
 #include "common/sys/unique_fd.hpp"
+#include "common/wire/outcome.hpp"
 #include "guard/view/view.hpp"
 
 namespace lanekeep::guard {
 
-// The protected folders and `.git` files that lie in a writable folder, each after the folders above it.
+// The protected folders and files that lie in a writable folder, each after the folders above it.
 Strings paths_to_anchor(const View& view);
 
 class Anchors {
@@ -17,9 +20,8 @@ class Anchors {
   static Result<Anchors> hold(const Strings& paths);
 
   [[nodiscard]] bool any_moved() const;
-  // Outside the lane, once none of its processes is left. Returns what to tell the user; empty if nothing
-  // moved.
-  [[nodiscard]] std::string put_back() const;
+  // Outside the lane, once none of its processes is left. Returns the lane's outcome, if anything moved.
+  [[nodiscard]] std::optional<wire::Outcome> put_back() const;
 
  private:
   std::vector<std::pair<std::string, UniqueFd>> held_;

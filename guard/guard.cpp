@@ -102,8 +102,7 @@ class Lane final : public Guarded {
     if (note->word == Word::kStopped) return std::nullopt;
     if (note->word != Word::kEnded) return fail(note->text);
     ended_ = true;
-    if (auto moved = anchors_.put_back(); !moved.empty())
-      return wire::Outcome{wire::Ending::kSignaled, 128 + SIGKILL, std::move(moved)};
+    if (auto moved = anchors_.put_back()) return moved;
     const wire::Outcome outcome{static_cast<wire::Ending>(note->detail), note->number, std::move(note->text)};
     if (!cgroup_ || outcome.ending == wire::Ending::kTimeLimit) return outcome;
     if (cgroup_->ran_out_of_memory()) return blame(outcome, wire::Ending::kMemoryLimit, limits_);

@@ -4,7 +4,17 @@
 
 namespace lanekeep::wire {
 
-enum class Ending { kExited, kSignaled, kNotStarted, kTimeLimit, kMemoryLimit, kProcessLimit, kDiskLimit };
+enum class Ending {
+  kExited,
+  kSignaled,
+  kNotStarted,
+  kTimeLimit,
+  kMemoryLimit,
+  kProcessLimit,
+  kDiskLimit,
+  kGitMoved,  // The guard found the git folder renamed.
+};
+inline constexpr Ending kLastEnding = Ending::kGitMoved;
 
 // How a command ended, apart from why.
 struct Outcome {

@@ -83,6 +83,20 @@ TEST(PreparedTree, CarryCopiesIgnoredPathsAndNoOthers) {
               HasSubstr("which git does not ignore"));
 }
 
+TEST(PreparedTree, AKeysFileIsNotCarried) {
+  const LaneSpace space;
+  space.write("build/key", "made-up-key-in-the-checkout\n");
+  const auto run_carrying = [&](const std::string& path) {
+    space.write("../p.jsonc",
+                concat(R"({"carry": [")", path, R"("], "secrets": [{"name": "K", "from": "file:build/key",
+        "upstream": "http://127.0.0.1:1", "url_env": "K_URL"}]})"));
+    return space.sh(
+        "lane approve plan ../p.jsonc; lane run --worktree --allow-empty --policy ../p.jsonc -- true");
+  };
+  EXPECT_THAT(run_carrying("build/other"), Exits(0));
+  EXPECT_THAT(run_carrying("build").err, HasSubstr("could be copied into the lane"));
+}
+
 class EitherPlace : public ::testing::TestWithParam<std::string> {
  protected:
   LaneSpace space;

@@ -154,6 +154,39 @@ TEST_P(Git, ARenameFromANestedNamespaceEndsTheLaneAndIsUndone) {
   space.ok(from_an_empty_namespace("os.rename('.git', 'moved')") + "; test -d moved");  // The control.
 }
 
+TEST_P(Git, AHiddenFileThatANestedNamespaceRenamesIsPutBackOrNamed) {
+  const auto rename = [&](const char* then) {
+    return space.sh(guarded(from_an_empty_namespace(concat("os.rename('.env', 'shown')", then)),
+                            "--profile compat --hide .env"));
+  };
+  space.write(".env", "made-up\n");
+  EXPECT_THAT(rename(""), Exits(137));
+  EXPECT_EQ(space.read(".env"), "made-up\n");
+  EXPECT_FALSE(space.exists("shown"));
+  EXPECT_THAT(rename("; open('.env', 'w')").err, HasSubstr("it is now at " + space.repo() + "/shown"));
+}
+
+TEST_P(Git, OneThatCannotBePutBackDoesNotSpareTheOthers) {
+  space.ok("mkdir a-empty z-kept; touch z-kept/key");
+  const auto result = space.sh(guarded(
+      from_an_empty_namespace("os.rename('z-kept', 'shown'); os.rmdir('a-empty'); os.mkdir('a-empty')"),
+      "--profile compat --hide a-empty --hide z-kept"));
+  EXPECT_THAT(result.err, HasSubstr("a-empty was moved while the lane ran, and cannot be put back"));
+  EXPECT_TRUE(space.exists("z-kept/key"));
+  EXPECT_FALSE(space.exists("a-empty.made-by-lane"));
+}
+
+TEST_P(Git, ALaneThatMovedItHasCrossedTheBoundaryForGood) {
+  space.write("../p.json", R"({"profile": "compat"})");
+  const auto run = "lane approve plan ../p.json; lane run --allow-empty --policy ../p.json -- ";
+  EXPECT_THAT(space.sh(run + from_an_empty_namespace("pass")), Exits(0));
+  const auto moved = space.sh(run + from_an_empty_namespace("os.rename('.git', 'moved')"));
+  EXPECT_THAT(moved, Exits(3));
+  EXPECT_THAT(moved.err, HasSubstr("the git folder was moved"));
+  EXPECT_THAT(space.sh("lane resume last -- touch new"), Exits(3));
+  EXPECT_THAT(space.sh("lane amend last --waive-refusals"), Exits(125));
+}
+
 TEST_P(Git, AnInheritedDescriptorIsNoWayIn) {
   const std::string open = "exec 7>>.git/description 8<.git; ";
   for (const char* script : {"echo >&7", "touch /proc/self/fd/8/new"}) {

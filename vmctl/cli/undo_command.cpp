@@ -47,6 +47,8 @@ class Undoing {
       const auto writing = TRY(begin_writing(registry_, lane_));
       TRY(transfer::undo(folder_ + "/baseline", chosen, writing.journal, conflicts_));
     } else {
+      // The result is the only copy of these files, so their patch is safe before they go.
+      if (extent_ == Extent::kUnowned) TRY(keep_patch());
       TRY(forget(chosen));
     }
     undone_ = std::move(chosen);
@@ -63,9 +65,7 @@ class Undoing {
     if (extent_ == Extent::kUnowned && restored_.empty() && !verdict_is_stale) {
       record::mention(registry_, lane_.name, event);
     } else if (extent_ == Extent::kUnowned) {
-      // The new verdict comes with a new patch, and this one is all that is left of the work undone.
-      const auto patch = TRY(read_file(lane_.run_folder + record::kPatchFile, record::kLongestRecordFile));
-      if (!restored_.empty()) TRY(write_file_atomic(kept_patch(), patch));
+      if (in_worktree_ && !restored_.empty()) TRY(keep_patch());
       TRY(run::judge_owned_part(registry_, lane_, event));
       lane_ = TRY(registry_.find(lane_.name));
     } else {
@@ -93,7 +93,7 @@ class Undoing {
                    console::Tone::kGood);
       if (!others.empty()) console::detail("and folders and permissions: " + transfer::some_of(others));
       console::detail(extent_ == Extent::kUnowned
-                          ? "the patch from before is kept as " + kept_patch()
+                          ? "the patch from before is kept as " + kept_patch_
                           : concat("to have them again: lane diff ", lane_.name, " | git apply"));
     }
     const auto warn = [](std::string_view what, const Strings& paths) {
@@ -124,11 +124,17 @@ class Undoing {
     return lane_.verdict == static_cast<int>(evidence::VerdictCode::kGitBoundary);
   }
   // A name that no earlier undo has used.
-  [[nodiscard]] std::string kept_patch() const {
+  [[nodiscard]] std::string name_for_kept_patch() const {
     auto path = folder_ + "/before-undo.patch";
     for (int number = 2; path_exists(path); ++number)
       path = concat(folder_, "/before-undo-", number, ".patch");
     return path;
+  }
+
+  // The new verdict comes with a new patch, and this one is all that is left of the work undone.
+  [[nodiscard]] Result<> keep_patch() const {
+    const auto patch = TRY(read_file(lane_.run_folder + record::kPatchFile, record::kLongestRecordFile));
+    return write_file_atomic(kept_patch_, patch);
   }
 
   [[nodiscard]] Strings side_effects() const {
@@ -163,6 +169,7 @@ class Undoing {
   registry::Lane lane_;
   std::string folder_;
   Extent extent_;
+  std::string kept_patch_ = name_for_kept_patch();
   // Until it is applied, a VM lane's work is in its result alone.
   bool in_worktree_ = !in_vm() || lane_.state == registry::State::kCompleted;
   transfer::Left left_, undone_;

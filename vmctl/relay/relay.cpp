@@ -170,7 +170,7 @@ class Relay {
         streams_.terminal().follow(static_cast<TerminalWish>(frame.number));
         return {};
       case FrameType::kOutcome:
-        if (frame.number >> 8 > static_cast<std::uint32_t>(wire::Ending::kDiskLimit)) break;
+        if (frame.number >> 8 > static_cast<std::uint32_t>(wire::kLastEnding)) break;
         finish(
             {static_cast<wire::Ending>(frame.number >> 8), static_cast<int>(frame.number & 0xFF), message});
         return {};

@@ -8,8 +8,9 @@ namespace lanekeep::run {
 namespace {
 
 constexpr int kShimRefusal = 86;
-constexpr std::array<std::string_view, 7> kEndingNames{
-    "exited", "signaled", "not-started", "time-limit", "memory-limit", "process-limit", "disk-limit"};
+constexpr std::array<std::string_view, 8> kEndingNames{"exited",     "signaled",     "not-started",
+                                                       "time-limit", "memory-limit", "process-limit",
+                                                       "disk-limit", "git-moved"};
 
 }  // namespace
 

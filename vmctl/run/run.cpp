@@ -181,6 +181,7 @@ class Run {
     if (lane_.place != Place::kVm) keep_for_undo(collected->findings, record);
     report_.findings = std::move(collected->findings);
     for (const auto& move : task_.git_moves_before) std::erase(report_.findings.git_reasons, move);
+    if (report_.sightings.moved_git) report_.findings.git_reasons.emplace_back("the git folder was moved");
     report_.verdict = evidence::judge(report_.findings, report_.sightings.tally, {task_.kind, lane_.owned});
     note(store_patch(record, baseline, collected->root, report_));
   }

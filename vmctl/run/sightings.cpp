@@ -30,13 +30,16 @@ void Sightings::add_denial(const std::string& destination, const std::string& ne
 Result<Sightings> earlier_sightings(const registry::Lane& lane) {
   Sightings sightings;
   bool in_setup = false;
-  for (const auto& event : TRY(record::events_of(
-           lane, {"setup", "start", "waiver", "connection", "git_refusal"}, record::Unvouched::kIncluded))) {
+  for (const auto& event :
+       TRY(record::events_of(lane, {"setup", "start", "waiver", "connection", "git_refusal", "git_moved"},
+                             record::Unvouched::kIncluded))) {
     const std::string type = event.value("type", "");
     if (type == "setup" || type == "start") in_setup = type == "setup";
     if (in_setup) continue;
     if (type == "start" && event.value("baseline", "") == "new") {
       sightings = {};
+    } else if (type == "git_moved") {
+      sightings.moved_git = true;
     } else if (type == "waiver") {
       sightings.waive();
     } else if (type == "connection" && !event.value("allowed", false) && event.contains("to")) {

@@ -22,6 +22,7 @@ struct Sightings {
   std::vector<wire::Refusal> refusals;   // The first few of each kind that the tally tells apart.
   std::map<std::string, Denial> denied;  // The first few destinations.
   std::uint64_t unrecorded = 0;          // Events of a flood, left out of the audit log.
+  bool moved_git = false;                // The guard put it back, so the checker cannot tell.
 
   void waive();  // The refusals so far no longer fail the lane.
   void add_refusal(const wire::Refusal& refusal);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/sys/path.hpp"
+#include "common/wire/json.hpp"
 #include "vmctl/run/planning.hpp"
 #include "vmctl/run/withheld_keys.hpp"
 
@@ -27,6 +28,7 @@ Result<Step> Step::prepare(const registry::Registry& registry, const registry::L
   step.plan_ = TRY(make_plan(task, lane.name, std::move(unseen), environment, *step.broker_));
   step.redaction_ = redaction_rules(task, environment, *step.broker_);
   const auto keys = places_of_keys(task, environment);
+  TRY(check_none_is_copied(task, keys.files));
   for (const auto& name : keys.variables) step.plan_.environment.erase(name);
   auto& hidden = step.plan_.unseen;
   for (const auto& file : keys.files) {
@@ -55,6 +57,11 @@ Result<> Step::run(provider::Site& site, record::Record& record, Requests reques
     report.faults.push_back(site.explain(outcome.error()).message);
   } else {
     return tl::unexpected(site.explain(outcome.error()));
+  }
+  if (outcome && outcome->ending == wire::Ending::kGitMoved) {
+    report.sightings.moved_git = true;
+    const auto recorded = record.audit({{"type", "git_moved"}, {"reason", outcome->reason}});
+    if (!recorded) report.faults.push_back(recorded.error().message);
   }
   if (const auto recorded = attendant.finish(); !recorded) report.faults.push_back(recorded.error().message);
   return {};

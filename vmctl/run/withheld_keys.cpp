@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "common/sys/file.hpp"
 #include "common/sys/path.hpp"
 #include "vmctl/broker/key_source.hpp"
 
@@ -40,6 +41,21 @@ KeyPlaces places_of_keys(const Task& task, const Environment& environment) {
     if (std::ranges::any_of(places.values, is_held)) places.variables.push_back(name);
   }
   return places;
+}
+
+Result<> check_none_is_copied(const Task& task, const Strings& key_files) {
+  const auto& tree = task.repository.worktree;
+  const auto& origin = task.origin.empty() ? tree : task.origin;
+  for (const auto& file : key_files) {
+    if (!is_within(file, origin)) continue;
+    const auto carries_it = [&](const std::string& path) { return is_within(file, path_join(origin, path)); };
+    const bool in_new_tree = origin != tree && (path_exists(tree + file.substr(origin.size())) ||
+                                                std::ranges::any_of(task.policy.carry, carries_it));
+    if (in_new_tree || task.place == registry::Place::kVm) {
+      return fail("the key in ", file, " could be copied into the lane; keep it outside the work tree");
+    }
+  }
+  return {};
 }
 
 }  // namespace lanekeep::run

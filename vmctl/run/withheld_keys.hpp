@@ -20,4 +20,7 @@ struct KeyPlaces {
 };
 KeyPlaces places_of_keys(const Task& task, const Environment& environment);
 
+// A copy of the checkout, in a work tree or a VM, must not take a key's file along.
+Result<> check_none_is_copied(const Task& task, const Strings& key_files);
+
 }  // namespace lanekeep::run

@@ -5,6 +5,7 @@
 #include <array>
 #include <climits>
 #include <cstdio>
+#include <tuple>
 
 #include "common/sys/file.hpp"
 #include "common/sys/folder.hpp"
@@ -130,7 +131,8 @@ void Tree::set_access(const PathAccess& wanted) const {
   if (!owned_as_wanted) give_to(now->st_uid);
   // With another owner, a set-id bit would lend out that one's rights.
   const mode_t lent = owned_as_wanted || S_ISDIR(now->st_mode) ? 0 : S_ISUID | S_ISGID;
-  ::fchmodat(place->folder.get(), place->name.c_str(), access.permissions & ~lent, AT_SYMLINK_NOFOLLOW);
+  std::ignore =
+      ::fchmodat(place->folder.get(), place->name.c_str(), access.permissions & ~lent, AT_SYMLINK_NOFOLLOW);
 }
 
 Result<> swap_in(const std::string& draft, const std::string& folder) {

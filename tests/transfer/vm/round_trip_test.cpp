@@ -55,7 +55,14 @@ TEST_F(RealVm, ALaneIsSetUpResumedTrimmedAppliedAndUndone) {
   EXPECT_EQ(second.out, first.out + "talk\n");
   EXPECT_THAT(second.err, Not(HasSubstr("setup added src/new")));
 
-  space.ok("lane undo day --unowned; lane apply day");
+  // Where the patch cannot be kept, nothing is taken out of the result.
+  EXPECT_THAT(
+      space.sh("p=$LANEKEEP_HOME/lanes/day/changes.patch; mv $p $p.x; lane undo day --unowned; mv $p.x $p")
+          .err,
+      HasSubstr("nothing was undone"));
+  EXPECT_THAT(
+      space.ok("lane undo day --unowned; lane apply day; cat $LANEKEEP_HOME/lanes/day/before-undo.patch"),
+      HasSubstr("+stray"));
   EXPECT_EQ(space.ok("git status -s; cat src/new"), "?? src/new\nfirst\nsecond\n");
   EXPECT_EQ(space.ok("lane undo day; git status -s"), "");
 }
