@@ -93,8 +93,8 @@ TEST(PreparedTree, AKeysFileIsNotCarried) {
     return space.sh(
         "lane approve plan ../p.jsonc; lane run --worktree --allow-empty --policy ../p.jsonc -- true");
   };
-  EXPECT_THAT(run_carrying("build/other"), Exits(0));
   EXPECT_THAT(run_carrying("build").err, HasSubstr("could be copied into the lane"));
+  EXPECT_THAT(run_carrying("build/other"), Exits(0));
 }
 
 class EitherPlace : public ::testing::TestWithParam<std::string> {

@@ -33,6 +33,7 @@ std::optional<Row> untimed_row(const Json& event) {
   if (type == "approval_request") return row("asked", command("command"));
   if (type == "approval")
     return row("answered", concat(text("class"), ' ', text("subject"), ": ", text("decision")));
+  if (type == "git_moved") return row("ended", text("reason"), Tone::kBad);
   if (type == "waiver") return row("waived", count_of(count(), "refusal"), Tone::kWarning);
   if (type == "dropped") return row("unrecorded", count_of(count(), "event") + " of a flood", Tone::kWarning);
   if (type == "broker_stopped") return row("broker", "stopped: " + text("reason"), Tone::kWarning);

@@ -22,7 +22,7 @@ TEST_F(BrokerInAVm, WorksAsItDoesInPlace) {
   space.write("../script", servers.expand(R"sh(
     get() { exec 3<>"/dev/tcp/127.0.0.1/${URL##*:}"; printf 'GET %s HTTP/1.0\r\nx-api-key: %s\r\n\r\n' "$1" "$KEY" >&3; cat <&3; }
     git clone -q https://host.lane.internal:{HTTPS}/sample.git "$TMPDIR/sample" && cat "$TMPDIR/sample/README.md"
-    git clone -q https://host.lane.internal:{HTTP}/denied.git "$TMPDIR/denied" 2>&1 | grep -o 403
+    git clone -q https://host.lane.internal:{HTTP}/denied.git "$TMPDIR/denied" 2>&1 | grep -ow 403
     (: <>/dev/tcp/127.0.0.1/{HTTP}) 2>/dev/null || echo "no route"
     get /bulk | tail -c 3000000 | sha256sum
     lane-exec printenv TOKEN

@@ -105,7 +105,11 @@ TEST_P(Pipeline, WhatIsTypedAheadIsLeftForTheShell) {
 }
 
 TEST_P(Pipeline, CtrlZStopsTheWholeJob) {
-  start("stty -icanon; echo ready >&2; head -c 1; stty icanon", "job | tr a-z A-Z; echo");
+  // The reader itself says when it is ready: a shell that is stopped in the middle of a vfork never reports
+  // it.
+  start(
+      R"sh(stty -icanon; exec python3 -c 'import os; os.write(2, b"ready\n"); os.write(1, os.read(0, 1))')sh",
+      "job | tr a-z A-Z; echo");
   user.wait_for("ready");
   user.type("\x1a");
   user.wait_for("Stopped");
