@@ -74,15 +74,6 @@ Result<std::shared_ptr<const RE2>> compile(const std::string& pattern) {
   return fail(compiled->error().substr(0, compiled->error().find(':')));
 }
 
-// The length of `text` without a character that has only begun.
-std::size_t whole_characters(std::string_view text) {
-  for (std::size_t back = 1; back <= std::min<std::size_t>(3, text.size()); ++back) {
-    const auto byte = static_cast<unsigned char>(text[text.size() - back]);
-    if (byte >= 0xC0) return text.size() - (utf8_length(text.substr(text.size() - back)) == 0 ? back : 0);
-  }
-  return text.size();
-}
-
 }  // namespace
 
 Result<PatternScanner> PatternScanner::make(const std::string& pattern) {

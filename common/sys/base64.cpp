@@ -39,4 +39,10 @@ std::string from_base64_unchecked(std::string_view text) {
   return bytes;
 }
 
+std::string from_base64(std::string_view text) {
+  std::string digits(text.substr(0, text.find_last_not_of('=') + 1));
+  if (digits.find_first_not_of(kBase64Digits) != std::string::npos || digits.size() % 4 == 1) return {};
+  return from_base64_unchecked(digits.append((4 - digits.size() % 4) % 4, '='));
+}
+
 }  // namespace lanekeep

@@ -12,6 +12,9 @@ inline constexpr std::string_view kBase64Digits =
 
 std::string to_base64(std::string_view bytes);
 
+// Padding is optional. Empty when `text` is not base64.
+std::string from_base64(std::string_view text);
+
 // For padded text that has a checksum of its own: a stray character decodes as something.
 std::string from_base64_unchecked(std::string_view text);
 

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <memory>
 
 #include "common/sys/file.hpp"
 #include "common/sys/path.hpp"
@@ -14,20 +15,6 @@ namespace lanekeep {
 namespace {
 
 constexpr int kOpenFolder = O_RDONLY | O_DIRECTORY | O_CLOEXEC;
-
-Result<Strings> names_in(int parent, const std::string& path) {
-  UniqueFd fd(::openat(parent, path.c_str(), kOpenFolder));
-  DIR* folder = fd ? ::fdopendir(fd.get()) : nullptr;
-  if (folder == nullptr) return fail_errno("cannot list ", path);
-  fd.release();
-  Strings names;
-  while (const dirent* entry = ::readdir(folder)) {
-    const std::string_view name = entry->d_name;
-    if (name != "." && name != "..") names.emplace_back(name);
-  }
-  ::closedir(folder);
-  return names;
-}
 
 }  // namespace
 
@@ -42,10 +29,27 @@ Result<> make_folders(const std::string& path, mode_t mode) {
   return failure;
 }
 
-Result<Strings> list_folder(const std::string& path) {
-  auto names = TRY(names_in(AT_FDCWD, path));
+Result<Strings> list_folder(int folder, const std::string& name_in_errors) {
+  UniqueFd copy(::fcntl(folder, F_DUPFD_CLOEXEC, 0));
+  const std::unique_ptr<DIR, int (*)(DIR*)> listing(copy ? ::fdopendir(copy.get()) : nullptr, ::closedir);
+  if (!listing) return fail_errno("cannot list ", name_in_errors);
+  copy.release();
+  Strings names;
+  errno = 0;
+  while (const dirent* entry = ::readdir(listing.get())) {
+    const std::string_view name = entry->d_name;
+    if (name != "." && name != "..") names.emplace_back(name);
+    errno = 0;
+  }
+  if (errno != 0) return fail_errno("cannot list ", name_in_errors);
   std::sort(names.begin(), names.end());
   return names;
+}
+
+Result<Strings> list_folder(const std::string& path) {
+  const UniqueFd folder(::open(path.c_str(), kOpenFolder));
+  if (!folder) return fail_errno("cannot list ", path);
+  return list_folder(folder.get(), path);
 }
 
 Result<> remove_tree(const std::string& path) {
@@ -77,7 +81,7 @@ Result<> remove_tree(const std::string& path) {
     }
     here.reset(::openat(here.get(), name, kOpenFolder | O_NOFOLLOW));
     if (!here) return fail_errno("cannot remove ", path);
-    levels.push_back(TRY(names_in(here.get(), ".")));
+    levels.push_back(TRY(list_folder(here.get(), path)));
   }
   return {};
 }

@@ -13,6 +13,7 @@ Result<> make_folders(const std::string& path, mode_t mode = 0700);
 
 // The names in a folder, sorted, without "." and "..".
 Result<Strings> list_folder(const std::string& path);
+Result<Strings> list_folder(int folder, const std::string& name_in_errors);  // One just opened.
 
 // Removes a file or a tree of any depth, read-only folders included. It follows no symlink, so it is
 // safe on what a lane left behind. A path that is already gone is no failure.

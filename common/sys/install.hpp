@@ -28,4 +28,7 @@ Result<Install> this_install();
 // $LANEKEEP_HOME, else $XDG_STATE_HOME/lanekeep, else ~/.local/state/lanekeep. It may not exist yet.
 Result<std::string> state_folder(const Environment& environment);
 
+// $LANEKEEP_CACHE, else $XDG_CACHE_HOME/lanekeep, else ~/.cache/lanekeep. Images are kept there.
+Result<std::string> cache_folder(const Environment& environment);
+
 }  // namespace lanekeep

@@ -1,6 +1,7 @@
 #include "common/sys/quote.hpp"
 
 #include <algorithm>
+#include <bit>
 
 namespace lanekeep {
 namespace {
@@ -31,6 +32,16 @@ std::size_t utf8_length(std::string_view text) {
     if ((byte(i) & 0xC0) != 0x80) return 0;
   }
   return length;
+}
+
+std::size_t whole_characters(std::string_view bytes) {
+  for (std::size_t back = 1; back <= std::min<std::size_t>(3, bytes.size()); ++back) {
+    const auto byte = static_cast<unsigned char>(bytes[bytes.size() - back]);
+    if ((byte & 0xC0) == 0x80) continue;
+    const std::size_t length = std::countl_one(byte);
+    return length > back && length <= 4 ? bytes.size() - back : bytes.size();
+  }
+  return bytes.size();
 }
 
 std::string printable(std::string_view text) {

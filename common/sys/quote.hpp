@@ -11,6 +11,9 @@ namespace lanekeep {
 // The length of the valid UTF-8 character that `text` starts with, or 0.
 std::size_t utf8_length(std::string_view text);
 
+// How much of a stream's `bytes` is text already: all but a UTF-8 character whose end has yet to come.
+std::size_t whole_characters(std::string_view bytes);
+
 // One line that is safe for a terminal: control characters, direction overrides and invalid UTF-8
 // become \n, \t or \xNN.
 std::string printable(std::string_view text);

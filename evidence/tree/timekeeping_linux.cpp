@@ -3,7 +3,7 @@
 
 #include <ctime>
 
-#include "evidence/tree/files.hpp"
+#include "evidence/tree/status.hpp"
 
 namespace lanekeep::evidence {
 

@@ -1,6 +1,6 @@
 #include <chrono>
 
-#include "evidence/tree/files.hpp"
+#include "evidence/tree/status.hpp"
 
 namespace lanekeep::evidence {
 

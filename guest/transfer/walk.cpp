@@ -1,12 +1,12 @@
 #include "guest/transfer/walk.hpp"
 
-#include <dirent.h>
 #include <fcntl.h>
 
 #include <algorithm>
 #include <array>
 #include <climits>
 
+#include "common/sys/folder.hpp"
 #include "common/sys/path.hpp"
 #include "common/tar/reader.hpp"
 #include "guest/transfer/inventory.hpp"
@@ -43,22 +43,6 @@ Result<UniqueFd> open_found(const Found& found, int flags) {
   return fd;
 }
 
-Result<Strings> names_under(int folder, const std::string& path) {
-  UniqueFd copy(::fcntl(folder, F_DUPFD_CLOEXEC, 0));
-  const std::unique_ptr<DIR, int (*)(DIR*)> listing(copy ? ::fdopendir(copy.get()) : nullptr, ::closedir);
-  if (!listing) return fail_errno("cannot list ", path);
-  copy.release();
-  Strings names;
-  errno = 0;
-  while (const dirent* entry = ::readdir(listing.get())) {
-    const std::string_view name = entry->d_name;
-    if (name != "." && name != "..") names.emplace_back(name);
-  }
-  if (errno != 0) return fail_errno("cannot list ", path);
-  std::ranges::sort(names);
-  return names;
-}
-
 Result<std::string> target_of(const Found& link) {
   std::array<char, PATH_MAX> target;
   const auto length = ::readlinkat(link.folder, link.name.c_str(), target.data(), target.size());
@@ -84,7 +68,7 @@ Result<> for_each_in(const Found& folder, const std::function<Result<>(const Fou
     return fail(folder.path, " is more than ", kDeepestFolder, " folders deep");
   const Unlocked unlocked(folder, S_IRUSR | S_IXUSR);
   const auto fd = TRY(open_found(folder, O_RDONLY | O_DIRECTORY));
-  for (const auto& name : TRY(names_under(fd.get(), folder.path))) {
+  for (const auto& name : TRY(list_folder(fd.get(), folder.path))) {
     Found found{
         .folder = fd.get(), .name = name, .path = path_join(folder.path, name), .depth = folder.depth + 1};
     if (::fstatat(fd.get(), name.c_str(), &found.status, AT_SYMLINK_NOFOLLOW) != 0) {

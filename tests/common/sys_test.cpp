@@ -2,6 +2,7 @@
 #include <sys/stat.h>
 
 #include "common/git/repository.hpp"
+#include "common/sys/base64.hpp"
 #include "common/sys/path.hpp"
 #include "common/sys/quote.hpp"
 #include "common/sys/units.hpp"
@@ -12,6 +13,26 @@ namespace lanekeep::test {
 namespace {
 
 using namespace std::chrono_literals;
+
+TEST(WholeCharacters, LeaveOutOneThatHasOnlyBegun) {
+  const std::string text = "a\xC3\xA9\xE2\x82\xAC\xF0\x9F\x99\x82";
+  const std::vector<std::size_t> whole{0, 1, 1, 3, 3, 3, 6, 6, 6, 6, 10};
+  for (std::size_t length = 0; length <= text.size(); ++length) {
+    EXPECT_EQ(whole_characters(text.substr(0, length)), whole[length]);
+  }
+  EXPECT_EQ(whole_characters("\xFF"), 1U);
+}
+
+TEST(Base64, ReadsWithOrWithoutPaddingAndNothingElse) {
+  for (const std::string bytes : {"", "u", "us", "use", "user:\xFF\xFE"}) {
+    const auto text = to_base64(bytes);
+    EXPECT_EQ(from_base64(text), bytes);
+    EXPECT_EQ(from_base64(text.substr(0, text.find('='))), bytes);
+  }
+  EXPECT_EQ(from_base64("dXNlcjpwYXNz"), "user:pass");
+  for (const auto* other : {"dXNlc", "dXN lcjo", "dX=lcjpw", "user:pas", "===="})
+    EXPECT_EQ(from_base64(other), "");
+}
 
 TEST(Quote, PrintableLeavesNothingForATerminalToObey) {
   EXPECT_EQ(printable("a\x1b[2J\n\xff\xc2\x9b\xe2\x80\xae caf\xc3\xa9"),

@@ -33,6 +33,13 @@ TEST(Manual, EveryLinkLeadsToAPage) {
   }
 }
 
+TEST(Manual, TheChartIsDrawnFromTheTable) {
+  const auto chart = Workspace().ok(concat(shell_quote(source_path("tests/bench/support/chart.sh")), " <",
+                                           shell_quote(source_path("docs/performance.md"))));
+  EXPECT_THAT(chart, ::testing::HasSubstr("bubblewrap"));
+  EXPECT_EQ(chart, must(read_file(source_path("docs/performance.svg")))) << "draw it again with that script";
+}
+
 TEST(Manual, EveryPromiseNamesATestThatExists) {
   const Workspace space;
   const auto named = split(space.ok(R"(grep -oE '[A-Z][A-Za-z]+\.[A-Z][A-Za-z]{8,}' )" +

@@ -55,7 +55,7 @@ Result<Terms> vm_terms() {
 }
 
 Result<Terms> image_terms() {
-  const auto listing = TRY(image::list_images(TRY(image::cache_folder(current_environment()))));
+  const auto listing = TRY(image::list_images(TRY(cache_folder(current_environment()))));
   std::set<std::string> names;
   for (const auto& built : listing.images) names.insert(built.name);
   return bare_terms({names.begin(), names.end()});

@@ -40,7 +40,7 @@ Result<int> build_image(const Arguments& arguments) {
       .locked = arguments.has("--locked"),
       .refresh = arguments.has("--refresh")};
   TRY(interruption::watch());
-  const auto built = image::build(request, install, TRY(image::cache_folder(environment)));
+  const auto built = image::build(request, install, TRY(cache_folder(environment)));
   // Ctrl-C reaches the programs that the build runs too, and their failure is not the cause.
   if (!built) TRY(interruption::check());
   if (!built) return tl::unexpected(built.error());
@@ -59,7 +59,7 @@ Result<int> build_image(const Arguments& arguments) {
 
 Result<int> list_built_images(const Arguments& arguments) {
   const auto install = TRY(this_install());
-  const auto listing = TRY(image::list_images(TRY(image::cache_folder(current_environment()))));
+  const auto listing = TRY(image::list_images(TRY(cache_folder(current_environment()))));
   auto json = Json::array();
   std::vector<Strings> rows{{"NAME", "DIGEST", "ARCH", "BUILT", "TOOLS", "ADDED"}};
   for (const auto& found : listing.images) {
@@ -84,7 +84,7 @@ Result<int> list_built_images(const Arguments& arguments) {
 Result<int> verify_image(const Arguments& arguments) {
   const auto environment = current_environment();
   const auto name = TRY(image::chosen_name(arguments.get("NAME"), environment));
-  const auto found = image::find_image(TRY(image::cache_folder(environment)), name, TRY(this_install()));
+  const auto found = image::find_image(TRY(cache_folder(environment)), name, TRY(this_install()));
   const auto verified =
       found.and_then([](const image::Image& one) { return image::verify(one, one.folder); });
   if (arguments.has("--json")) {
@@ -102,7 +102,7 @@ Result<int> verify_image(const Arguments& arguments) {
 Result<int> remove_image(const Arguments& arguments) {
   const auto environment = current_environment();
   const auto name = TRY(image::chosen_name(arguments.get("NAME"), environment));
-  const auto count = TRY(image::remove(name, TRY(image::cache_folder(environment))));
+  const auto count = TRY(image::remove(name, TRY(cache_folder(environment))));
   if (count == 0) return fail("there is no image '", name, "'; see `lane image list`");
   if (arguments.has("--json")) print(to_json_text({{"name", name}, {"removed", count}}, 2) + '\n');
   console::say(concat("removed the image '", name, "'"));

@@ -29,17 +29,6 @@ std::string plain_build_command(const std::string& name) {
 
 }  // namespace
 
-Result<std::string> cache_folder(const Environment& environment) {
-  if (const auto named = variable(environment, "LANEKEEP_CACHE"); !named.empty()) return resolve_path(named);
-  if (const auto xdg = variable(environment, "XDG_CACHE_HOME"); xdg.starts_with('/')) {
-    return resolve_path(path_join(xdg, "lanekeep"));
-  }
-  if (const auto home = variable(environment, "HOME"); !home.empty()) {
-    return resolve_path(path_join(home, ".cache/lanekeep"));
-  }
-  return fail("there is no place for lanekeep's images: set HOME or LANEKEEP_CACHE");
-}
-
 Result<std::string> chosen_name(const std::string& given, const Environment& environment) {
   const auto name = to_lower(given.empty() ? variable(environment, "LANEKEEP_IMAGE") : given);
   if (name.empty()) return "default";

@@ -34,9 +34,6 @@ struct Image {
   bool containers = false;  // Whether it has a container engine.
 };
 
-// $LANEKEEP_CACHE, else $XDG_CACHE_HOME/lanekeep, else ~/.cache/lanekeep.
-Result<std::string> cache_folder(const Environment& environment);
-
 // `given`, else $LANEKEEP_IMAGE, else "default".
 Result<std::string> chosen_name(const std::string& given, const Environment& environment);
 

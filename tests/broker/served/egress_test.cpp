@@ -110,6 +110,8 @@ except ssl.SSLWantReadError:
     hello = outgoing.read()
 if manner == "in-records":
     hello = b"".join(hello[:3] + bytes([0, len(hello[at:at + 50])]) + hello[at:at + 50] for at in range(5, len(hello), 50))
+if manner == "too-long":
+    hello = b"\x16\x03\x01\x00\x04\x01\x02\x00\x00" + (b"\x16\x03\x01\x00\x32" + bytes(50)) * 2383
 if manner == "after-an-alert":
     hello = b"\x15\x03\x01\x00\x02\x01\x5a" + hello
 connect = b"CONNECT api.lane.test:%s HTTP/1.1\r\n\r\n" % os.environ["HTTPS"].encode()
@@ -136,6 +138,14 @@ TEST_F(Egress, ATunnelRefusesAnotherTlsServerName) {
   EXPECT_THAT(
       all_events(),
       HasSubstr("'allowed':false,'reason':'its TLS hello asks for another server, 'other.lane.test''"));
+}
+
+TEST_F(Egress, ATunnelRefusesAHelloPastItsLimitAndNamesIt) {
+  allow_the_api();
+  open();
+  space.write("handshake.py", kHandshake);
+  EXPECT_EQ(space.ok("python3 handshake.py api.lane.test too-long"), "refused");
+  EXPECT_THAT(all_events(), HasSubstr("its TLS hello is longer than 128 KiB"));
 }
 
 TEST_F(Egress, ATunnelLetsTheServerSpeakFirstAndLast) {

@@ -6,7 +6,6 @@
 #include "vmctl/image/digest.hpp"
 #include "vmctl/image/layer.hpp"
 #include "vmctl/image/package_lock.hpp"
-#include "vmctl/provider/lima/commands/exec_events.hpp"
 #include "vmctl/provider/lima/copy.hpp"
 
 namespace lanekeep::test {
@@ -107,15 +106,6 @@ TEST(CopyOut, WritesOnlyPlainFilesBelowWhatWasAskedFor) {
     EXPECT_FALSE(extract_entries(space, entries)) << entries.back().name;
     EXPECT_FALSE(space.exists(space.home() + "/planted"));
   }
-}
-
-TEST(Events, NeverSplitACharacter) {
-  const std::string text = "a\xC3\xA9\xE2\x82\xAC\xF0\x9F\x99\x82";
-  const std::vector<std::size_t> whole{0, 1, 1, 3, 3, 3, 6, 6, 6, 6, 10};
-  for (std::size_t length = 0; length <= text.size(); ++length) {
-    EXPECT_EQ(vm::whole_characters(text.substr(0, length)), whole[length]);
-  }
-  EXPECT_EQ(vm::whole_characters("\xFF"), 1U);
 }
 
 }  // namespace

@@ -4,8 +4,8 @@
 #include <iomanip>
 #include <sstream>
 
+#include "common/sys/base64.hpp"
 #include "vmctl/broker/announcement.hpp"
-#include "vmctl/broker/base64.hpp"
 #include "vmctl/broker/destination.hpp"
 
 namespace lanekeep::agents {
@@ -34,7 +34,7 @@ void log_in_by_netrc(broker::PackageRegistry& registry, const broker::Url& url, 
 }  // namespace
 
 void log_in(broker::PackageRegistry& registry, std::string_view user, std::string_view password) {
-  registry.authorization = "Basic " + broker::to_base64(concat(user, ':', password));
+  registry.authorization = "Basic " + to_base64(concat(user, ':', password));
   registry.password = password.empty() ? user : password;  // A token is often given as the user.
 }
 

@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "common/secrets/mask.hpp"
+#include "common/sys/base64.hpp"
 #include "common/wire/json.hpp"
 #include "vmctl/agents/registries/credentials.hpp"
 #include "vmctl/agents/registries/managers.hpp"
-#include "vmctl/broker/base64.hpp"
 
 namespace lanekeep::agents {
 namespace {
@@ -59,11 +59,11 @@ void add_npm_login(broker::PackageRegistry& registry, const NpmSettings& setting
     if (const auto token = setting("_authToken"); !token.empty()) {
       registry.authorization = "Bearer " + token;
     } else if (const auto pair = setting("_auth"); !pair.empty()) {
-      const auto login = broker::from_base64(pair);
+      const auto login = from_base64(pair);
       registry.authorization = "Basic " + pair;
       registry.password = login.substr(login.find(':') + 1);
     } else if (const auto password = setting("_password"); !password.empty()) {
-      log_in(registry, setting("username"), broker::from_base64(password));
+      log_in(registry, setting("username"), from_base64(password));
     } else {
       continue;
     }

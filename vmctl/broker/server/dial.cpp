@@ -6,10 +6,10 @@
 
 #include <algorithm>
 
-#include "vmctl/broker/base64.hpp"
+#include "common/sys/base64.hpp"
+#include "common/sys/inheritance.hpp"
 #include "vmctl/broker/resolve.hpp"
 #include "vmctl/broker/server/message_reader.hpp"
-#include "common/sys/inheritance.hpp"
 
 namespace lanekeep::broker {
 namespace {

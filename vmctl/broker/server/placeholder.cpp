@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "vmctl/broker/base64.hpp"
+#include "common/sys/base64.hpp"
 #include "vmctl/broker/destination.hpp"
 
 namespace lanekeep::broker {

@@ -6,8 +6,6 @@
 namespace lanekeep::broker {
 namespace {
 
-constexpr std::size_t kLongestHello = std::size_t{128} << 10;
-
 // The extension is a list that must hold one name: its length, the type 0, the name's length, the name.
 Hello read_server_name(const unsigned char* bytes, std::size_t size) {
   const auto length_at = [&](std::size_t at) {
@@ -54,8 +52,8 @@ const Hello& HelloReader::feed(std::string_view bytes) {
   ERR_clear_error();
   BIO_write(SSL_get_rbio(tls_.get()), bytes.data(), static_cast<int>(bytes.size()));
   const bool wants_more = SSL_get_error(tls_.get(), SSL_accept(tls_.get())) == SSL_ERROR_WANT_READ;
-  if (hello_.kind == Hello::kIncomplete && (!wants_more || size_ > kLongestHello))
-    hello_.kind = Hello::kMalformed;
+  if (hello_.kind == Hello::kIncomplete && !wants_more) hello_.kind = Hello::kMalformed;
+  if (hello_.kind == Hello::kIncomplete && size_ > kLongestHello) hello_.kind = Hello::kTooLong;
   if (hello_.kind != Hello::kIncomplete) tls_.reset();
   return hello_;
 }

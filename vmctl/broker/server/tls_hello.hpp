@@ -11,8 +11,10 @@ struct ssl_st;
 
 namespace lanekeep::broker {
 
+inline constexpr std::size_t kLongestHello = std::size_t{128} << 10;
+
 struct Hello {
-  enum Kind { kIncomplete, kNotTls, kTls, kMalformed };
+  enum Kind { kIncomplete, kNotTls, kTls, kMalformed, kTooLong };
   Kind kind = kIncomplete;
   std::optional<std::string> server_name;
 };

@@ -153,6 +153,8 @@ void run_tunnel(Stream& client, std::string client_unread, Link& link, std::chro
 std::string objection_to(const Hello& hello, const Destination& to) {
   if (hello.kind == Hello::kIncomplete) return "its TLS hello never finished";
   if (hello.kind == Hello::kMalformed) return "its TLS hello is malformed";
+  if (hello.kind == Hello::kTooLong)
+    return concat("its TLS hello is longer than ", kLongestHello >> 10, " KiB");
   if (!hello.server_name || normalise_host(*hello.server_name).value_or("") == to.host) return {};
   return concat("its TLS hello asks for another server, '", printable(hello.server_name->substr(0, 253)),
                 "'");

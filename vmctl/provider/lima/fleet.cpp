@@ -36,7 +36,7 @@ Result<Blueprint> Fleet::blueprint(const std::string& image_name, const Size& wa
                                    image::Needs needs) const {
   const auto environment = current_environment();
   const auto name = TRY(image::chosen_name(image_name, environment));
-  auto found = image::find_image(TRY(image::cache_folder(environment)), name, install_, needs);
+  auto found = image::find_image(TRY(cache_folder(environment)), name, install_, needs);
   // A missing program is told first, since building an image needs some of the same.
   Blueprint blueprint{.wanted = wanted};
   blueprint.programs = TRY(find_programs(install_, found ? found->architecture : image::kHostArchitecture));

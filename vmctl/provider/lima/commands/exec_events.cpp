@@ -1,8 +1,7 @@
 #include "vmctl/provider/lima/commands/exec_events.hpp"
 
-#include <bit>
-
 #include "common/sys/file.hpp"
+#include "common/sys/quote.hpp"
 #include "common/wire/frame.hpp"
 #include "common/wire/json.hpp"
 #include "vmctl/run/report.hpp"
@@ -41,16 +40,6 @@ void EventPrinter::send(std::uint32_t stream, std::size_t length) {
   print_event(
       {{"event", stream == wire::kErrorStream ? "stderr" : "stdout"}, {"text", held.substr(0, length)}});
   held.erase(0, length);
-}
-
-std::size_t whole_characters(std::string_view bytes) {
-  for (std::size_t back = 1; back <= std::min<std::size_t>(3, bytes.size()); ++back) {
-    const auto byte = static_cast<unsigned char>(bytes[bytes.size() - back]);
-    if ((byte & 0xC0) == 0x80) continue;
-    const std::size_t length = std::countl_one(byte);
-    return length > back && length <= 4 ? bytes.size() - back : bytes.size();
-  }
-  return bytes.size();
 }
 
 }  // namespace lanekeep::vm

@@ -23,7 +23,4 @@ class EventPrinter {
   std::map<std::uint32_t, std::string> held_;
 };
 
-// How much of `bytes` to pass on as text now: all but a UTF-8 character whose end has yet to come.
-std::size_t whole_characters(std::string_view bytes);
-
 }  // namespace lanekeep::vm
