@@ -3,7 +3,7 @@ find_package(OpenSSL 3 REQUIRED)
 pkg_check_modules(IDN2 REQUIRED IMPORTED_TARGET libidn2)
 
 # What `lane` links: the rulings, and its handle on the broker. Asio and OpenSSL stay out, for a quick start.
-lanekeep_library(lanekeep_broker LINKS lanekeep_common PkgConfig::IDN2 Boost::headers)
+lanekeep_library(lanekeep_broker LINKS lanekeep_common PkgConfig::IDN2)
 target_link_libraries(lanekeep_cli PUBLIC lanekeep_broker)
 
 lanekeep_library(lanekeep_broker_server FOLDERS server
