@@ -21,12 +21,10 @@ struct stat status_of(int held) {
   return status;
 }
 
-bool is_git_entry(const std::string& path) { return name_of(path) == ".git"; }
-
 // An editor on the host saves by renaming, so these are looked at only once the lane has ended, and what has
 // taken their place is left there.
-bool is_plain_file(const std::string& path, int held) {
-  return !is_git_entry(path) && !S_ISDIR(status_of(held).st_mode);
+bool is_plain_file(const Anchor& anchor, int held) {
+  return !anchor.git && !S_ISDIR(status_of(held).st_mode);
 }
 
 bool is_in_place(const std::string& path, int held) {
@@ -47,11 +45,12 @@ Result<> set_aside(const std::string& path) {
   return {};
 }
 
-Result<> return_to(const std::string& path, int held) {
+Result<> return_to(const Anchor& anchor, int held) {
+  const auto& path = anchor.path;
   const auto way = concat("/proc/self/fd/", held);
   const auto status = status_of(held);
-  if (!is_git_entry(path) && status.st_nlink == 0) return fail("it was deleted");
-  if (is_plain_file(path, held) && path_exists(path)) return fail("it is now at ", TRY(read_link(way)));
+  if (!anchor.git && status.st_nlink == 0) return fail("it was deleted");
+  if (is_plain_file(anchor, held) && path_exists(path)) return fail("it is now at ", TRY(read_link(way)));
   TRY(set_aside(path));
   if (S_ISREG(status.st_mode) && status.st_nlink == 0)
     return write_file(path, TRY(read_file(way)), status.st_mode & 0777);
@@ -63,7 +62,7 @@ Result<> return_to(const std::string& path, int held) {
 
 }  // namespace
 
-Strings paths_to_anchor(const View& view) {
+std::vector<Anchor> paths_to_anchor(const View& view) {
   auto paths = folders_to_pin(view);
   for (const auto& [path, entry] : view.entries()) {
     const auto* outer = view.enclosing(path);
@@ -72,38 +71,41 @@ Strings paths_to_anchor(const View& view) {
     paths.push_back(path);
   }
   std::ranges::sort(paths);
-  return paths;
+  std::vector<Anchor> anchors;
+  for (const auto& path : paths) anchors.push_back({path, name_of(path) == ".git" || is_git_path(view, path)});
+  return anchors;
 }
 
-Result<Anchors> Anchors::hold(const Strings& paths) {
+Result<Anchors> Anchors::hold(const std::vector<Anchor>& wanted) {
   Anchors anchors;
-  for (const auto& path : paths) anchors.held_.emplace_back(path, TRY(open_exactly(AT_FDCWD, path)));
+  for (const auto& one : wanted) anchors.held_.emplace_back(one, TRY(open_exactly(AT_FDCWD, one.path)));
   return anchors;
 }
 
 bool Anchors::any_moved() const {
   return std::ranges::any_of(held_, [](const auto& one) {
-    return !is_plain_file(one.first, one.second.get()) && !is_in_place(one.first, one.second.get());
+    return !is_plain_file(one.first, one.second.get()) && !is_in_place(one.first.path, one.second.get());
   });
 }
 
 std::optional<wire::Outcome> Anchors::put_back() const {
   const auto is_moved_git = [](const auto& one) {
-    return is_git_entry(one.first) && !is_in_place(one.first, one.second.get());
+    return one.first.git && !is_in_place(one.first.path, one.second.get());
   };
   const auto ending =
       std::ranges::any_of(held_, is_moved_git) ? wire::Ending::kGitMoved : wire::Ending::kSignaled;
   Strings returned;
   Strings said;
-  for (const auto& [path, held] : held_) {
+  for (const auto& [anchor, held] : held_) {
+    const auto& path = anchor.path;
     if (is_in_place(path, held.get())) continue;
-    if (is_plain_file(path, held.get()) && status_of(held.get()).st_nlink == 0) continue;
-    if (const auto back = return_to(path, held.get())) {
+    if (is_plain_file(anchor, held.get()) && status_of(held.get()).st_nlink == 0) continue;
+    if (const auto back = return_to(anchor, held.get())) {
       returned.push_back(path);
     } else {
       said.push_back(concat(path, " was moved while the lane ran, and cannot be put back (",
                             back.error().message, ')',
-                            is_git_entry(path) ? "; run no git there until you have restored it" : ""));
+                            anchor.git ? "; run no git there until you have restored it" : ""));
     }
   }
   if (!returned.empty()) {

@@ -11,20 +11,26 @@
 
 namespace lanekeep::guard {
 
-// The protected folders and files that lie in a writable folder, each after the folders above it.
-Strings paths_to_anchor(const View& view);
+// A protected folder or file that lies in a writable folder.
+struct Anchor {
+  std::string path;
+  bool git = false;  // A git folder by any name, or a `.git` file.
+};
+
+// Each comes after the folders above it.
+std::vector<Anchor> paths_to_anchor(const View& view);
 
 class Anchors {
  public:
   // Holds what this process finds at each path now.
-  static Result<Anchors> hold(const Strings& paths);
+  static Result<Anchors> hold(const std::vector<Anchor>& wanted);
 
   [[nodiscard]] bool any_moved() const;
   // Outside the lane, once none of its processes is left. Returns the lane's outcome, if anything moved.
   [[nodiscard]] std::optional<wire::Outcome> put_back() const;
 
  private:
-  std::vector<std::pair<std::string, UniqueFd>> held_;
+  std::vector<std::pair<Anchor, UniqueFd>> held_;
 };
 
 }  // namespace lanekeep::guard

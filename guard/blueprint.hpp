@@ -1,6 +1,7 @@
 // Everything that is decided about a lane before any of it is built.
 #pragma once
 
+#include "guard/anchors.hpp"
 #include "guard/guard.hpp"
 #include "guard/kernel/features.hpp"
 #include "guard/kernel/landlock.hpp"
@@ -26,7 +27,7 @@ struct Blueprint {
   Ruleset ruleset;
   std::vector<Filter> filters;
   LimitPlan limits;
-  Strings anchored;    // See Anchors.
+  std::vector<Anchor> anchored;
   Strings must_write;  // The command's process tries these before it reports that the boundary stands.
   Strings must_not_write;
 

@@ -81,10 +81,7 @@ class Drafter {
   }
 
   [[nodiscard]] Protection git() const {
-    const auto is_git = [&](const std::string& path) {
-      return name_of(path) == ".git" || is_git_path(plan_.layout.view, path);
-    };
-    if (std::ranges::any_of(plan_.anchored, is_git)) {
+    if (std::ranges::any_of(plan_.anchored, &Anchor::git)) {
       return {"git", kPartial, concat(kMounts, ", sampling"),
               "the git folder is a read-only copy without credentials; a nested namespace can rename it, "
               "which ends the lane and is undone"};

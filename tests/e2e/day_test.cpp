@@ -1,6 +1,7 @@
 // Lanes in their own work trees, prepared trees, and follow-ups.
 #include <csignal>
 
+#include "common/sys/path.hpp"
 #include "tests/support/canary.hpp"
 #include "tests/support/lane_space.hpp"
 
@@ -87,11 +88,11 @@ TEST(PreparedTree, AKeysFileIsNotCarried) {
   const LaneSpace space;
   space.write("build/key", "made-up-key-in-the-checkout\n");
   const auto run_carrying = [&](const std::string& path) {
-    space.write("../p.jsonc",
-                concat(R"({"carry": [")", path, R"("], "secrets": [{"name": "K", "from": "file:build/key",
+    const auto policy = concat("../", name_of(path), ".jsonc");
+    space.write(policy, concat(R"({"carry": [")", path, R"("], "secrets": [{"name": "K", "from": "file:build/key",
         "upstream": "http://127.0.0.1:1", "url_env": "K_URL"}]})"));
     return space.sh(
-        "lane approve plan ../p.jsonc; lane run --worktree --allow-empty --policy ../p.jsonc -- true");
+        concat("lane approve plan ", policy, "; lane run --worktree --allow-empty --policy ", policy, " -- true"));
   };
   EXPECT_THAT(run_carrying("build").err, HasSubstr("could be copied into the lane"));
   EXPECT_THAT(run_carrying("build/other"), Exits(0));

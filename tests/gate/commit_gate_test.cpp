@@ -84,14 +84,14 @@ TEST(CommitGate, PrintsAChecklistAndWaitsForTheOperatorsWord) {
   space.lane("a", "", "echo x >new");
   space.expect_only("lane gate commit a", "brief", "add --brief-met");
   const auto checklist = space.ok(kGate);
-  EXPECT_THAT(checklist, StartsWith("ok      the worker has stopped\n"));
+  EXPECT_THAT(checklist, StartsWith("ok      the lane has stopped\n"));
   EXPECT_THAT(checklist, ::testing::EndsWith("PASS: a may be committed\n"));
   EXPECT_EQ(
       space.ok("lane log a --verify >&2; lane log a --json | jq -j 'select(.type == \"gate\") | .passed'"),
       "falsetrue");
 }
 
-TEST(CommitGate, WaitsForTheWorkerAndForALaneThatWouldBeBlamed) {
+TEST(CommitGate, WaitsForTheLaneAndForAnotherThatWouldBeBlamed) {
   const GateSpace space;
   space.lane("a", "--own src", "echo x >src/new");
   const auto running = space.start_idle("--name b --own docs");

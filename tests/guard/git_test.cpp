@@ -187,6 +187,15 @@ TEST_P(Git, ALaneThatMovedItHasCrossedTheBoundaryForGood) {
   EXPECT_THAT(space.sh("lane amend last --waive-refusals"), Exits(125));
 }
 
+TEST_P(Git, SoHasOneThatMovedAGitFolderOfAnotherName) {
+  space.ok("git init -q --separate-git-dir=store; echo store >>store/info/exclude");
+  space.write("../p.json", R"({"profile": "compat"})");
+  const auto run = "lane approve plan ../p.json; lane run --allow-empty --policy ../p.json -- ";
+  EXPECT_THAT(space.sh(run + from_an_empty_namespace("pass")), Exits(0));
+  EXPECT_THAT(space.sh(run + from_an_empty_namespace("os.rename('store', 'moved')")), Exits(3));
+  EXPECT_EQ(space.ok("git log --format=%s"), "first\n");
+}
+
 TEST_P(Git, AnInheritedDescriptorIsNoWayIn) {
   const std::string open = "exec 7>>.git/description 8<.git; ";
   for (const char* script : {"echo >&7", "touch /proc/self/fd/8/new"}) {

@@ -21,7 +21,7 @@ using evidence::VerdictCode;
 using registry::State;
 using transfer::some_of;
 
-constexpr Condition kStopped{"stopped", "the worker has stopped"};
+constexpr Condition kStopped{"stopped", "the lane has stopped"};
 constexpr Condition kPassed{"verdict", "the lane ended well"};
 constexpr Condition kAllowed{"plan", "the plan allows this commit"};
 constexpr Condition kSameDiff{"diff", "the diff is there, and is what was checked"};

@@ -120,12 +120,12 @@ TEST(Processes, ATokenOutlastsTheReuseOfItsId) {
 
 TEST(GuestPlan, HoldsNoHostVariableButThoseKeptByName) {
   const wire::Plan plan{
-      .environment = {{"TERM", "xterm"}, {"https_proxy", "x"}, {"PATH", "/host"}, {"A", "1"}, {"B", "2"}},
-      .environment_rules = {.keep = {"A", "UNSET"}}};
+      .environment = {{"TERM", "xterm"}, {"https_proxy", "x"}, {"PATH", "/host"}, {"A", "1"}, {"B", "2"}, {"PA_1", "3"}},
+      .environment_rules = {.keep = {"A", "UNSET", "PA*"}}};
   const auto environment = vm::plan_for_guest(plan, "/w", 1min).environment;
   Strings names;
   for (const auto& entry : environment) names.push_back(entry.first);
-  EXPECT_EQ(join(names, " "), "A HOME LANEKEEP_REAL_GIT LANG LOGNAME PATH SHELL TERM USER");
+  EXPECT_EQ(join(names, " "), "A HOME LANEKEEP_REAL_GIT LANG LOGNAME PATH PA_1 SHELL TERM USER");
   EXPECT_EQ(environment.at("TERM"), "xterm");
   EXPECT_THAT(environment.at("PATH"), Not(HasSubstr("/host")));
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "common/git/wildcard.hpp"
 #include "common/sys/path.hpp"
 #include "vmctl/provider/lima/guest.hpp"
 
@@ -56,8 +57,11 @@ wire::Plan plan_for_guest(wire::Plan plan, const std::string& worktree,
   if (plan.boundary.limits.time.count() == 0) plan.boundary.limits.time = usual_time;
 
   auto environment = guest_environment(GuestUser::kAgent, plan.environment);
-  for (const auto& name : plan.environment_rules.keep) {
-    if (plan.environment.contains(name)) environment[name] = plan.environment[name];
+  for (const auto& [name, value] : plan.environment) {
+    for (const auto& kept : plan.environment_rules.keep) {
+      // A pattern does not replace the guest's own PATH or HOME.
+      if (kept == name || (git::fits(kept, name) && !environment.contains(name))) environment[name] = value;
+    }
   }
   plan.environment = std::move(environment);
   return plan;
