@@ -72,7 +72,8 @@ std::vector<Anchor> paths_to_anchor(const View& view) {
   }
   std::ranges::sort(paths);
   std::vector<Anchor> anchors;
-  for (const auto& path : paths) anchors.push_back({path, name_of(path) == ".git" || is_git_path(view, path)});
+  for (const auto& path : paths)
+    anchors.push_back({path, name_of(path) == ".git" || is_git_path(view, path)});
   return anchors;
 }
 

@@ -14,7 +14,8 @@ std::string user_file(const Environment& environment, std::string_view name) {
 Strings config_files_outside(const Environment& environment, const std::string& system_config) {
   Strings files;
   const auto add = [&](const char* moved_by, const Strings& usual) {
-    for (const auto& file : environment.contains(moved_by) ? Strings{variable(environment, moved_by)} : usual) {
+    for (const auto& file :
+         environment.contains(moved_by) ? Strings{variable(environment, moved_by)} : usual) {
       if (::access(file.c_str(), R_OK) == 0) files.push_back(file);  // Git passes over what it may not read.
     }
   };

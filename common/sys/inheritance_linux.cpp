@@ -15,7 +15,9 @@ UniqueFd socket_cloexec(int domain, int type, bool nonblocking) {
   return UniqueFd(::socket(domain, type | SOCK_CLOEXEC | (nonblocking ? SOCK_NONBLOCK : 0), 0));
 }
 
-UniqueFd accept_cloexec(int listener) { return UniqueFd(::accept4(listener, nullptr, nullptr, SOCK_CLOEXEC)); }
+UniqueFd accept_cloexec(int listener) {
+  return UniqueFd(::accept4(listener, nullptr, nullptr, SOCK_CLOEXEC));
+}
 
 ssize_t recvmsg_cloexec(int socket, msghdr& message) { return ::recvmsg(socket, &message, MSG_CMSG_CLOEXEC); }
 

@@ -9,14 +9,15 @@
 
 #include <csignal>
 
-#include "common/sys/path.hpp"
 #include "common/sys/inheritance.hpp"
+#include "common/sys/path.hpp"
 
 namespace lanekeep {
 namespace {
 
 // Runs between fork and exec, so it allocates nothing. Returns only on failure, with errno set.
-void become(const Program& program, const char* path, char* const* argv, char* const* envp, const Lifeline& lifeline) {
+void become(const Program& program, const char* path, char* const* argv, char* const* envp,
+            const Lifeline& lifeline) {
   std::array<int, 3> copies{};
   for (int i = 0; i < 3; ++i) {
     const int source = program.streams[i] >= 0 ? program.streams[i] : ::open("/dev/null", O_RDWR | O_CLOEXEC);

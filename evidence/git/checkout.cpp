@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "common/git/config.hpp"
+#include "common/git/user_files.hpp"
 #include "common/git/wildcard.hpp"
 #include "common/sys/path.hpp"
 #include "evidence/tree/files.hpp"
-#include "common/git/user_files.hpp"
 
 namespace lanekeep::evidence {
 namespace {
@@ -90,8 +90,10 @@ Result<Checkout> Checkout::read(const git::Repository& repository, const std::st
   checkout.sparse = flag("core.sparsecheckout", false);
   checkout.auto_crlf = flag("core.autocrlf", false);
   checkout.lfs = git::value_of(settings, "filter.lfs.process") || git::value_of(settings, "filter.lfs.clean");
-  checkout.excludes_file = path("core.excludesfile", git::user_file(environment, "ignore"), repository.worktree);
-  checkout.attributes_file = path("core.attributesfile", git::user_file(environment, "attributes"), repository.worktree);
+  checkout.excludes_file =
+      path("core.excludesfile", git::user_file(environment, "ignore"), repository.worktree);
+  checkout.attributes_file =
+      path("core.attributesfile", git::user_file(environment, "attributes"), repository.worktree);
   checkout.lfs_folder = path("lfs.storage", "lfs", repository.common_folder);
   if (const auto hooks = path("core.hookspath", "", repository.worktree); !hooks.empty()) {
     checkout.hooks_folder = resolve_path(hooks).value_or(hooks);

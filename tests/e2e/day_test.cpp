@@ -89,10 +89,11 @@ TEST(PreparedTree, AKeysFileIsNotCarried) {
   space.write("build/key", "made-up-key-in-the-checkout\n");
   const auto run_carrying = [&](const std::string& path) {
     const auto policy = concat("../", name_of(path), ".jsonc");
-    space.write(policy, concat(R"({"carry": [")", path, R"("], "secrets": [{"name": "K", "from": "file:build/key",
+    space.write(policy,
+                concat(R"({"carry": [")", path, R"("], "secrets": [{"name": "K", "from": "file:build/key",
         "upstream": "http://127.0.0.1:1", "url_env": "K_URL"}]})"));
-    return space.sh(
-        concat("lane approve plan ", policy, "; lane run --worktree --allow-empty --policy ", policy, " -- true"));
+    return space.sh(concat("lane approve plan ", policy, "; lane run --worktree --allow-empty --policy ",
+                           policy, " -- true"));
   };
   EXPECT_THAT(run_carrying("build").err, HasSubstr("could be copied into the lane"));
   EXPECT_THAT(run_carrying("build/other"), Exits(0));

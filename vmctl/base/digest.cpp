@@ -9,8 +9,8 @@
 #include <cstdlib>
 
 #include "common/sys/file.hpp"
-#include "common/sys/quote.hpp"
 #include "common/sys/pieces.hpp"
+#include "common/sys/quote.hpp"
 
 namespace lanekeep {
 namespace {

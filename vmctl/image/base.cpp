@@ -64,7 +64,7 @@ Result<> build_base(const Install& install, const Architecture& architecture, co
     if (!find_program(program, variable("PATH"))) {
       return fail("building an image needs ", program,
                   "; run: sudo apt-get install mmdebstrap fakeroot uidmap",
-", or copy in an image that was built on Debian or Ubuntu");
+                  ", or copy in an image that was built on Debian or Ubuntu");
     }
   }
   TRY(make_folders(folder));

@@ -24,7 +24,8 @@ TEST(Inheritance, PipesPairsAndPassedDescriptorsCloseOnExec) {
   std::array<char, 1> byte{};
   std::vector<UniqueFd> passed;
   ASSERT_EQ(receive_with_descriptors(other.get(), byte, passed), 1);
-  for (const auto* fd : std::array<const UniqueFd*, 6>{&pipe.read, &pipe.write, &one, &other, &passed.at(0), &passed.at(1)}) {
+  for (const auto* fd :
+       std::array<const UniqueFd*, 6>{&pipe.read, &pipe.write, &one, &other, &passed.at(0), &passed.at(1)}) {
     EXPECT_TRUE(closes_on_exec(*fd));
   }
 }
@@ -58,10 +59,11 @@ std::string words_of_an_orphan(bool dies_with_parent) {
   if (pid == 0) {
     ours.reset();
     // A signal to its whole group must not undo the promise.
-    const auto program = spawn({.argv = {"sh", "-c", "trap '' TERM; kill 0; echo; read -r line && echo alive"},
-                                .streams = {theirs.get(), theirs.get(), STDERR_FILENO},
-                                .new_session = true,
-                                .dies_with_parent = dies_with_parent});
+    const auto program =
+        spawn({.argv = {"sh", "-c", "trap '' TERM; kill 0; echo; read -r line && echo alive"},
+               .streams = {theirs.get(), theirs.get(), STDERR_FILENO},
+               .new_session = true,
+               .dies_with_parent = dies_with_parent});
     if (program) ::pause();
     ::_exit(1);
   }
@@ -72,7 +74,8 @@ std::string words_of_an_orphan(bool dies_with_parent) {
   parent.signal(SIGKILL);
   EXPECT_EQ(must(parent.wait()), 128 + SIGKILL);
   pollfd closed{.fd = ours.get(), .events = POLLIN};
-  if (::poll(&closed, 1, dies_with_parent ? kPatienceMilliseconds : 300) == 0) must(write_all(ours.get(), "\n"));
+  if (::poll(&closed, 1, dies_with_parent ? kPatienceMilliseconds : 300) == 0)
+    must(write_all(ours.get(), "\n"));
   return must(read_all(ours.get()));
 }
 
@@ -83,11 +86,14 @@ TEST(Inheritance, AProgramDiesWithItsParentOnlyIfAskedTo) {
 
 TEST(Inheritance, AProgramThatDiesWithItsParentRunsLikeAnyOther) {
   const std::string input(1 << 20, 'x');
-  const auto ran = must(capture({.argv = {"sh", "-c", "cat; exit 7"}, .dies_with_parent = true}, {.input = input}));
+  const auto ran =
+      must(capture({.argv = {"sh", "-c", "cat; exit 7"}, .dies_with_parent = true}, {.input = input}));
   EXPECT_EQ(ran.status, 7);
   EXPECT_EQ(ran.out, input);
-  EXPECT_EQ(must(capture({.argv = {"sh", "-c", "kill $$; echo blocked"}, .dies_with_parent = true})).status, 143);
-  EXPECT_THAT(error_of(spawn({.argv = {"/dev/null"}, .dies_with_parent = true})), HasSubstr("Permission denied"));
+  EXPECT_EQ(must(capture({.argv = {"sh", "-c", "kill $$; echo blocked"}, .dies_with_parent = true})).status,
+            143);
+  EXPECT_THAT(error_of(spawn({.argv = {"/dev/null"}, .dies_with_parent = true})),
+              HasSubstr("Permission denied"));
 }
 
 }  // namespace

@@ -16,7 +16,8 @@ TEST_F(PosixHost, RunsAVmLaneFromAnImageBuiltElsewhereAndAppliesIt) {
   add_guest_tools(space);
 
   const Servers servers(space);
-  space.ok("git clone -q --bare . $SERVERS/www/sample.git; git -C $SERVERS/www/sample.git update-server-info");
+  space.ok(
+      "git clone -q --bare . $SERVERS/www/sample.git; git -C $SERVERS/www/sample.git update-server-info");
   space.environment["GIT_SSL_CAINFO"] = space.environment["SSL_CERT_FILE"] = space.environment["CA"];
   const auto run = space.sh(servers.expand(R"sh(
       lane run --vm --name far --run-dir ~/run --allow-net host.lane.internal:{HTTPS} --purpose test -- sh -ec '

@@ -120,7 +120,8 @@ TEST(Processes, ATokenOutlastsTheReuseOfItsId) {
 
 TEST(GuestPlan, HoldsNoHostVariableButThoseKeptByName) {
   const wire::Plan plan{
-      .environment = {{"TERM", "xterm"}, {"https_proxy", "x"}, {"PATH", "/host"}, {"A", "1"}, {"B", "2"}, {"PA_1", "3"}},
+      .environment =
+          {{"TERM", "xterm"}, {"https_proxy", "x"}, {"PATH", "/host"}, {"A", "1"}, {"B", "2"}, {"PA_1", "3"}},
       .environment_rules = {.keep = {"A", "UNSET", "PA*"}}};
   const auto environment = vm::plan_for_guest(plan, "/w", 1min).environment;
   Strings names;

@@ -8,8 +8,8 @@
 #include "vmctl/broker/key_source.hpp"
 #include "vmctl/broker/lane_reach.hpp"
 #include "vmctl/broker/operator_network.hpp"
-#include "vmctl/broker/server/stream.hpp"
 #include "vmctl/broker/server/keyed_command.hpp"
+#include "vmctl/broker/server/stream.hpp"
 
 namespace lanekeep::broker {
 namespace {

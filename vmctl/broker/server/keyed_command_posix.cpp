@@ -5,9 +5,7 @@
 namespace lanekeep::broker {
 namespace {
 
-tl::unexpected<Error> no_guard() {
-  return fail("a command with a key needs the guard, and so Linux");
-}
+tl::unexpected<Error> no_guard() { return fail("a command with a key needs the guard, and so Linux"); }
 
 }  // namespace
 

@@ -5,13 +5,13 @@
 #include <algorithm>
 #include <functional>
 
+#include "common/sys/inheritance.hpp"
 #include "vmctl/broker/announcement.hpp"
 #include "vmctl/broker/server/exchange.hpp"
 #include "vmctl/broker/server/on_demand.hpp"
 #include "vmctl/broker/server/placeholder.hpp"
 #include "vmctl/broker/server/registry_read.hpp"
 #include "vmctl/broker/server/tunnel.hpp"
-#include "common/sys/inheritance.hpp"
 
 namespace lanekeep::broker {
 namespace {

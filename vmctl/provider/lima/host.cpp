@@ -9,8 +9,8 @@
 
 #include "common/sys/folder.hpp"
 #include "common/sys/path.hpp"
-#include "vmctl/base/console.hpp"
 #include "common/sys/pieces.hpp"
+#include "vmctl/base/console.hpp"
 
 namespace lanekeep::vm {
 namespace {

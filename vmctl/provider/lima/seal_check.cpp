@@ -4,11 +4,11 @@
 #include <poll.h>
 #include <sys/socket.h>
 
+#include "common/sys/inheritance.hpp"
 #include "common/sys/path.hpp"
 #include "vmctl/image/layer.hpp"
 #include "vmctl/provider/lima/guest.hpp"
 #include "vmctl/provider/lima/qemu/seal.hpp"
-#include "common/sys/inheritance.hpp"
 
 namespace lanekeep::vm {
 namespace {
@@ -23,8 +23,8 @@ Result<Listener> listen_on_loopback() {
   sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
   auto* generic = reinterpret_cast<sockaddr*>(&address);
   socklen_t size = sizeof address;
-  if (!socket || ::bind(socket.get(), generic, size) != 0 ||
-      ::listen(socket.get(), 4) != 0 || ::getsockname(socket.get(), generic, &size) != 0) {
+  if (!socket || ::bind(socket.get(), generic, size) != 0 || ::listen(socket.get(), 4) != 0 ||
+      ::getsockname(socket.get(), generic, &size) != 0) {
     return fail_errno("cannot listen on the host's loopback to check the VM's seal");
   }
   return Listener{std::move(socket), ntohs(address.sin_port)};

@@ -6,8 +6,8 @@
 #include <algorithm>
 
 #include "common/sys/path.hpp"
-#include "common/sys/units.hpp"
 #include "common/sys/system.hpp"
+#include "common/sys/units.hpp"
 
 namespace lanekeep::vm {
 namespace {

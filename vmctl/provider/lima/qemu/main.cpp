@@ -10,10 +10,10 @@
 #include <csignal>
 
 #include "common/sys/spawn.hpp"
+#include "vmctl/provider/lima/qemu/kernel.hpp"
 #include "vmctl/provider/lima/qemu/layout.hpp"
 #include "vmctl/provider/lima/qemu/lease.hpp"
 #include "vmctl/provider/lima/qemu/seal.hpp"
-#include "vmctl/provider/lima/qemu/kernel.hpp"
 
 namespace lanekeep::vm {
 namespace {
