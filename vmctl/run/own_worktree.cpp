@@ -71,7 +71,7 @@ Result<bool> remove_own_worktree(const registry::Lane& lane) {
   const auto ref = evidence::ref_of_lane(lane.name);
   if (!git_in(lane.repository, lane, {"rev-parse", "--quiet", "--verify", ref})) return false;
   const auto branch = evidence::branch_of_lane(lane.name);
-  const auto stays = [&]() -> Result<bool> {
+  auto stays = [&]() -> Result<bool> {
     // Another work tree may be half made just now, and its HEAD unreadable.
     const Strings only_here{"rev-list", "-1", "--single-worktree", ref, "--not", "--exclude=" + ref, "--all"};
     if (!TRY(git_in(lane.repository, lane, only_here)).empty()) return true;

@@ -68,9 +68,9 @@ Strings seeds() {
            "git write-tree",
            "touch new; git add -N new; git update-index --skip-worktree top",
            "git update-index --index-version 4",
-           "git config splitIndex.maxPercentChange 100; git update-index --split-index\n"
-           "echo 2 >top; touch new; rm a/one; git add -A; { printf SHARED; cat .git/sharedindex.*; } "
-           ">>.git/index",
+           ("git config splitIndex.maxPercentChange 100; git update-index --split-index\n"
+            "echo 2 >top; touch new; rm a/one; git add -A; { printf SHARED; cat .git/sharedindex.*; } "
+            ">>.git/index"),
            "git commit -qm one; git sparse-checkout set --sparse-index none",
            "rm -r .git; git init -q --template= --object-format=sha256; git add .",
        }) {

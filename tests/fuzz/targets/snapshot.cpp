@@ -25,7 +25,7 @@ std::string packed(const Snapshot& snapshot) {
 }
 
 std::string written_as_json(const Snapshot& snapshot) {
-  const auto path = folder() + "/json";
+  auto path = folder() + "/json";
   sure(write_snapshot_json(snapshot, sure(open_file(path, O_WRONLY | O_CREAT | O_TRUNC)).get()));
   return path;
 }
