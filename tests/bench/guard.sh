@@ -5,7 +5,8 @@
 # namespaces (user, mount, PID, network, IPC) and the same mounts, read from the lane's own mountinfo. For root
 # those include about fifty read-only covers in /proc. bubblewrap makes its own /dev, and applies neither
 # Landlock nor seccomp. As root, the ordinary test user is measured too, where that account can reach the build.
-# Compile: `c++ -O2 -c` of a file that includes some of the standard library, the guard's start included.
+# Compile: `c++ -O2 -c` of a file that includes some of the standard library, the guard's start included. It is
+# short, so that there are rounds enough to tell 3% from noise.
 set -euo pipefail
 
 build=$(realpath "$1")
@@ -16,10 +17,14 @@ trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 git init -q .
 cat >sample.cpp <<'END'
+#include <filesystem>
+#include <iostream>
 #include <map>
-#include <regex>
-#include <string>
-int main(int, char** argv) { return std::regex_match(argv[0], std::regex("a+")) + std::map<int, std::string>{{1, ""}}.size(); }
+int main() {
+  std::map<std::string, int> kinds;
+  for (const auto& entry : std::filesystem::directory_iterator(".")) ++kinds[entry.path().extension()];
+  for (const auto& [kind, count] : kinds) std::cout << kind << ' ' << count << '\n';
+}
 END
 git add . && git -c user.name=Bench -c user.email=bench@example.invalid commit -qm first
 
@@ -50,5 +55,5 @@ if ((EUID == 0)) && id lanekeep-test >/dev/null 2>&1; then
   if "${as_user[@]}" test -x "$guard"; then "${as_user[@]}" "$script" "$build" --start-only; fi
 fi
 
-compile=(c++ -O2 -c sample.cpp -o sample.o)
-"$build/bench/ratio" "compile under the guard / bare" 1.03 "${COMPILE_ROUNDS:-9}" "$guard" -- "${compile[@]}" ::: "${compile[@]}"
+compile=(c++ -std=c++17 -O2 -c sample.cpp -o sample.o)
+"$build/bench/ratio" "compile under the guard / bare" 1.03 "${COMPILE_ROUNDS:-81}" "$guard" -- "${compile[@]}" ::: "${compile[@]}"
