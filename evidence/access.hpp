@@ -19,6 +19,7 @@ struct Access {
     return {static_cast<std::uint32_t>(status.st_mode & 07777), status.st_uid, status.st_gid};
   }
   [[nodiscard]] bool is_known() const { return permissions != kUnknown; }
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 takes the 0 of an ordering for a pointer.
   auto operator<=>(const Access&) const = default;
 };
 

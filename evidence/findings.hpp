@@ -33,6 +33,7 @@ struct SideEffect {
   Kind kind = Kind::kFolderMade;
   Access access;  // As it is now, where that is what differs.
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 takes the 0 of an ordering for a pointer.
   auto operator<=>(const SideEffect&) const = default;
 };
 
