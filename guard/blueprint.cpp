@@ -110,7 +110,7 @@ Result<Blueprint> plan_lane(const Request& request, const Features& features, co
     hide_host_sockets(layout.view);
   }
 
-  // Test suites make repositories in either, and the shim knows scratch by TMPDIR.
+  // One filesystem for both, so that a file can be renamed or linked from one to the other.
   if (features.mounts && layout.view.is("/var/tmp", Kind::kScratch) &&
       layout.view.is("/tmp", Kind::kScratch) && !layout.view.shows_something_within("/var/tmp")) {
     layout.view.put("/var/tmp", {.kind = Kind::kLink, .source = "/tmp", .folder = false});

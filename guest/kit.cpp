@@ -54,6 +54,13 @@ Result<std::map<std::string, std::string>> guest_tools() {
                                             {"lane-guard", install.bin("lane-guard")}};
 }
 
+// One that the lane is given to write is the host's own.
+Strings other_private_temps(const wire::Boundary& boundary) {
+  Strings temps{"/var/tmp", "/dev/shm"};
+  for (const auto& path : boundary.write) std::erase(temps, real_path(path).value_or(path));
+  return temps;
+}
+
 // With a mount namespace, everything gets a fixed place, and the shim covers the usual gits.
 Result<> furnish_by_mounts(const std::string& kit, guard::Request& request, wire::LaneCard& card) {
   const auto tools = TRY(guest_tools());
@@ -67,6 +74,7 @@ Result<> furnish_by_mounts(const std::string& kit, guard::Request& request, wire
   request.path_first = {kToolsFolder};
   card.home = wire::kPrivateHome;
   card.temp = "/tmp";
+  card.other_temps = join(other_private_temps(request.boundary), ":");
   return {};
 }
 

@@ -1,5 +1,7 @@
 #include "shim/decision.hpp"
 
+#include <sys/stat.h>
+
 #include <algorithm>
 
 #include "common/sys/path.hpp"
@@ -15,12 +17,25 @@ bool belongs_to_lane(const std::string& path, const wire::LaneCard& card) {
          is_within(path, card.common_folder);
 }
 
+// The way to a folder of the host's that is shown below `folder` crosses onto another filesystem.
+bool is_held_by(std::string path, const std::string& folder) {
+  struct stat status = {};
+  if (!is_within(path, folder) || ::stat(folder.c_str(), &status) != 0) return false;
+  for (const auto device = status.st_dev; is_within(path, folder); path = parent_of(path)) {
+    if (::stat(path.c_str(), &status) == 0 && status.st_dev != device) return false;
+  }
+  return true;
+}
+
 bool is_scratch(const Target& target, const wire::LaneCard& card) {
   if (target.paths.empty() || target.sends) return false;
   const auto home = real_path(card.home).value_or("");
   const auto temp = real_path(card.temp).value_or("");
+  const auto others = split(card.other_temps, ':');
   return std::ranges::all_of(target.paths, [&](const auto& path) {
-    return (is_within(path, home) || is_within(path, temp)) && !belongs_to_lane(path, card);
+    if (belongs_to_lane(path, card)) return false;
+    return is_within(path, home) || is_within(path, temp) ||
+           std::ranges::any_of(others, [&](const auto& other) { return is_held_by(path, other); });
   });
 }
 

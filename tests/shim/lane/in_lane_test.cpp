@@ -1,4 +1,5 @@
 // The shim and the scrubber as a real lane has them.
+#include "common/sys/path.hpp"
 #include "common/sys/quote.hpp"
 #include "tests/support/workspace.hpp"
 
@@ -66,6 +67,26 @@ TEST_P(InLane, ScratchRepositoriesWorkFully) {
       git clone -q "file://$HOME/bare.git" ~/again; git -C ~/again log --format=%s)");
   EXPECT_THAT(result, Exits(0));
   EXPECT_EQ(result.out, "second\nfirst\n");
+}
+
+// The work tree lies under /var/tmp, which is therefore a folder of its own and no link to /tmp.
+TEST_P(InLane, EveryPrivateFolderIsScratch) {
+  const auto result = lane(R"(set -e; test ! -L /var/tmp
+      for folder in /var/tmp /dev/shm; do
+        git clone -q . $folder/deep/copy; git -C $folder/deep/copy tag new; git -C $folder/deep/copy tag
+      done)");
+  EXPECT_THAT(result, Exits(0));
+  EXPECT_EQ(result.out, "new\nnew\n");
+}
+
+TEST_P(InLane, AHostFolderShownWithinAPrivateOneIsNoScratch) {
+  space.ok("git clone -q . ../other");
+  const auto result = space.sh("lane run --allow-empty --write ../other -- git -C ../other tag new");
+  EXPECT_THAT(result.err, HasSubstr("REFUSED: git tag is not permitted."));
+  const auto in_shared =
+      concat("lane run --allow-empty --write /dev/shm -- git init -q /dev/shm/", name_of(space.root()));
+  EXPECT_THAT(space.sh(in_shared).err, HasSubstr("REFUSED: git init is not permitted."));
+  EXPECT_EQ(space.ok("git -C ../other tag old; git -C ../other tag"), "old\n");
 }
 
 TEST_P(InLane, AScratchRepositoryPushesNeitherOverANetworkNorToTheLanesOwn) {
