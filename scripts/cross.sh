@@ -33,9 +33,26 @@ prepare_arm64() {
   export LANEKEEP_ARM64_LIBRARIES
 }
 
+# Prints a folder that holds qemu-aarch64-static. Installed, its package would register it for the whole machine.
+static_emulator() {
+  local prefix
+  prefix=$(tools_folder)/qemu-user-static
+  if [ ! -x "$prefix/usr/bin/qemu-aarch64-static" ]; then
+    note "unpacking qemu-user-static into $prefix"
+    (
+      umask 022 && rm -rf "$prefix" && mkdir -p "$prefix" && cd "$prefix" &&
+        apt-get -qq -o "APT::Sandbox::User=$(id -un)" download qemu-user-static &&
+        dpkg-deb --extract ./*.deb . && rm ./*.deb
+    ) >&2 || return 1
+  fi
+  echo "$prefix/usr/bin"
+}
+
 prepare_portability_tests() {
   local folder
-  prepare_arm64
+  build_arm64_guest
+  export LANEKEEP_TEST_ARM64_TOOLS=$PWD/build/libexec/lanekeep/guest-arm64
+  if folder=$(static_emulator); then export PATH=$PATH:$folder; fi
   if folder=$(conda_tool zig "zig=$ZIG_VERSION" zig); then export LANEKEEP_TEST_ZIG=$folder/zig; fi
 }
 

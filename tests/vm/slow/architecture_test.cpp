@@ -22,7 +22,9 @@ TEST_F(Architecture, AnArm64GuestRunsALaneUnderEveryLayer) {
   const auto tools = variable("LANEKEEP_TEST_ARM64_TOOLS");
   const auto emulator = find_program("qemu-aarch64-static", variable("PATH"));
   if (tools.empty() || !emulator || current_user() != User::kRoot) {
-    GTEST_SKIP() << "this needs root, qemu-aarch64-static, and an arm64 build in LANEKEEP_TEST_ARM64_TOOLS";
+    constexpr const char* kNeeds = "this needs root, and the arm64 tools and emulator of ./dev test --all";
+    ASSERT_FALSE(in_ci()) << kNeeds;
+    GTEST_SKIP() << kNeeds;
   }
   VmSpace space;
   space.environment.insert({{"TOOLS", tools}, {"EMULATOR", *emulator}});
