@@ -39,8 +39,9 @@ function(lanekeep_tests name)
     add_test(NAME ${name} COMMAND ${name}_test)
     set_tests_properties(${name} PROPERTIES ${properties} COST 1000) # The longest start first.
   else()
+    # ctest keeps the list that it finds, so a GTEST_FILTER meant for one run must not shorten it.
     gtest_discover_tests(${name}_test TEST_PREFIX ${name}. NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST
-      DISCOVERY_TIMEOUT 60 PROPERTIES ${properties})
+      TEST_FILTER * DISCOVERY_TIMEOUT 60 PROPERTIES ${properties})
   endif()
 endfunction()
 
