@@ -40,6 +40,11 @@ TEST(Requests, ReadTheSameHoweverTheyAreSplit) {
   }
 }
 
+TEST(Requests, WithNoChunkAtAllMayComeAByteAtATime) {
+  const std::string head = "POST / HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n";
+  EXPECT_EQ(read_in_pieces({head, "0", "\r", "\n", "\r", "\n"}), head + '|');
+}
+
 TEST(Requests, AreBoundedHoweverSlowlyTheyGrow) {
   Strings head(200, "A: " + std::string(1000, 'x') + "\r\n");
   head[0] = "GET / HTTP/1.1\r\n";

@@ -9,6 +9,8 @@ namespace http = boost::beast::http;
 using BeastError = boost::beast::error_code;
 using BeastText = boost::beast::string_view;
 
+constexpr std::string_view kShortestLastChunk = "0\r\n\r\n";
+
 tl::unexpected<Error> too_large() {
   return tl::unexpected(
       Error{concat("a head has at most ", kLongestHead >> 10, " KiB, in ", kMostFields, " fields"), E2BIG});
@@ -26,6 +28,8 @@ class BeastReader final : public MessageReader, private http::basic_parser<kIsRe
   }
 
   Result<> feed(std::string& input, std::string& body) override {
+    // Beast asserts, when asked again about a last chunk, that it has as many bytes as the shortest one.
+    if (in_chunk_line_ && input.starts_with('0') && input.size() < kShortestLastChunk.size()) return {};
     body_ = &body;
     const bool in_head = !has_head();
     BeastError error;
@@ -37,6 +41,7 @@ class BeastReader final : public MessageReader, private http::basic_parser<kIsRe
     // Beast counts its limit afresh in each call, and has none for the line that starts a chunk.
     head_size_ += in_head ? used : 0;
     const bool waiting = error == http::error::need_more;
+    in_chunk_line_ = waiting && !in_head;
     if (error == http::error::header_limit || head_size_ > kLongestHead ||
         head_.fields.size() > kMostFields || (waiting && input.size() > kLongestHead)) {
       return too_large();
@@ -83,6 +88,7 @@ class BeastReader final : public MessageReader, private http::basic_parser<kIsRe
 
   Head head_;
   std::size_t head_size_ = 0;
+  bool in_chunk_line_ = false;
   std::string* body_ = nullptr;
 };
 
