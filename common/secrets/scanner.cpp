@@ -227,6 +227,7 @@ bool read_pem_body(const Shape& shape, const Window& window, std::size_t& end) {
       end = cursor.at;
       return true;
     }
+    if (cursor.starved && !window.last) return false;  // Half of an end line is not more of the body.
     cursor.at = start;
     const auto run = cursor.take_run(kBase64, SIZE_MAX).size();
     if (run >= shape.shortest) end = cursor.at;

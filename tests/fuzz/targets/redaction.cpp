@@ -66,6 +66,7 @@ Strings seeds() {
       fields({"", R"(^(?i:k|é)+\Q.*\E[[:alpha:]]$)", "KÉ.*x\nk.*"}),
       fields({"", "", concat("x AKIA", body, " \x1B[1msk-", body, " task-", body)}),
       fields({"", "", concat("-----BEGIN TEST KEY-----\n", body, "\nAA==\n-----END TEST KEY-----\nafter")}),
+      fields({"", "", concat("-----BEGIN TEST KEY-----\n", body, "\n-----END ", body, "-----\nafter")}),
       fields({"", "", concat("eyJ", body, ".eyJ", body, ".sig and Authorization: Bearer ", body)}),
       fields(
           {"", "", concat("https://me:word@example.com/?token=1&a=b ssh://", body, "@host api-key=", body)})};
