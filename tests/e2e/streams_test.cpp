@@ -1,4 +1,6 @@
 // `lane run` relays streams, signals and the terminal as if it were not there.
+#include <poll.h>
+
 #include <csignal>
 
 #include "tests/support/lane_space.hpp"
@@ -36,15 +38,16 @@ TEST(Streams, ClosureCrossesBothWays) {
 TEST(Streams, AReaderThatStallsHoldsUpNoSignal) {
   const LaneSpace space;
   auto unread = must(make_pipe());
-  auto program = space.shell(
-      concat("exec ", kLane, "sh -c 'trap \"touch told; exit\" TERM; yes & touch full; wait' 2>/dev/null"));
+  auto program =
+      space.shell(concat("exec ", kLane, "sh -c 'trap \"touch told; exit 7\" TERM; yes & wait' 2>/dev/null"));
   program.streams = {-1, unread.write.get(), 2};
   auto lane = must(spawn(program));
-  wait_until([&] { return space.exists("full"); });
+  pollfd room{unread.write.get(), POLLOUT, 0};
+  wait_until([&] { return ::poll(&room, 1, 0) == 0; });
   lane.signal(SIGTERM);
   wait_until([&] { return space.exists("told"); });
   unread.read.reset();
-  EXPECT_EQ(must(lane.wait()), 143);
+  EXPECT_EQ(must(lane.wait()), 7);
 }
 
 TEST(Streams, TheThirdSignalKillsACommandThatIgnoresIt) {
