@@ -2,6 +2,7 @@
 # Building for other machines. Needs scripts/setup.sh.
 
 readonly ARM64_PACKAGES=(libre2-dev libseccomp-dev libarchive-dev libgtest-dev libgmock-dev librapidcheck-dev)
+readonly ARM64_TOOLS=build/libexec/lanekeep/guest-arm64
 readonly ZIG_VERSION=0.15.2
 
 # Prints a folder that holds those packages' arm64 builds, unpacked. apt fetches them and checks their
@@ -51,14 +52,14 @@ static_emulator() {
 prepare_portability_tests() {
   local folder
   build_arm64_guest
-  export LANEKEEP_TEST_ARM64_TOOLS=$PWD/build/libexec/lanekeep/guest-arm64
+  export LANEKEEP_TEST_ARM64_TOOLS=$PWD/$ARM64_TOOLS
   if folder=$(static_emulator); then export PATH=$PATH:$folder; fi
   if folder=$(conda_tool zig "zig=$ZIG_VERSION" zig); then export LANEKEEP_TEST_ZIG=$folder/zig; fi
 }
 
 # Leaves the guest tools where build/bin/lane looks for them.
 build_arm64_guest() {
-  local place=$PWD/build/libexec/lanekeep/guest-arm64
+  local place=$PWD/$ARM64_TOOLS
   prepare_arm64
   cmake --preset guest-arm64 --log-level=WARNING >/dev/null
   cmake --build build-guest-arm64 --parallel "$(nproc)" --target programs >&2
