@@ -9,7 +9,11 @@ include(cmake/compiler.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/parts.cmake)
 
-foreach(part IN ITEMS common shim envscrub guard guest evidence image vmctl packaging)
+set(parts common shim envscrub guard guest image)
+if(LANEKEEP_HOST_TOOLS)
+  list(APPEND parts common/host evidence image/builder vmctl broker lane)
+endif()
+foreach(part IN LISTS parts ITEMS packaging)
   add_subdirectory(${part})
 endforeach()
 

@@ -1,9 +1,4 @@
-if(NOT LANEKEEP_HOST_TOOLS)
-  return()
-endif()
-
 find_package(ZLIB REQUIRED)
-find_library(LANEKEEP_CRYPTO NAMES libcrypto.a crypto REQUIRED) # Static, it adds nothing to a start.
 # Headers only: git/libgit2.cpp loads the library when it is first needed, and says why.
 pkg_check_modules(LIBGIT2 REQUIRED libgit2>=1.1)
 

@@ -17,8 +17,8 @@ mapfile -t shell < <({
 } | sort -u)
 shellcheck --external-sources "${shell[@]}"
 
-[ "${1-}" != --fix ] || npm --prefix vmctl/sandcastle run --silent format
-npm --prefix vmctl/sandcastle run --silent lint
+[ "${1-}" != --fix ] || npm --prefix integrations/sandcastle run --silent format
+npm --prefix integrations/sandcastle run --silent lint
 
 # The release build has one translation unit a library, so each heavy header is analysed once a part.
 cmake --build build --target generated >/dev/null

@@ -120,7 +120,7 @@ agents_folder() { # NODE_FOLDER
 
 # Puts Node on PATH, and installs what the Sandcastle provider is built, checked and tested with.
 sandcastle_tools() {
-  local folder package=vmctl/sandcastle
+  local folder package=integrations/sandcastle
   folder=$(node_folder) || return 1
   export PATH=$folder:$PATH
   cmp -s $package/package-lock.json $package/node_modules/installed && return

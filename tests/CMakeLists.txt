@@ -50,7 +50,7 @@ if(NOT LANEKEEP_HOST_TOOLS)
   return()
 endif()
 
-file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
+file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt lane/*/CMakeLists.txt integrations/*/CMakeLists.txt)
 foreach(suite IN LISTS suites)
   get_filename_component(folder ${suite} DIRECTORY)
   add_subdirectory(${folder})

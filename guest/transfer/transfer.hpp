@@ -1,4 +1,4 @@
-// The guest's end of vmctl/transfer/: `lane-guest unpack|settle|pack WORKTREE STATE`.
+// The guest's end of lane/workspace/transfer/: `lane-guest unpack|settle|pack WORKTREE STATE`.
 #pragma once
 
 #include <string>

@@ -4,8 +4,8 @@
 #include "common/sys/path.hpp"
 #include "common/sys/quote.hpp"
 #include "common/wire/json.hpp"
+#include "lane/registry/registry.hpp"
 #include "tests/support/workspace.hpp"
-#include "vmctl/registry/registry.hpp"
 
 namespace lanekeep::test {
 namespace {

@@ -34,11 +34,11 @@ lanekeep_fuzzer(git_index LINKS lanekeep_evidence)
 lanekeep_fuzzer(git_refs LINKS lanekeep_evidence)
 lanekeep_fuzzer(globs LINKS lanekeep_evidence)
 lanekeep_fuzzer(guard_log LINKS lanekeep_evidence)
-lanekeep_fuzzer(http SOURCES vmctl/broker/server/head.cpp vmctl/broker/server/message_reader.cpp
+lanekeep_fuzzer(http SOURCES broker/server/head.cpp broker/server/message_reader.cpp
   LINKS lanekeep_broker)
-lanekeep_fuzzer(policy SOURCES vmctl/policy/document.cpp vmctl/policy/parse.cpp vmctl/policy/policy.cpp
+lanekeep_fuzzer(policy SOURCES lane/policy/document.cpp lane/policy/parse.cpp lane/policy/policy.cpp
   LINKS lanekeep_broker lanekeep_envscrub lanekeep_evidence lanekeep_registry)
 lanekeep_fuzzer(protocol LINKS lanekeep_relay)
 lanekeep_fuzzer(redaction LINKS lanekeep_envscrub)
 lanekeep_fuzzer(snapshot LINKS lanekeep_evidence)
-lanekeep_fuzzer(tls_hello SOURCES vmctl/broker/server/tls_hello.cpp LINKS OpenSSL::SSL)
+lanekeep_fuzzer(tls_hello SOURCES broker/server/tls_hello.cpp LINKS OpenSSL::SSL)

@@ -1,6 +1,9 @@
 // Each limit, at the figure that docs/limits.md gives and just past it.
 #include <fcntl.h>
 
+#include "broker/destination.hpp"
+#include "broker/key_source.hpp"
+#include "broker/server/message_reader.hpp"
 #include "common/git/config.hpp"
 #include "common/secrets/mask.hpp"
 #include "common/tar/reader.hpp"
@@ -12,13 +15,10 @@
 #include "evidence/git/index.hpp"
 #include "evidence/guard_log.hpp"
 #include "guest/transfer/walk.hpp"
+#include "lane/policy/policy.hpp"
+#include "lane/workspace/transfer/path_rules.hpp"
 #include "shim/judge.hpp"
 #include "tests/limits/page.hpp"
-#include "vmctl/broker/destination.hpp"
-#include "vmctl/broker/key_source.hpp"
-#include "vmctl/broker/server/message_reader.hpp"
-#include "vmctl/policy/policy.hpp"
-#include "vmctl/transfer/path_rules.hpp"
 
 namespace lanekeep::test {
 namespace {
@@ -64,7 +64,7 @@ class Limit : public ::testing::Test {
 };
 
 TEST_F(Limit, OfWhatTheOperatorWrites) {
-  holds("vmctl/policy", "kLongestDocument",
+  holds("lane/policy", "kLongestDocument",
         [](auto size) { return error_of(policy::parse_policy(filled("{}", size, "        "), "p")); });
   holds("evidence", "kLongestGlob",
         [](auto size) { return error_of(evidence::normalise_glob(repeated("a", size))); });
@@ -101,23 +101,23 @@ TEST_F(Limit, OfComparingGlobs) {
 }
 
 TEST_F(Limit, OfKeysAndHosts) {
-  holds("vmctl/broker", "kMostSecrets", [](auto count) {
+  holds("broker", "kMostSecrets", [](auto count) {
     broker::Rules rules;
     while (count-- > 0)
       rules.secrets.push_back({.name = concat('K', count), .from = "env:K", .commands = {"a"}});
     return error_of(validate(rules));
   });
   for (const auto& source : {concat("env:K"), concat("file:", space.home(), "/key")}) {
-    holds("vmctl/broker", "kLongestKey", [&](auto size) {
+    holds("broker", "kLongestKey", [&](auto size) {
       space.write("../home/key", repeated("k", size));
       return error_of(
           broker::resolve_key({.name = "K", .from = source},
                               {.worktree = space.repo(), .environment = {{"K", repeated("k", size)}}}));
     });
   }
-  holds("vmctl/broker", "kLongestName",
+  holds("broker", "kLongestName",
         [](auto size) { return error_of(broker::normalise_host(filled("", size, "abcd."))); });
-  holds("vmctl/broker", "kLongestLabel",
+  holds("broker", "kLongestLabel",
         [](auto size) { return error_of(broker::normalise_host(repeated("a", size) + ".example")); });
 }
 
@@ -201,8 +201,9 @@ TEST_F(Limit, OfAnArchive) {
   const auto fault = [](const std::string& path) {
     return std::string(transfer::path_fault(path).value_or(kAccepted));
   };
-  holds("vmctl/transfer", "kLongestPath", [&](auto size) { return fault(filled("", size, "abcd/")); });
-  holds("vmctl/transfer", "kLongestName", [&](auto size) { return fault(repeated("a", size)); });
+  holds("lane/workspace/transfer", "kLongestPath",
+        [&](auto size) { return fault(filled("", size, "abcd/")); });
+  holds("lane/workspace/transfer", "kLongestName", [&](auto size) { return fault(repeated("a", size)); });
 
   const auto header_of = [&](std::size_t size) {
     const auto file = must(open_file(space.repo() + "/tar", O_RDWR | O_CREAT | O_TRUNC));
@@ -222,9 +223,9 @@ TEST_F(Limit, OfARequest) {
     std::string body;
     return error_of(broker::MessageReader::make(broker::MessageReader::Expect::kRequest)->feed(head, body));
   };
-  holds("vmctl/broker", "kLongestHead",
+  holds("broker", "kLongestHead",
         [&](auto size) { return read(filled("GET / HTTP/1.1\r\nA: ", size - 4, "a") + "\r\n\r\n"); });
-  holds("vmctl/broker", "kMostFields",
+  holds("broker", "kMostFields",
         [&](auto count) { return read("GET / HTTP/1.1\r\n" + repeated("A: b\r\n", count) + "\r\n"); });
 }
 

@@ -1,5 +1,5 @@
 # Every *_posix.cpp. Linked ahead of the libraries, each takes the place of its *_linux.cpp twin.
-set(patterns common evidence vmctl)
+set(patterns common evidence broker vmctl lane)
 list(TRANSFORM patterns REPLACE ".+" "${PROJECT_SOURCE_DIR}/\\0/*_posix.cpp")
 file(GLOB_RECURSE twins CONFIGURE_DEPENDS ${patterns})
 add_library(posix_twins OBJECT ${twins})
@@ -12,9 +12,9 @@ function(posix_program name folder main library)
   set_target_properties(posix_${name} PROPERTIES
     OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/posix/${folder} UNITY_BUILD OFF)
 endfunction()
-posix_program(lane bin vmctl/main.cpp lanekeep_cli)
-posix_program(lane-broker libexec/lanekeep vmctl/broker/server/main.cpp lanekeep_broker_server)
-posix_program(lane-qemu libexec/lanekeep vmctl/provider/lima/qemu/main.cpp lanekeep_lima_qemu)
+posix_program(lane bin lane/main.cpp lanekeep_cli)
+posix_program(lane-broker libexec/lanekeep broker/server/main.cpp lanekeep_broker_server)
+posix_program(lane-qemu libexec/lanekeep vmctl/qemu/main.cpp lanekeep_lima_qemu)
 set(needs programs posix_lane posix_lane-broker posix_lane-qemu)
 
 # The same promises, of both twins.

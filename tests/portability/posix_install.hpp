@@ -2,8 +2,8 @@
 #pragma once
 
 #include "common/sys/quote.hpp"
+#include "image/builder/architecture.hpp"
 #include "tests/support/workspace.hpp"
-#include "vmctl/image/architecture.hpp"
 
 namespace lanekeep::test {
 

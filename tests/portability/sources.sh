@@ -23,7 +23,7 @@ for sample in '#include <sys/prctl.h>' 'open("/proc/self/exe");' '::pipe2(ends, 
 done
 
 # lane-exec runs only in a lane.
-mapfile -t portable < <(find common envscrub evidence shim vmctl -name '*.[ch]pp' ! -path '*/node_modules/*' \
+mapfile -t portable < <(find common envscrub evidence shim broker image vmctl lane -name '*.[ch]pp' \
   ! -name '*_linux.cpp' ! -path 'envscrub/exec/*')
 if slips_in "${portable[@]}"; then
   echo "Move these into a *_linux.cpp file, with a twin for other systems: see docs/platforms.md."

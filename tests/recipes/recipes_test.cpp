@@ -1,7 +1,7 @@
 // The snippets of docs/recipes.md, as they stand there.
 #include "common/sys/quote.hpp"
-#include "tests/agents/support/stand_in.hpp"
 #include "tests/broker/rig/servers.hpp"
+#include "tests/lane/agents/support/stand_in.hpp"
 #include "tests/support/lane_space.hpp"
 #include "tests/support/manual.hpp"
 

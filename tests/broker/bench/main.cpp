@@ -9,9 +9,9 @@
 #include <csignal>
 #include <thread>
 
+#include "broker/announcement.hpp"
+#include "broker/broker.hpp"
 #include "common/sys/file.hpp"
-#include "vmctl/broker/announcement.hpp"
-#include "vmctl/broker/broker.hpp"
 
 namespace lanekeep {
 namespace {

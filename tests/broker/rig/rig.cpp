@@ -7,10 +7,10 @@
 #include <csignal>
 #include <future>
 
+#include "broker/announcement.hpp"
 #include "common/sys/descriptor_limit.hpp"
 #include "common/wire/exec_call.hpp"
 #include "common/wire/json.hpp"
-#include "vmctl/broker/announcement.hpp"
 
 namespace lanekeep::test {
 namespace {

@@ -1,8 +1,8 @@
 // A real lane-broker in a sealed network, with the test in the place of `lane`.
 #pragma once
 
+#include "broker/broker.hpp"
 #include "tests/broker/rig/servers.hpp"
-#include "vmctl/broker/broker.hpp"
 
 namespace lanekeep::test {
 

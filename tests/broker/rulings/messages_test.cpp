@@ -1,12 +1,12 @@
 #include <random>
 
+#include "broker/server/events.hpp"
+#include "broker/server/key_mask.hpp"
+#include "broker/server/message_reader.hpp"
+#include "broker/server/placeholder.hpp"
+#include "broker/setting.hpp"
 #include "common/wire/words.hpp"
 #include "tests/support/workspace.hpp"
-#include "vmctl/broker/server/events.hpp"
-#include "vmctl/broker/server/key_mask.hpp"
-#include "vmctl/broker/server/message_reader.hpp"
-#include "vmctl/broker/server/placeholder.hpp"
-#include "vmctl/broker/setting.hpp"
 
 namespace lanekeep::broker {
 namespace {

@@ -1,8 +1,8 @@
 // No address here is ever connected to, and no name resolved.
+#include "broker/binding.hpp"
+#include "broker/egress.hpp"
+#include "broker/operator_network.hpp"
 #include "tests/support/workspace.hpp"
-#include "vmctl/broker/binding.hpp"
-#include "vmctl/broker/egress.hpp"
-#include "vmctl/broker/operator_network.hpp"
 
 namespace lanekeep::broker {
 namespace {

@@ -1,5 +1,5 @@
+#include "broker/announcement.hpp"
 #include "tests/broker/rig/rig.hpp"
-#include "vmctl/broker/announcement.hpp"
 
 namespace lanekeep::test {
 namespace {

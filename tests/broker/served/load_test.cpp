@@ -1,9 +1,9 @@
 #include <csignal>
 
+#include "broker/announcement.hpp"
+#include "broker/server/session.hpp"
 #include "common/wire/words.hpp"
 #include "tests/broker/rig/rig.hpp"
-#include "vmctl/broker/announcement.hpp"
-#include "vmctl/broker/server/session.hpp"
 
 namespace lanekeep::test {
 namespace {

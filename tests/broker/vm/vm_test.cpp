@@ -1,5 +1,5 @@
 #include "tests/broker/rig/servers.hpp"
-#include "tests/vm/support/vm_space.hpp"
+#include "tests/vmctl/support/vm_space.hpp"
 
 namespace lanekeep::test {
 namespace {

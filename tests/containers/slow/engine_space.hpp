@@ -1,7 +1,7 @@
 // VMs whose image has the container engine, and one of them for the tests to share.
 #pragma once
 
-#include "tests/vm/support/vm_space.hpp"
+#include "tests/vmctl/support/vm_space.hpp"
 
 namespace lanekeep::test {
 

@@ -2,9 +2,9 @@
 #include <algorithm>
 
 #include "guard/blueprint.hpp"
+#include "image/builder/store.hpp"
+#include "lane/policy/policy.hpp"
 #include "tests/support/lane_space.hpp"
-#include "vmctl/image/store.hpp"
-#include "vmctl/policy/policy.hpp"
 
 namespace lanekeep::test {
 namespace {

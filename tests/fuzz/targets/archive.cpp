@@ -9,8 +9,8 @@
 #include "common/sys/path.hpp"
 #include "common/tar/writer.hpp"
 #include "common/wire/transfer_layout.hpp"
+#include "lane/workspace/transfer/transfer.hpp"
 #include "tests/fuzz/support/target.hpp"
-#include "vmctl/transfer/transfer.hpp"
 
 namespace lanekeep::fuzz::archive {
 namespace {

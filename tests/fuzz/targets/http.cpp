@@ -1,9 +1,9 @@
 // The input is a request to the broker, or a server's answer.
 #include <algorithm>
 
+#include "broker/destination.hpp"
+#include "broker/server/message_reader.hpp"
 #include "tests/fuzz/support/target.hpp"
-#include "vmctl/broker/destination.hpp"
-#include "vmctl/broker/server/message_reader.hpp"
 
 namespace lanekeep::fuzz::http {
 namespace {

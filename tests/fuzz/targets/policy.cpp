@@ -1,5 +1,5 @@
 // The input is a policy file.
-#include "vmctl/policy/policy.hpp"
+#include "lane/policy/policy.hpp"
 
 #include <algorithm>
 

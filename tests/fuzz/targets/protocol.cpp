@@ -5,8 +5,8 @@
 #include <csignal>
 
 #include "common/wire/words.hpp"
+#include "lane/relay/relay.hpp"
 #include "tests/fuzz/support/target.hpp"
-#include "vmctl/relay/relay.hpp"
 
 namespace lanekeep::fuzz::protocol {
 namespace {

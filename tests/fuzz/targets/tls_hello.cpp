@@ -1,5 +1,5 @@
 // The input is what a client sends first in a tunnel.
-#include "vmctl/broker/server/tls_hello.hpp"
+#include "broker/server/tls_hello.hpp"
 
 #include "tests/fuzz/support/target.hpp"
 

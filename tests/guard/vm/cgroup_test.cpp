@@ -1,6 +1,6 @@
 // A guest delegates cgroup v2 to its user, which few test machines do, and has a kernel of its own.
 #include "tests/guard/guarded.hpp"
-#include "tests/vm/support/vm_space.hpp"
+#include "tests/vmctl/support/vm_space.hpp"
 
 namespace lanekeep::test {
 namespace {

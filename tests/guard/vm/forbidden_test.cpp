@@ -1,7 +1,7 @@
 // Where user namespaces are really forbidden: under AppArmor, and in a default Docker container.
 #include "tests/guard/apparmor.hpp"
 #include "tests/guard/guarded.hpp"
-#include "tests/vm/support/vm_space.hpp"
+#include "tests/vmctl/support/vm_space.hpp"
 
 namespace lanekeep::test {
 namespace {

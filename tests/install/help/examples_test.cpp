@@ -2,9 +2,9 @@
 #include "common/sys/quote.hpp"
 #include "evidence/command_line.hpp"
 #include "guard/cli/options.hpp"
+#include "lane/cli/commands.hpp"
+#include "lane/cli/parser.hpp"
 #include "tests/support/workspace.hpp"
-#include "vmctl/cli/commands.hpp"
-#include "vmctl/cli/parser.hpp"
 
 namespace lanekeep::test {
 namespace {

@@ -1,8 +1,8 @@
 // The README's commands for using lanekeep. Those that build and install it are among the slow tests.
 #include "tests/install/support/readme.hpp"
 
-#include "tests/agents/support/stand_in.hpp"
 #include "tests/broker/rig/servers.hpp"
+#include "tests/lane/agents/support/stand_in.hpp"
 #include "tests/support/lane_space.hpp"
 
 namespace lanekeep::test {

@@ -5,7 +5,7 @@
 #include "common/sys/quote.hpp"
 #include "tests/install/support/installed.hpp"
 #include "tests/install/support/readme.hpp"
-#include "tests/vm/support/vm_space.hpp"
+#include "tests/vmctl/support/vm_space.hpp"
 
 namespace lanekeep::test {
 namespace {

@@ -58,7 +58,7 @@ TEST(ProgramLimit, OfBrokerPorts) {
 
 TEST(ProgramLimit, OfEventsLeavesTheVerdictCountingEveryRefusal) {
   const LaneSpace space;
-  const auto most = documented("vmctl/run", "kMostEvents").figure;
+  const auto most = documented("lane/run", "kMostEvents").figure;
   space.write("flood.py", concat(R"(
 import socket
 address = open("/lane/kit/card").read().split("\0")[6]

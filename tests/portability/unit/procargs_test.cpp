@@ -1,4 +1,4 @@
-#include "vmctl/provider/lima/qemu/procargs.hpp"
+#include "vmctl/qemu/procargs.hpp"
 
 #include "tests/support/workspace.hpp"
 

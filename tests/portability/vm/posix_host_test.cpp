@@ -2,7 +2,7 @@
 
 #include "tests/broker/rig/servers.hpp"
 #include "tests/portability/posix_install.hpp"
-#include "tests/vm/support/vm_space.hpp"
+#include "tests/vmctl/support/vm_space.hpp"
 
 namespace lanekeep::test {
 namespace {

@@ -1,0 +1,58 @@
+#include "broker/egress.hpp"
+
+#include "common/sys/quote.hpp"
+
+namespace lanekeep::broker {
+
+std::string flag_to_allow(std::string_view destination) {
+  return concat("--allow-net ", shell_quote(destination), " --purpose TEXT");
+}
+
+Result<Egress> Egress::make(const std::vector<Exception>& exceptions) {
+  Egress egress;
+  for (const auto& exception : exceptions) {
+    auto text = trim(exception.to);
+    const auto refuse = [&](const auto&... why) {
+      return fail("cannot allow '", printable(exception.to.substr(0, 300)), "': ", why...);
+    };
+    if (const auto url = parse_url(text)) return refuse("it is a URL; write ", url->to.text());
+    if (contains(text, "/")) return refuse("write HOST[:PORT], with no scheme, path or address range");
+    const bool wildcard = text.starts_with("*.");
+    if (wildcard) text.remove_prefix(2);
+    if (contains(text, "*")) return refuse("a wildcard comes first and has a suffix, as in *.example.com");
+    auto to = parse_destination(text);
+    if (!to) return refuse(to.error().message);
+    if (wildcard && Address::parse(to->host)) return refuse("a wildcard's suffix is a name, not an address");
+    egress.patterns_.push_back({std::move(*to), wildcard, exception.purpose});
+  }
+  return egress;
+}
+
+Ruling Egress::rule_on(const Destination& to) const {
+  std::string reason = patterns_.empty() ? "there is no network exception" : "no exception names it";
+  for (const auto& pattern : patterns_) {
+    // The host's own services are opened only by name, never by *.internal.
+    const bool named = pattern.wildcard ? to.host.ends_with('.' + pattern.to.host) && to.host != kHostLoopback
+                                        : to.host == pattern.to.host;
+    if (!named) continue;
+    auto exception = concat(pattern.wildcard ? "*." : "", pattern.to.text());
+    if (to.port == pattern.to.port) {
+      return {.allowed = true, .exception = std::move(exception), .purpose = pattern.purpose};
+    }
+    reason = concat("the exception ", exception, " is for another port");
+  }
+  return {.reason = std::move(reason), .needs = to.text()};
+}
+
+Ruling Egress::rule_on(const Destination& to, const Address& address) const {
+  auto ruling = rule_on(to);
+  const auto scope = scope_of(address);
+  const Destination literal{address.text(), to.port};
+  if (!ruling.allowed || scope == Scope::kPublic || rule_on(literal).allowed) return ruling;
+  if (to.host == kHostLoopback && scope == Scope::kLoopback) return ruling;
+  return {.reason = concat("it resolves to ", literal.host, ", a ", to_text(scope),
+                           " address that no exception names"),
+          .needs = literal.text()};
+}
+
+}  // namespace lanekeep::broker

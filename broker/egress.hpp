@@ -1,0 +1,39 @@
+// Whether a lane may reach a destination. The proxy and `lane explain net` both ask here.
+#pragma once
+
+#include "broker/address.hpp"
+#include "broker/destination.hpp"
+#include "broker/rules.hpp"
+
+namespace lanekeep::broker {
+
+struct Ruling {
+  bool allowed = false;
+  std::string exception;  // When allowed: the one that matched,
+  std::string purpose;    // and why it was made.
+  std::string reason;     // When denied: why,
+  std::string needs;      // and the destination that an exception would have to name.
+};
+
+// "--allow-net docs.example.com:443 --purpose TEXT", quoted for a shell.
+std::string flag_to_allow(std::string_view destination);
+
+class Egress {
+ public:
+  static Result<Egress> make(const std::vector<Exception>& exceptions);
+
+  // By the name alone. Nothing is resolved unless this allows it.
+  [[nodiscard]] Ruling rule_on(const Destination& to) const;
+  // For each address that an allowed name resolves to.
+  [[nodiscard]] Ruling rule_on(const Destination& to, const Address& address) const;
+
+ private:
+  struct Pattern {
+    Destination to;
+    bool wildcard = false;
+    std::string purpose;
+  };
+  std::vector<Pattern> patterns_;
+};
+
+}  // namespace lanekeep::broker

@@ -1,0 +1,56 @@
+// One request and its response, each passed on as it comes. The response may start before the request ends.
+#pragma once
+
+#include "broker/server/dial.hpp"
+#include "broker/server/key_mask.hpp"
+#include "broker/server/message_reader.hpp"
+
+namespace lanekeep::broker {
+
+class Exchange {
+ public:
+  struct Client {
+    Stream& stream;
+    std::string& unread;
+    MessageReader& request;  // Its head has been read.
+  };
+  // What can carry another exchange.
+  enum class Reusable { kNeither, kClient, kBoth };
+
+  // `spellings` are masked in the response.
+  Exchange(const Client& client, Link& link, const Strings& spellings, const Patience& patience);
+
+  // `head` is the request as the server is to see it, without framing. A refusal comes only while the
+  // client has been sent nothing; a later failure cuts the response short.
+  tl::expected<Reusable, Refusal> run(Head head);
+
+  // Whether the server closed the connection without a word.
+  [[nodiscard]] bool was_ignored() const { return ignored_; }
+
+ private:
+  using Progress = tl::expected<Step, Refusal>;
+  Progress advance_request();
+  Progress advance_response();
+  Result<> take_response();
+  Result<> start_response();
+  void expect_response();
+
+  Client client_;
+  Link& link_;
+  const Patience& patience_;
+  KeyMask mask_;
+  bool masking_;
+
+  std::unique_ptr<MessageReader> response_;
+  Framing request_framing_;
+  Framing response_framing_;
+  std::string to_server_;
+  std::string to_client_;
+  bool request_cut_ = false;
+  bool response_started_ = false;
+  bool client_answered_ = false;
+  bool client_stays_ = false;
+  bool ignored_ = false;
+};
+
+}  // namespace lanekeep::broker

@@ -1,0 +1,17 @@
+// One connection from a lane, from its first byte to its last. Each has a thread, so the code that decides
+// reads from top to bottom, and a slow name or key holds up no other connection.
+#pragma once
+
+#include "broker/server/context.hpp"
+
+namespace lanekeep::broker {
+
+inline constexpr int kMostConnections = 2048;
+
+// Returns at once. `port` is where the client connected, in its own network.
+void start_session(Context& context, const Party& party, UniqueFd connection, std::uint16_t port);
+
+// Starts a session for each connection that is waiting. False if the listener is of no more use.
+bool accept_sessions(Context& context, const Party& party, int listener, std::uint16_t port);
+
+}  // namespace lanekeep::broker

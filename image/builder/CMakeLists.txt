@@ -1,0 +1,1 @@
+lanekeep_library(lanekeep_image LINKS lanekeep_host lanekeep_tar)

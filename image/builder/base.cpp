@@ -1,0 +1,103 @@
+#include "image/builder/base.hpp"
+
+#include <poll.h>
+
+#include <csignal>
+
+#include "common/host/console.hpp"
+#include "common/host/interruption.hpp"
+#include "common/sys/folder.hpp"
+#include "common/sys/spawn.hpp"
+#include "image/builder/package_lock.hpp"
+
+namespace lanekeep::image {
+namespace {
+
+// apt and mmdebstrap start an error with "E: ". The first is the cause, and the rest follow from it.
+std::string cause_in(const std::string& log) {
+  const auto lines = split(log, '\n');
+  for (const auto& line : lines) {
+    if (line.starts_with("E: ")) return std::string(trim(line.substr(3)));
+  }
+  return lines.empty() ? "it printed nothing" : lines.back();
+}
+
+std::string advice_on(const std::string& cause) {
+  if (contains(cause, "run: ")) return "";
+  if (contains(cause, "locate package") || contains(cause, "installation candidate")) {
+    return "; name a package of Debian 12";
+  }
+  if (contains(cause, "fetch") || contains(cause, "Release file")) {
+    return "; check the network, or set LANEKEEP_DEBIAN_MIRROR";
+  }
+  return "; set LANEKEEP_VERBOSE=1 to see the whole log";
+}
+
+// Reports progress until the recipe closes its output, and returns all of that.
+Result<std::string> follow_recipe(int output) {
+  const bool verbose = !variable("LANEKEEP_VERBOSE").empty();
+  std::string log;
+  for (std::size_t shown = 0;;) {
+    TRY(interruption::check());
+    pollfd readable{.fd = output, .events = POLLIN};
+    if (::poll(&readable, 1, 200) <= 0) continue;
+    std::array<char, 4096> buffer;
+    const auto count = ::read(output, buffer.data(), buffer.size());
+    if (count == 0) return log;
+    if (count > 0) log.append(buffer.data(), count);
+    for (std::size_t end = 0; (end = log.find('\n', shown)) != std::string::npos; shown = end + 1) {
+      const auto line = std::string_view(log).substr(shown, end - shown);
+      if (line.starts_with("step: ")) {
+        console::say(line.substr(6));
+      } else if (verbose) {
+        console::say(line);
+      }
+    }
+  }
+}
+
+}  // namespace
+
+Result<> build_base(const Install& install, const Architecture& architecture, const Strings& packages,
+                    const std::string& pins, const std::string& folder) {
+  for (const auto* program : {"mmdebstrap", "fakeroot"}) {
+    if (!find_program(program, variable("PATH"))) {
+      return fail("building an image needs ", program,
+                  "; run: sudo apt-get install mmdebstrap fakeroot uidmap",
+                  ", or copy in an image that was built on Debian or Ubuntu");
+    }
+  }
+  TRY(make_folders(folder));
+  TRY(write_file(folder + "/pins", pins));
+  Strings argv{"bash", install.share("image/build-base.sh"), folder, std::string(architecture.debian)};
+  argv.insert(argv.end(), packages.begin(), packages.end());
+  auto output = TRY(make_pipe());
+  auto recipe = TRY(spawn({.argv = argv,
+                           .folder = "/",
+                           .streams = {-1, output.write.get(), output.write.get()},
+                           .new_session = true}));
+  output.write.reset();
+  const auto log = follow_recipe(output.read.get());
+  if (!log) {
+    // Only mmdebstrap can remove files that belong to the user's other ids, so it gets time to.
+    ::kill(-recipe.pid(), SIGTERM);
+    (void)read_all(output.read.get());
+    (void)recipe.wait();
+    return tl::unexpected(log.error());
+  }
+  if (TRY(recipe.wait()) != 0) {
+    const auto cause = cause_in(*log);
+    return fail("cannot build the image's Debian base: ", cause, advice_on(cause));
+  }
+  TRY(write_file(folder + "/packages.lock", format_lock(TRY(read_lock(folder + "/packages"))), 0644));
+  TRY(remove_tree(folder + "/packages"));
+  return write_file(folder + "/digest", digest_of_files(TRY(digests_in(folder))));
+}
+
+bool is_sound_base(const std::string& folder) {
+  const auto recorded = read_file(folder + "/digest");
+  const auto found = digests_in(folder);
+  return recorded && found && *recorded == digest_of_files(*found);
+}
+
+}  // namespace lanekeep::image

@@ -1,0 +1,32 @@
+// Builds an image: a Debian base, which is slow and so is cached, and a layer on top, which is quick.
+#pragma once
+
+#include "image/builder/store.hpp"
+
+namespace lanekeep::image {
+
+struct BuildRequest {
+  std::string name;
+  Architecture architecture = kHostArchitecture;
+  std::string tools_folder;  // Empty: this install's tools.
+  Strings packages;
+  Strings additions;      // See `added_layer`. A .deb is installed instead.
+  std::string lock_file;  // Empty: the cache's own for this name.
+  bool containers = false;
+  bool locked = false;   // Fail unless the packages are exactly the lock file's.
+  bool refresh = false;  // Fetch the base again, though it is cached.
+};
+
+struct Built {
+  Image image;
+  bool cached = false;  // The image was there already.
+  std::string lock_file;
+};
+
+// Tells of its progress on stderr. A build that fails leaves the images and the lock file as they were.
+Result<Built> build(const BuildRequest& request, const Install& install, const std::string& cache);
+
+// Removes the images of that name, and the bases that only they used. Returns how many there were.
+Result<std::size_t> remove(const std::string& name, const std::string& cache);
+
+}  // namespace lanekeep::image

@@ -1,0 +1,15 @@
+// Turns `--agent` and `--allow-registry` into a task's keys, network, variables and files.
+#pragma once
+
+#include "lane/policy/approved.hpp"
+#include "lane/run/task.hpp"
+
+namespace lanekeep::agents {
+
+// Call it once, when the policy is approved. A preset file of the operator's own needs approval in turn.
+Result<> equip(registry::Registry& registry, run::Task& task);
+
+// A policy or a preset, whichever the file holds, in the form that `lane approve plan` records.
+Result<policy::PolicyFile> read_for_approval(const std::string& path, const std::string& worktree);
+
+}  // namespace lanekeep::agents

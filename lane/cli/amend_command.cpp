@@ -1,0 +1,33 @@
+// lane amend
+#include "evidence/glob.hpp"
+#include "lane/cli/commands.hpp"
+#include "lane/cli/run_result.hpp"
+#include "lane/run/rejudge.hpp"
+
+namespace lanekeep::cli {
+namespace {
+
+Result<run::Ended> amend_lane(const Arguments& arguments, std::string& conflict) {
+  run::Amendment amendment{.waive_refusals = arguments.has("--waive-refusals")};
+  for (const auto& glob : arguments.all("--own"))
+    amendment.more_owned.push_back(TRY(evidence::normalise_glob(glob)));
+  if (amendment.more_owned.empty() && !amendment.waive_refusals)
+    return fail("say what to amend: --own GLOB, or --waive-refusals");
+  auto registry = TRY(registry::Registry::open());
+  return run::amend(registry, TRY(registry.find(arguments.get("LANE"))), amendment, conflict);
+}
+
+}  // namespace
+
+Command amend_command() {
+  return {.name = "amend",
+          .summary = "Judge a lane's finished work again, under wider terms",
+          .example = "lane amend last --own package-lock.json",
+          .options = {kLaneOperand,
+                      {"--own", "GLOB", "A path that the lane may have changed too", Count::kMany},
+                      {"--waive-refusals", "", "Let refused git calls pass, if git is untouched"},
+                      {"--json", "", "Print the new manifest"}},
+          .run = reporting(amend_lane)};
+}
+
+}  // namespace lanekeep::cli

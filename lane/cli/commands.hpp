@@ -1,0 +1,39 @@
+// The subcommands of `lane`. Each is defined in the file named after it, beside what it does.
+#pragma once
+
+#include "lane/cli/command.hpp"
+
+namespace lanekeep::cli {
+
+inline const Option kLaneOperand{
+    "LANE", "", "A lane's name, or `last` for this repository's latest", Count::kRequired, {"last"}};
+
+// All of them, in the order in which --help lists them.
+std::vector<Command> all_commands();
+
+Command run_command();
+Command resume_command();
+Command list_command();
+Command show_command();
+Command diff_command();
+Command log_command();
+Command report_command();
+Command apply_command();
+Command undo_command();
+Command amend_command();
+Command stop_command();
+Command discard_command();
+Command prune_command();
+Command init_command();
+Command brief_command();
+Command doctor_command();
+std::vector<Command> gate_commands();
+std::vector<Command> approve_commands();
+std::vector<Command> image_commands();
+std::vector<Command> vm_commands();  // And `lane reap`.
+Command explain_git_command();
+Command explain_env_command();
+Command explain_net_command();
+Command explain_path_command();
+
+}  // namespace lanekeep::cli

@@ -1,0 +1,112 @@
+// `lane doctor`: tries what a lane needs of this machine, and gives a fix for each finding.
+#include <algorithm>
+#include <array>
+
+#include "common/sys/install.hpp"
+#include "common/sys/path.hpp"
+#include "common/sys/quote.hpp"
+#include "common/sys/spawn.hpp"
+#include "common/wire/json.hpp"
+#include "image/builder/layer.hpp"
+#include "lane/cli/commands.hpp"
+#include "lane/machine/local/local.hpp"
+#include "vmctl/qemu/kernel.hpp"
+
+namespace lanekeep::cli {
+namespace {
+
+using provider::Finding;
+using provider::Grade;
+using provider::kReinstall;
+
+constexpr std::array<std::string_view, 3> kGradeNames{"ok", "note", "problem"};
+
+Finding check_install(const Install& install) {
+  const auto guest = image::guest_tools(install, image::kHostArchitecture);
+  if (!guest) return provider::problem_in("install", guest.error().message, kReinstall);
+  Strings paths{install.bin("lane-evidence")};
+  for (const auto* tool : image::kGuestTools) paths.push_back(path_join(guest->root, tool));
+  Strings missing;
+  for (const auto& path : paths) {
+    if (::access(path.c_str(), X_OK) != 0) missing.push_back(path);
+  }
+  if (missing.empty()) return {"install", Grade::kOk, concat("lanekeep ", version(), " in ", install.root)};
+  return {"install", Grade::kProblem, "missing: " + join(missing, ", "), kReinstall};
+}
+
+Finding check_git() {
+  const auto said = output_of({.argv = {"git", "--version"}});
+  if (said) return {"git", Grade::kOk, std::string(trim(*said))};
+  return {"git", Grade::kProblem, said.error().message, "install git, with `sudo apt-get install git`"};
+}
+
+Finding check_state() {
+  const auto state = state_folder(current_environment());
+  constexpr const char* kFix = "set LANEKEEP_HOME to a folder that you can write";
+  if (!state) return {"state", Grade::kProblem, state.error().message, kFix};
+  auto existing = *state;
+  while (!path_exists(existing)) existing = parent_of(existing);
+  if (is_folder(existing) && ::access(existing.c_str(), W_OK | X_OK) == 0)
+    return {"state", Grade::kOk, *state};
+  return {"state", Grade::kProblem, "cannot write " + existing, kFix};
+}
+
+Finding check_vm_tools(const Install& install) {
+  const auto search = concat(parent_of(install.libexec("limactl")), ':', variable("PATH"));
+  Strings missing;
+  for (const auto& name :
+       Strings{"limactl", concat("qemu-system-", image::kHostArchitecture.qemu), "qemu-img", "ssh"}) {
+    if (!find_program(name, search)) missing.push_back(name);
+  }
+  if (missing.empty()) return {"vm", Grade::kOk, "Lima, QEMU and ssh are installed"};
+  return {"vm", provider::has_guard() ? Grade::kNote : Grade::kProblem,
+          "`lane run --vm` lacks " + join(missing, ", "),
+          "install Lima 2.0 or later (https://lima-vm.io/docs/installation/), QEMU and OpenSSH"};
+}
+
+std::string findings_as_text(const std::vector<Finding>& findings) {
+  constexpr std::size_t kGradeWidth = 9;
+  constexpr std::size_t kIndent = 21;
+  std::string text;
+  for (const auto& [name, grade, detail, fix] : findings) {
+    std::string line(kGradeNames.at(static_cast<std::size_t>(grade)));
+    line.resize(kGradeWidth, ' ');
+    (line += name).resize(kIndent, ' ');
+    text += concat(line, printable(detail), '\n');
+    if (!fix.empty()) text += concat(std::string(kIndent, ' '), "fix: ", printable(fix), '\n');
+  }
+  return text;
+}
+
+std::string findings_as_json(const std::vector<Finding>& findings, bool ready) {
+  auto checks = Json::array();
+  for (const auto& [name, grade, detail, fix] : findings) {
+    checks.push_back({{"name", name},
+                      {"status", kGradeNames.at(static_cast<std::size_t>(grade))},
+                      {"detail", detail},
+                      {"fix", fix}});
+  }
+  return to_json_text({{"version", 1}, {"ready", ready}, {"checks", checks}}) + '\n';
+}
+
+Result<int> run_doctor(const Arguments& arguments) {
+  const auto install = TRY(this_install());
+  std::vector findings{check_install(install), check_git(), check_state()};
+  std::ranges::move(provider::check_local_lanes(install), std::back_inserter(findings));
+  findings.insert(findings.end(), {check_vm_tools(install), vm::check_hypervisor()});
+  const bool ready = std::ranges::count(findings, Grade::kProblem, &Finding::grade) == 0;
+  print(arguments.has("--json") ? findings_as_json(findings, ready) : findings_as_text(findings));
+  return ready ? 0 : 1;
+}
+
+}  // namespace
+
+Command doctor_command() {
+  return {.name = "doctor",
+          .summary = "Check that this machine can run lanes, and give a fix for each finding",
+          .example = "lane doctor",
+          .options = {kJsonFlag},
+          .run = run_doctor};
+}
+
+}  // namespace lanekeep::cli

@@ -1,0 +1,85 @@
+// lane stop, lane discard
+#include <csignal>
+#include <thread>
+
+#include "common/host/console.hpp"
+#include "common/sys/file.hpp"
+#include "common/sys/quote.hpp"
+#include "common/wire/json.hpp"
+#include "lane/cli/commands.hpp"
+#include "lane/run/removal.hpp"
+
+namespace lanekeep::cli {
+namespace {
+
+using namespace std::chrono_literals;
+
+const Option kExactLane{"LANE", "", "The lane's exact name", Count::kRequired};
+
+// `last` could be another lane than the operator has in mind.
+Result<registry::Lane> find_exactly(registry::Registry& registry, const std::string& name) {
+  auto lane = TRY(registry.find(name));
+  if (lane.name != name) return fail("this command takes a lane's exact name; '", name, "' is ", lane.name);
+  return lane;
+}
+
+Result<int> stop_lane(const Arguments& arguments) {
+  auto registry = TRY(registry::Registry::open());
+  const auto name = TRY(find_exactly(registry, arguments.get("LANE"))).name;
+  // The first SIGTERM asks the command to end. The third makes `lane` kill it, and still reach a verdict.
+  for (const auto& [signal, patience] :
+       {std::pair{SIGTERM, 10'000ms}, {SIGTERM, 200ms}, {SIGTERM, 300'000ms}, {SIGKILL, 5'000ms}}) {
+    const auto runner = registry.runner_of(name);
+    if (!runner) break;
+    if (*runner <= 0 || ::kill(*runner, signal) != 0) {
+      if (registry.runner_of(name))
+        return fail("cannot reach the process that runs ", name, "; end it where it was started");
+    }
+    const auto deadline = std::chrono::steady_clock::now() + patience;
+    while (registry.runner_of(name) && std::chrono::steady_clock::now() < deadline)
+      std::this_thread::sleep_for(20ms);
+  }
+  const auto lane = TRY(registry::Registry::open()).find(name);
+  const auto state = lane ? to_text(lane->state) : "gone";
+  print(arguments.has("--json") ? to_json_text({{"lane", name}, {"state", state}}) + '\n'
+                                : concat(name, " is not running; it is ", state, '\n'));
+  return 0;
+}
+
+Result<int> discard_lane(const Arguments& arguments) {
+  auto registry = TRY(registry::Registry::open());
+  const auto lane = TRY(find_exactly(registry, arguments.get("LANE")));
+  if (registry.runner_of(lane.name))
+    return fail(lane.name, " is running; run `lane stop ", lane.name, "` first");
+  const auto folder = registry.folder_of(lane.name);
+  if (!arguments.has("--force") && run::holds_only_copy(registry, lane)) {
+    return fail(lane.name, " holds work that has not landed; see `lane diff ", lane.name,
+                "`, and add --force to lose it");
+  }
+  console::say("removing " + run::what_goes_with(registry, lane));
+  if (lane.place == registry::Place::kInPlace) console::detail("the work tree stays as it is");
+  TRY(run::remove_lane(registry, lane));
+  if (arguments.has("--json"))
+    print(to_json_text({{"lane", lane.name}, {"removed", Strings{folder}}}) + '\n');
+  return 0;
+}
+
+}  // namespace
+
+Command stop_command() {
+  return {.name = "stop",
+          .summary = "End a running lane; its work so far is kept and judged",
+          .example = "lane stop fix-parser",
+          .options = {kExactLane, kJsonFlag},
+          .run = stop_lane};
+}
+
+Command discard_command() {
+  return {.name = "discard",
+          .summary = "Remove a lane's data, and free its paths",
+          .example = "lane discard fix-parser",
+          .options = {kExactLane, {"--force", "", "Even if its work has not landed"}, kJsonFlag},
+          .run = discard_lane};
+}
+
+}  // namespace lanekeep::cli

@@ -1,0 +1,87 @@
+// lane log
+#include <fcntl.h>
+
+#include <thread>
+
+#include "common/host/console.hpp"
+#include "common/sys/file.hpp"
+#include "common/sys/quote.hpp"
+#include "common/wire/json.hpp"
+#include "lane/cli/commands.hpp"
+#include "lane/record/record.hpp"
+
+namespace lanekeep::cli {
+namespace {
+
+// "TIME  TYPE  name=value ...", without the chain's own fields.
+std::string event_as_text(std::string_view line) {
+  auto event = parse_json(line).value_or(Json());
+  if (!event.is_object() || !event["time"].is_string() || !event["type"].is_string()) return printable(line);
+  auto text = concat(event.value("time", ""), "  ", event.value("type", ""), ' ');
+  for (const auto* key : {"version", "seq", "time", "type", "prev", "contract", "timestamp"})
+    event.erase(key);
+  for (const auto& [key, value] : event.get_ref<const Json::object_t&>())
+    text += concat(' ', key, '=', to_json_text(value));
+  return printable(text);
+}
+
+Result<int> verify_log(const registry::Lane& lane, bool as_json) {
+  const auto text = record::read_audit(lane);
+  const auto tail =
+      lane.verdict && lane.state != registry::State::kRunning ? record::Tail::kNone : record::Tail::kPossible;
+  const auto verified = text ? record::verify_audit(*text, {lane.audit_head, lane.audit_length}, tail)
+                             : fail(text.error().message);
+  if (as_json) {
+    print(to_json_text({{"lane", lane.name},
+                        {"intact", verified.has_value()},
+                        {"events", lane.audit_length},
+                        {"head", lane.audit_head},
+                        {"fault", verified ? "" : verified.error().message}}) +
+          '\n');
+  } else if (verified) {
+    print(concat("the audit log of ", lane.name, " is intact: ", count_of(lane.audit_length, "event"), '\n'));
+  } else {
+    console::say(concat("the audit log of ", lane.name, " cannot be trusted: ", verified.error().message),
+                 console::Tone::kBad);
+  }
+  return verified ? 0 : 1;
+}
+
+Result<int> show_log(const Arguments& arguments) {
+  auto registry = TRY(registry::Registry::open());
+  const auto lane = TRY(registry.find(arguments.get("LANE")));
+  if (arguments.has("--verify")) return verify_log(lane, arguments.has("--json"));
+
+  UniqueFd file;
+  std::string unread;
+  // The lease is looked at first, so that the last read comes after the last write.
+  for (bool more = true; more;) {
+    more = arguments.has("--follow") && registry.runner_of(lane.name);
+    const auto path = lane.run_folder + record::kAuditFile;
+    if (!file && ((!more && lane.audit_length > 0) || path_exists(path)))
+      file = TRY(open_file(path, O_RDONLY));
+    if (file) unread += TRY(read_all(file.get(), record::kLongestRecordFile));
+    const auto whole = unread.rfind('\n') + 1;
+    for (const auto& line : split(std::string_view(unread).substr(0, whole), '\n')) {
+      if (!write_all(STDOUT_FILENO, (arguments.has("--json") ? line : event_as_text(line)) + '\n')) return 0;
+    }
+    unread.erase(0, whole);
+    if (more) std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  }
+  return 0;
+}
+
+}  // namespace
+
+Command log_command() {
+  return {.name = "log",
+          .summary = "Print, follow or verify a lane's audit log",
+          .example = "lane log last --follow --json",
+          .options = {kLaneOperand,
+                      {"--follow", "", "Go on printing events until the lane ends"},
+                      {"--verify", "", "Check the hash chain; exit 1 if the log was edited or cut"},
+                      {"--json", "", "Print JSON, one event a line"}},
+          .run = show_log};
+}
+
+}  // namespace lanekeep::cli

@@ -1,0 +1,101 @@
+// lane run, lane resume
+#include "common/host/console.hpp"
+#include "common/host/interruption.hpp"
+#include "common/sys/install.hpp"
+#include "common/sys/path.hpp"
+#include "lane/agents/equip.hpp"
+#include "lane/cli/commands.hpp"
+#include "lane/cli/run_result.hpp"
+#include "lane/cli/task_options.hpp"
+#include "lane/run/follow_up.hpp"
+#include "lane/run/run.hpp"
+
+namespace lanekeep::cli {
+namespace {
+
+const Option kManifestFlag{"--json", "",
+                           "Print the manifest on stdout; the command's own stdout goes to stderr"};
+
+// The guard would find the same, but only after a lane had been set up and announced.
+bool is_missing_on_host(const run::Task& task) {
+  if (task.place != registry::Place::kInPlace || task.policy.environment.set.contains("PATH")) return false;
+  const auto& name = task.command.front();
+  if (contains(name, "/")) return !is_within(name, "/lane") && !path_exists(path_join(task.folder, name));
+  return !name.starts_with("lane-") && !find_program(name, variable("PATH") + ":/usr/bin:/bin");
+}
+
+// A first run, or a follow-up to `earlier`.
+Result<run::Ended> start_and_finish(const Arguments& arguments, AskedTask asked,
+                                    const std::optional<run::FollowUp>& earlier, std::string& conflict) {
+  auto& task = asked.task;
+  if (arguments.has("--json")) task.streams.fds[1] = STDERR_FILENO;
+  if (is_missing_on_host(task)) {
+    console::say(
+        concat(task.command.front(), ": command not found; check its spelling, or put its folder on PATH"),
+        console::Tone::kBad);
+    return run::Ended{127};
+  }
+  const auto provider = TRY(run::provider_for(task));
+  auto registry = TRY(registry::Registry::open());
+  if (asked.file) task.approvals = TRY(policy::require_approval(registry, *asked.file));
+  if (arguments.has("--finding")) {
+    const auto& finding =
+        task.approvals.emplace_back(TRY(policy::require_correction(registry, arguments.get("--finding"))));
+    task.policy.brief +=
+        concat(task.policy.brief.empty() ? "" : "\n\n", "Correct this finding:\n\n", finding.content);
+  }
+  TRY(agents::equip(registry, task));
+  TRY(interruption::watch());
+  auto admitted = TRY(earlier ? run::readmit(registry, earlier->lane, earlier->baseline, conflict)
+                              : run::admit(registry, task, conflict));
+  return run::run_lane(registry, std::move(admitted), std::move(task), *provider);
+}
+
+Result<run::Ended> first_run(const Arguments& arguments, std::string& conflict) {
+  auto asked = TRY(task_from(arguments));
+  if (arguments.has("--run-dir")) asked.task.run_folder = TRY(resolve_path(arguments.get("--run-dir")));
+  TRY(run::check_folders(TRY(state_folder(current_environment())), asked.task));
+  return start_and_finish(arguments, std::move(asked), std::nullopt, conflict);
+}
+
+Result<run::Ended> follow_up(const Arguments& arguments, std::string& conflict) {
+  const auto earlier = TRY(run::find_follow_up(
+      arguments.get("LANE"),
+      arguments.has("--new-baseline") ? run::BaselineChoice::kNew : run::BaselineChoice::kKeep,
+      arguments.has("--adopt") ? run::OthersEdits::kAdopt : run::OthersEdits::kRefuse));
+  auto asked = TRY(task_from(arguments, earlier.task));
+  TRY(run::offer_network_again(earlier, asked.task));
+  return start_and_finish(arguments, std::move(asked), earlier, conflict);
+}
+
+}  // namespace
+
+Command run_command() {
+  auto options = task_options();
+  options.push_back(
+      {"--finding", "FILE", "Add this finding to the brief; it needs `lane approve correction`"});
+  options.push_back({"--run-dir", "DIR", "Write the run's record here"});
+  options.push_back(kManifestFlag);
+  return {.name = "run",
+          .summary = "Run a command in a lane, and judge what it changed",
+          .example = "lane run --own 'src/parser/**' -- my-agent \"fix the parser\"",
+          .options = std::move(options),
+          .rest = Rest::kAfterDashes,
+          .run = reporting(first_run)};
+}
+
+Command resume_command() {
+  auto options = follow_up_options();
+  options.insert(options.begin(), kLaneOperand);
+  options.push_back({"--adopt", "", "Count what was edited since its last run as the lane's work"});
+  options.push_back({"--new-baseline", "", "Judge only what changes from now on"});
+  options.push_back(kManifestFlag);
+  return {.name = "resume",
+          .summary = "Run a follow-up in a lane: the same HOME and rules, and one verdict on it all",
+          .example = "lane resume last -- my-agent --continue \"now add a test\"",
+          .options = std::move(options),
+          .rest = Rest::kAfterDashes,
+          .run = reporting(follow_up)};
+}
+
+}  // namespace lanekeep::cli

@@ -1,0 +1,182 @@
+#include "lane/cli/task_options.hpp"
+
+#include <algorithm>
+
+#include "common/sys/path.hpp"
+#include "common/sys/units.hpp"
+#include "guard/profile.hpp"
+#include "lane/registry/registry.hpp"
+
+namespace lanekeep::cli {
+namespace {
+
+void extend(Strings& list, const Strings& more) { list.insert(list.end(), more.begin(), more.end()); }
+
+template <typename T, typename Parse>
+Result<> read_flag(const Arguments& arguments, std::string_view flag, T& to, Parse parse) {
+  if (!arguments.has(flag)) return {};
+  const auto value = parse(arguments.get(flag));
+  if (!value) return fail(flag, ": ", value.error().message);
+  to = *value;
+  return {};
+}
+
+template <typename T, typename Parse>
+Result<> read_limit(const Arguments& arguments, std::string_view flag, T& to, Parse parse) {
+  TRY(read_flag(arguments, flag, to, parse));
+  if (arguments.has(flag) && to == T{}) return fail(flag, " must be above 0; leave it out to have no limit");
+  return {};
+}
+
+Result<> add_boundary(const Arguments& arguments, const std::string& folder, wire::Boundary& boundary) {
+  wire::Boundary typed{
+      .read = arguments.all("--read"), .write = arguments.all("--write"), .hide = arguments.all("--hide")};
+  for (const auto* paths : {&typed.read, &typed.write, &typed.hide}) {
+    if (std::ranges::count(*paths, "") > 0)
+      return fail("--read, --write and --hide need a path, and one is empty");
+  }
+  policy::anchor_paths(typed, folder, variable("HOME"));
+  extend(boundary.read, typed.read);
+  extend(boundary.write, typed.write);
+  extend(boundary.hide, typed.hide);
+  TRY(read_flag(arguments, "--profile", boundary.profile, guard::parse_profile));
+  TRY(read_limit(arguments, "--timeout", boundary.limits.time, parse_duration));
+  TRY(read_limit(arguments, "--memory", boundary.limits.memory, parse_size));
+  TRY(read_limit(arguments, "--disk", boundary.limits.disk, parse_size));
+  TRY(read_limit(arguments, "--cpus", boundary.limits.cpus, policy::parse_count));
+  TRY(read_limit(arguments, "--processes", boundary.limits.processes, policy::parse_count));
+  if (arguments.has("--best-effort")) boundary.effort = wire::Effort::kBestEffort;
+  return {};
+}
+
+Result<> add_network(const Arguments& arguments, broker::Rules& rules) {
+  const auto destinations = arguments.all("--allow-net");
+  const auto purposes = arguments.all("--purpose");
+  if (destinations.empty() && !purposes.empty()) return fail("--purpose belongs to an --allow-net; add one");
+  if (purposes.size() != destinations.size() && purposes.size() != 1) {
+    return fail("each --allow-net needs a --purpose, as in: --allow-net ", destinations[0],
+                " --purpose 'read the docs'");
+  }
+  for (std::size_t i = 0; i < destinations.size(); ++i) {
+    rules.network.push_back({destinations[i], purposes[purposes.size() == 1 ? 0 : i]});
+    TRY(broker::validate(rules.network.back()));
+  }
+  return {};
+}
+
+Result<> add_equipment(const Arguments& arguments, policy::Policy& policy) {
+  for (const auto& names : arguments.all("--allow-registry")) {
+    for (const auto& name : contains(names, ",") ? split(names, ',') : Strings{names}) {
+      policy.registries.push_back(TRY(policy::parse_registry(name)));
+    }
+  }
+  if (!arguments.has("--agent")) return {};
+  policy.agent = arguments.get("--agent");
+  if (policy.agent.empty()) return fail("--agent needs a preset's name, or a file's path");
+  if (policy::is_preset_path(policy.agent)) policy.agent = path_join(TRY(current_folder()), policy.agent);
+  return {};
+}
+
+Result<> add_ownership(const Arguments& arguments, run::Task& task) {
+  auto& policy = task.policy;
+  for (const auto& glob : arguments.all("--own")) policy.own.push_back(TRY(evidence::normalise_glob(glob)));
+  if (!arguments.has("--read-only")) {
+    if (policy.own.empty()) policy.own = {"**"};
+    if (arguments.has("--allow-empty")) task.kind = evidence::LaneKind::kWriteOrNothing;
+    return {};
+  }
+  if (arguments.has("--own")) return fail("a --read-only lane owns nothing; drop --own or --read-only");
+  if (policy.boundary.profile == wire::Profile::kCompat) {
+    return fail("the compat profile leaves the work tree writable; drop it or --read-only");
+  }
+  policy.own.clear();
+  policy.boundary.profile = wire::Profile::kLocked;
+  task.kind = evidence::LaneKind::kReadReview;
+  return {};
+}
+
+Result<run::Task> task_here(const Arguments& arguments) {
+  run::Task task{.folder = TRY(current_folder()), .name = arguments.get("--name")};
+  task.repository = TRY(git::find_repository(task.folder));
+  task.origin = task.repository.worktree;
+  if (arguments.has("--name")) TRY(registry::validate_name(task.name));
+  if (arguments.has("--vm") && arguments.has("--worktree"))
+    return fail("a VM has a copy of its own; drop --vm or --worktree");
+  if (arguments.has("--vm")) task.place = registry::Place::kVm;
+  if (arguments.has("--worktree")) task.place = registry::Place::kWorktree;
+  return task;
+}
+
+}  // namespace
+
+std::vector<Option> task_options() {
+  return {
+      {"--own", "GLOB", "A path that the lane may change, from the repository's root (default: **)",
+       Count::kMany},
+      {"--read-only", "", "A review: the work tree cannot be written"},
+      {"--allow-empty", "", "Pass even if nothing changes"},
+      {"--vm", "", "Run in a disposable VM, on a copy; `lane apply` brings the result back"},
+      {"--containers", "", "With --vm: give the lane a private Docker engine"},
+      {"--worktree", "", "Run in a linked work tree of the lane's own, on the new branch lane/NAME"},
+      {"--name", "NAME", "The lane's name"},
+      {"--brief", "TEXT", "The task, as the agent is told it in $LANE_BRIEF"},
+      {"--policy", "FILE", "Read settings from this file; flags add to it"},
+      {"--agent", "PRESET", "Set up claude, codex, gemini or opencode, or what a preset file describes"},
+      {"--allow-registry", "NAME", "Let the lane read from your registry: npm, pypi, cargo or go",
+       Count::kMany},
+      {"--allow-net", "HOST[:PORT]", "Let the lane reach this destination (port 443 unless given)",
+       Count::kMany},
+      {"--purpose", "TEXT", "Why: one for each --allow-net, or one for all", Count::kMany},
+      {"--profile", "NAME", "locked, standard (default) or compat"},
+      {"--read", "PATH", "Let the lane read this too", Count::kMany},
+      {"--write", "PATH", "Let the lane write this too", Count::kMany},
+      {"--hide", "PATH", "Keep this from the lane", Count::kMany},
+      {"--keep", "NAME", "Keep this variable although it looks secret", Count::kMany},
+      {"--timeout", "TIME", "End the lane after this long, such as 60m"},
+      {"--memory", "SIZE", "Limit its memory, such as 8GiB"},
+      {"--cpus", "N", "Limit its processors"},
+      {"--processes", "N", "Limit its processes"},
+      {"--disk", "SIZE", "Limit its private disk"},
+      {"--best-effort", "", "Run even where a protection cannot be applied, and say which"},
+  };
+}
+
+std::vector<Option> follow_up_options() {
+  auto options = task_options();
+  std::erase_if(options, [](const Option& option) {
+    return !contains(" --allow-net --purpose --allow-registry --agent --policy --brief --timeout ",
+                     concat(' ', option.name, ' '));
+  });
+  return options;
+}
+
+Result<AskedTask> task_from(const Arguments& arguments, std::optional<run::Task> earlier) {
+  AskedTask asked{earlier ? std::move(*earlier) : TRY(task_here(arguments))};
+  auto& task = asked.task;
+  task.command = arguments.rest;
+  if (arguments.has("--policy")) {
+    asked.file = TRY(policy::read_policy_file(arguments.get("--policy"), task.origin));
+    if (!earlier) task.policy = asked.file->policy;
+    policy::copy_network(asked.file->policy, task.policy);
+  }
+  task.policy.brief = arguments.get("--brief", task.policy.brief);
+  if (arguments.has("--containers")) task.policy.containers = true;
+  extend(task.policy.environment.keep, arguments.all("--keep"));
+  TRY(add_boundary(arguments, task.folder, task.policy.boundary));
+  TRY(add_network(arguments, task.policy.broker));
+  TRY(add_equipment(arguments, task.policy));
+  if (!earlier) TRY(add_ownership(arguments, task));
+  return asked;
+}
+
+Result<std::string> policy_base() {
+  const auto repository = git::find_repository(".");
+  return repository ? repository->worktree : current_folder();
+}
+
+Result<policy::Policy> named_policy(const Arguments& arguments) {
+  if (!arguments.has("--policy")) return policy::Policy{};
+  return TRY(policy::read_policy_file(arguments.get("--policy"), TRY(policy_base()))).policy;
+}
+
+}  // namespace lanekeep::cli

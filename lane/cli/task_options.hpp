@@ -1,0 +1,28 @@
+// The flags that describe a task, shared by `lane run`, `lane brief` and `lane explain`.
+#pragma once
+
+#include "lane/cli/command.hpp"
+#include "lane/policy/approved.hpp"
+#include "lane/run/task.hpp"
+
+namespace lanekeep::cli {
+
+std::vector<Option> task_options();
+std::vector<Option> follow_up_options();  // Those of them that `lane resume` takes.
+
+struct AskedTask {
+  run::Task task;
+  std::optional<policy::PolicyFile> file;  // Not yet checked for approval.
+};
+
+// The policy file, if one is named, with the flags on top: lists add up, and single values replace.
+// A follow-up starts from the `earlier` task instead, and takes only network and keys from a policy file.
+Result<AskedTask> task_from(const Arguments& arguments, std::optional<run::Task> earlier = std::nullopt);
+
+// The policy that --policy names, anchored at the current work tree; an empty one without that flag.
+Result<policy::Policy> named_policy(const Arguments& arguments);
+
+// The current work tree's root, or else the current folder.
+Result<std::string> policy_base();
+
+}  // namespace lanekeep::cli

@@ -1,0 +1,26 @@
+// What must not be committed: secrets, key files and oversized binaries.
+#pragma once
+
+#include <optional>
+
+#include "lane/gate/checklist.hpp"
+#include "lane/gate/content.hpp"
+
+namespace lanekeep::gate {
+
+inline constexpr std::uint64_t kLargestBinary = std::uint64_t{5} << 20;
+
+// What a file of this name is, if it is prohibited.
+std::optional<std::string_view> prohibited_name(std::string_view path);
+
+struct Inspection {
+  std::string parent;  // What is in this commit already is not held against the lane.
+  std::string tree;
+  Strings patterns;  // The policy's `redact`.
+  Strings allowed;   // Paths that the operator vouches for.
+};
+
+// A failure names the file, the line and the kind of secret, and never the secret.
+Finding check_artifacts(const Git& git, const Content& content, const Inspection& inspection);
+
+}  // namespace lanekeep::gate

@@ -1,0 +1,56 @@
+#include "lane/gate/checklist.hpp"
+
+#include <array>
+
+#include "common/sys/quote.hpp"
+#include "common/wire/json.hpp"
+
+namespace lanekeep::gate {
+namespace {
+
+constexpr std::array kStatusNames{"pass", "fail", "skipped", "shadow"};
+constexpr std::array kStatusMarks{"ok      ", "FAIL    ", "skipped ", "shadow  "};
+
+}  // namespace
+
+bool Checklist::add(const Condition& condition, const Finding& finding, Status if_not) {
+  checks.push_back(
+      {condition, finding ? Status::kPass : if_not, finding ? *finding : finding.error().message});
+  return finding.has_value();
+}
+
+std::string Checklist::fault() const {
+  for (const auto status : {Status::kFail, Status::kSkipped}) {
+    for (const auto& check : checks) {
+      if (check.status == status)
+        return check.detail.empty() ? concat("not shown: ", check.condition.title) : check.detail;
+    }
+  }
+  return {};
+}
+
+std::string to_text(const Checklist& checklist) {
+  std::string text;
+  for (const auto& [condition, status, detail] : checklist.checks) {
+    text += concat(kStatusMarks.at(static_cast<std::size_t>(status)), condition.title);
+    if (!detail.empty()) {
+      text +=
+          status == Status::kPass ? concat(" (", printable(detail), ')') : "\n          " + printable(detail);
+    }
+    text += '\n';
+  }
+  return text;
+}
+
+Json encode(const Checklist& checklist) {
+  auto list = Json::array();
+  for (const auto& [condition, status, detail] : checklist.checks) {
+    list.push_back({{"id", condition.id},
+                    {"title", condition.title},
+                    {"status", kStatusNames.at(static_cast<std::size_t>(status))},
+                    {"detail", detail}});
+  }
+  return list;
+}
+
+}  // namespace lanekeep::gate

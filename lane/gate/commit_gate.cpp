@@ -1,0 +1,285 @@
+#include "lane/gate/commit_gate.hpp"
+
+#include <algorithm>
+
+#include "common/host/interruption.hpp"
+#include "common/sys/path.hpp"
+#include "common/sys/quote.hpp"
+#include "common/wire/json.hpp"
+#include "lane/gate/artifacts.hpp"
+#include "lane/gate/trees.hpp"
+#include "lane/gate/trial.hpp"
+#include "lane/record/history.hpp"
+#include "lane/run/stored_task.hpp"
+#include "lane/workspace/transfer/path_rules.hpp"
+#include "lane/workspace/transfer/transfer.hpp"
+
+namespace lanekeep::gate {
+namespace {
+
+using evidence::VerdictCode;
+using registry::State;
+using transfer::some_of;
+
+constexpr Condition kStopped{"stopped", "the lane has stopped"};
+constexpr Condition kPassed{"verdict", "the lane ended well"};
+constexpr Condition kAllowed{"plan", "the plan allows this commit"};
+constexpr Condition kSameDiff{"diff", "the diff is there, and is what was checked"};
+constexpr Condition kOwned{"owned", "every path is owned"};
+constexpr Condition kAccepted{"dirty", "no earlier edit rides along"};
+constexpr Condition kBranch{"branch", "the branch can take it"};
+constexpr Condition kClean{"artifacts", "it holds no secret or prohibited file"};
+constexpr Condition kAnswered{"approvals", "no approval is pending"};
+constexpr Condition kBriefMet{"brief", "the brief is met"};
+constexpr Condition kTested{"tests", "the policy's tests pass"};
+
+// What the audit log vouches for.
+struct Past {
+  std::string patch_digest;
+  int exit_status = -1;
+  std::uint64_t commits = 0;
+  std::string last_commit;
+  std::string committed_to;  // The ref, if the latest verdict's work has been committed.
+};
+
+Result<Past> past_of(const registry::Lane& lane) {
+  Past past;
+  for (const auto& event : TRY(record::events_of(lane, {"patch", "verdict", "commit"}))) {
+    const auto type = event.value("type", "");
+    if (type == "patch") past.patch_digest = event.value("digest", "");
+    if (type == "verdict") past.exit_status = event.value("exit", -1);
+    past.committed_to = event.value("ref", "");
+    if (type != "commit") continue;
+    ++past.commits;
+    past.last_commit = event.value("commit", "");
+  }
+  return past;
+}
+
+Strings in_both(const Strings& one, const Strings& other) {
+  Strings both;
+  std::ranges::set_intersection(one, other, std::back_inserter(both));
+  return both;
+}
+
+class CommitGate {
+ public:
+  CommitGate(registry::Registry& registry, const Statements& statements, Candidate& candidate)
+      : registry_(registry),
+        statements_(statements),
+        candidate_(candidate),
+        lane_(candidate.lane),
+        list_(candidate.checklist) {}
+
+  void check(Testing testing) {
+    const bool stopped = list_.add(kStopped, has_stopped());
+    const auto loaded = stopped ? load() : Result<>();
+    const bool known = stopped && loaded;
+    if (!loaded) list_.add(kPassed, tl::unexpected(loaded.error()));
+    if (loaded) check_if(known, kPassed, &CommitGate::ended_well);
+    check_if(known, kAllowed, &CommitGate::plan_allows);
+    const bool copied = check_if(known, kSameDiff, &CommitGate::same_diff);
+    check_if(copied, kOwned, &CommitGate::all_owned);
+    check_if(copied, kAccepted, &CommitGate::nothing_rides_along);
+    check_if(copied, kBranch, &CommitGate::branch_can_take_it);
+    const bool built = !candidate_.tree.empty();
+    check_if(built, kClean, &CommitGate::nothing_prohibited);
+    list_.add(kAnswered, nothing_pending());
+    list_.add(kBriefMet, statements_.brief_met ? Finding("you say so")
+                                               : fail("only you can say so: read `lane diff ", lane_.name,
+                                                      "`, then add --brief-met"));
+    check_if(built && (testing == Testing::kWheneverPossible || list_.passed()), kTested,
+             &CommitGate::tests_pass);
+  }
+
+ private:
+  bool check_if(bool possible, const Condition& condition, Finding (CommitGate::*find)()) {
+    if (!possible) list_.skip(condition);
+    return possible && list_.add(condition, (this->*find)());
+  }
+
+  [[nodiscard]] const Git& git() const {
+    return candidate_.git.value();
+  }  // NOLINT(bugprone-unchecked-optional-access)
+  [[nodiscard]] const evidence::Baseline& baseline() const { return *baseline_; }
+  [[nodiscard]] std::string own_branch() const { return evidence::ref_of_lane(lane_.name); }
+  [[nodiscard]] bool is_apart() const {
+    return lane_.place == registry::Place::kVm &&
+           (lane_.state != State::kCompleted || past_.committed_to == own_branch());
+  }
+
+  [[nodiscard]] Finding has_stopped() const {
+    if (lane_.state != State::kRunning) return "";
+    return fail(lane_.name, " is still running; wait for it, or run `lane stop ", lane_.name, '`');
+  }
+
+  Result<> load() {
+    if (!lane_.verdict) return fail(lane_.name, " reached no verdict: ", lane_.note);
+    past_ = TRY(past_of(lane_));
+    candidate_.patch_digest = past_.patch_digest;
+    task_ = TRY(run::stored_task(registry_, lane_));
+    baseline_ = std::make_unique<evidence::Baseline>(
+        TRY(evidence::Baseline::load(registry_.folder_of(lane_.name) + "/baseline")));
+    return {};
+  }
+
+  Finding ended_well() {
+    // Each of these has a condition of its own.
+    const auto code = static_cast<VerdictCode>(lane_.verdict.value_or(-1));
+    if (code == VerdictCode::kOwnership || code == VerdictCode::kNoChanges) return "but see below";
+    if (code != VerdictCode::kPass) return fail(lane_.note, "; see `lane show ", lane_.name, '`');
+    if (past_.exit_status != 0) {
+      return fail(lane_.name, " failed with exit status ", past_.exit_status,
+                  "; finish its work with `lane resume ", lane_.name, " -- COMMAND`");
+    }
+    const bool landing = lane_.state == State::kCompleted &&
+                         (lane_.place == registry::Place::kVm || !past_.committed_to.empty() ||
+                          lane_.fate == registry::Fate::kAsJudged);
+    if (lane_.state == State::kReady || landing) return "";
+    return fail(lane_.name, " is ", to_text(lane_.state), " (", lane_.note,
+                "), so it cannot land by itself; a later lane's commit can --accept its files");
+  }
+
+  Finding plan_allows() {
+    const auto most = task_.policy.commits;
+    if (past_.commits < most) return most == 1 ? "" : concat("commit ", past_.commits + 1, " of ", most);
+    return fail(lane_.name, " was committed as ", abbreviated(past_.last_commit), ", and its plan allows ",
+                count_of(most, "commit"),
+                "; start a new lane, or plan for more with \"commits\" in the policy");
+  }
+
+  Finding same_diff() {
+    auto reach = reach_of(task_);
+    const auto& worktree = baseline().repository().worktree;
+    reach.is_untouched = [this, worktree](const std::string& path) {
+      if (!is_within(path, worktree)) return is_within(path, task_.origin);
+      return baseline().is_unchanged(path.substr(worktree.size() + 1)).value_or(false);
+    };
+    candidate_.git = TRY(Git::open(baseline().repository(), std::move(reach), candidate_.scratch.path()));
+    const auto source =
+        is_apart() ? TRY(transfer::load_result(registry_.folder_of(lane_.name) + "/result")).root : worktree;
+    content_ = TRY(
+        copy_checked_content(git(), lane_, baseline(), {source, past_.patch_digest, statements_.accepted}));
+    return count_of(content_.changed.size(), "path");
+  }
+
+  Finding all_owned() {
+    const std::vector<evidence::Glob> globs(lane_.owned.begin(), lane_.owned.end());
+    Strings unowned;
+    std::ranges::copy_if(content_.paths, std::back_inserter(unowned), [&](const std::string& path) {
+      return std::ranges::none_of(globs, [&](const evidence::Glob& glob) { return glob.matches(path); });
+    });
+    if (unowned.empty())
+      return lane_.verdict == static_cast<int>(VerdictCode::kOwnership) ? fail(lane_.note) : Finding("");
+    return fail(lane_.name, " does not own ", some_of(unowned), "; to allow it, run `lane amend ", lane_.name,
+                " --own ", shell_quote(evidence::glob_for(unowned.front())), '`');
+  }
+
+  Finding nothing_rides_along() {
+    const auto head = baseline().head();
+    const auto dirty =
+        TRY(paths_between(git(), head, TRY(tree_with(git(), head, content_.before, content_.paths))));
+    for (const auto& path : statements_.accepted) {
+      if (!std::ranges::binary_search(dirty, path) && !std::ranges::binary_search(content_.changed, path)) {
+        return fail("--accept names ", path,
+                    ", which was not a dirty file when the lane began; check its spelling");
+      }
+    }
+    auto unaccepted = dirty;
+    std::erase_if(unaccepted, [&](const std::string& path) {
+      return std::ranges::count(statements_.accepted, path) > 0;
+    });
+    if (unaccepted.empty()) return dirty.empty() ? "" : "accepted: " + join(dirty, ", ");
+    return fail("already dirty when the lane began: ", some_of(unaccepted),
+                "; to commit those earlier edits too, add --accept ", shell_quote(unaccepted.front()),
+                unaccepted.size() > 1 ? ", and so on" : "");
+  }
+
+  Result<Target> find_target() {
+    if (!is_apart()) {
+      const auto head = git().commit_at("HEAD");
+      return Target{git().line({"symbolic-ref", "--quiet", "HEAD"}).value_or("HEAD"), head, head};
+    }
+    const auto branch = evidence::branch_of_lane(lane_.name);
+    const auto tip = git().commit_at(own_branch());
+    if (!tip.empty() && tip != past_.last_commit) {
+      return fail("the branch ", branch, " holds other work; rename it, or run `lane apply ", lane_.name,
+                  "` first");
+    }
+    if (contains(TRY(git().output({"worktree", "list", "--porcelain"})),
+                 concat("\nbranch ", own_branch(), '\n'))) {
+      return fail("the branch ", branch, " is checked out; run `lane apply ", lane_.name, "` first");
+    }
+    return Target{own_branch(), tip.empty() ? baseline().head() : tip, tip, false};
+  }
+
+  Finding branch_can_take_it() {
+    const auto& target = candidate_.target = TRY(find_target());
+    const auto tree = TRY(tree_with(git(), target.parent, content_.after, content_.paths));
+    const auto committed = TRY(paths_between(git(), target.parent, tree));
+    if (committed.empty()) return fail(target.ref, " already holds this content");
+    // A file of the lane's can also displace one that is new on the branch, by standing where its folder
+    // does.
+    auto newer = TRY(paths_between(git(), baseline().head(), target.parent));
+    if (newer = in_both(newer, committed); !newer.empty()) {
+      return fail(target.ref, " has newer commits at ", some_of(newer),
+                  ", which this would undo; merge by hand from `lane diff ", lane_.name, '`');
+    }
+    if (in_both(committed, content_.paths) != committed)
+      return fail("the commit would change paths that the lane did not, among ", some_of(committed));
+    candidate_.tree = tree;
+    TRY(check_undisturbed(registry_, git().repository(), target));
+    return target.ref;
+  }
+
+  Finding nothing_prohibited() {
+    return check_artifacts(
+        git(), content_,
+        {candidate_.target.parent, candidate_.tree, task_.policy.redact, statements_.allowed});
+  }
+
+  Finding nothing_pending() {
+    const auto pending = TRY(registry::pending_for(registry_, lane_));
+    if (pending.empty()) return "";
+    const auto& first = pending.front();
+    return fail(count_of(pending.size(), "approval"), " pending; answer with `lane approve ",
+                to_text(first.kind), ' ', shell_quote(first.subject), "`, with --deny to refuse");
+  }
+
+  Finding tests_pass() {
+    const auto& tests = task_.policy.tests;
+    if (tests.empty()) return "it names none";
+    TRY(run_trial(registry_, git(), task_, {candidate_.tree, candidate_.target.parent, tests}));
+    return count_of(tests.size(), "command") + " in a fresh lane";
+  }
+
+  registry::Registry& registry_;
+  const Statements& statements_;
+  Candidate& candidate_;
+  const registry::Lane& lane_;
+  Checklist& list_;
+  Past past_;
+  run::Task task_;
+  std::unique_ptr<evidence::Baseline> baseline_;
+  Content content_;
+};
+
+}  // namespace
+
+Result<Candidate> check_for_commit(registry::Registry& registry, const registry::Lane& lane,
+                                   const Statements& statements, Testing testing) {
+  // In the lane's folder, so that what a kill leaves behind goes with the lane.
+  Candidate candidate{TRY(TempFolder::make(registry.folder_of(lane.name) + "/gate-")), lane};
+  CommitGate(registry, statements, candidate).check(testing);
+  TRY(interruption::check());
+  if (lane.state != State::kRunning && lane.verdict) {
+    record::mention(registry, lane.name,
+                    {{"type", "gate"},
+                     {"gate", "commit"},
+                     {"passed", candidate.checklist.passed()},
+                     {"checks", encode(candidate.checklist)}});
+  }
+  return candidate;
+}
+
+}  // namespace lanekeep::gate

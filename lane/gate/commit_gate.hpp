@@ -1,0 +1,54 @@
+// Whether a lane's work may become a commit, and making that commit.
+#pragma once
+
+#include "common/sys/folder.hpp"
+#include "lane/gate/checklist.hpp"
+#include "lane/gate/git.hpp"
+#include "lane/registry/registry.hpp"
+
+namespace lanekeep::gate {
+
+// What the operator says. Paths are relative to the work tree's root.
+struct Statements {
+  bool brief_met = false;
+  Strings accepted;  // Dirty when the lane began, and wanted in the commit.
+  Strings allowed;   // Harmless, although they look prohibited.
+};
+
+// Where the commit would go.
+struct Target {
+  std::string ref;          // In full; "HEAD" when that is detached.
+  std::string parent;       // Empty on an unborn branch.
+  std::string expected;     // What the ref holds now; empty if it is not there.
+  bool checked_out = true;  // False for the branch of a VM lane that has not been applied.
+};
+
+struct Candidate {
+  TempFolder scratch;
+  registry::Lane lane;  // As it was when it was checked.
+  Checklist checklist;
+  std::optional<Git> git;  // This and the rest are complete only if the checklist has passed.
+  Target target;
+  std::string tree;
+  std::string patch_digest;
+};
+
+enum class Testing { kWheneverPossible, kOnlyIfAllElseHolds };
+
+// Changes nothing in the repository. The result is added to the lane's audit log.
+Result<Candidate> check_for_commit(registry::Registry& registry, const registry::Lane& lane,
+                                   const Statements& statements, Testing testing);
+
+// Fails if something that runs, or is under way in git, would be upset by a commit on `target`.
+Result<> check_undisturbed(registry::Registry& registry, const git::Repository& repository,
+                           const Target& target);
+
+// Commits a candidate that has passed, and completes its lane. Returns the commit's id.
+Result<std::string> commit(registry::Registry& registry, const Candidate& candidate,
+                           std::string_view message);
+
+// `message`, and the trailers that name the run.
+std::string with_trailers(std::string_view message, const registry::Lane& lane,
+                          const std::string& patch_digest);
+
+}  // namespace lanekeep::gate

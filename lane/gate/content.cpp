@@ -1,0 +1,145 @@
+#include "lane/gate/content.hpp"
+
+#include <fcntl.h>
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "common/host/digest.hpp"
+#include "common/sys/path.hpp"
+#include "common/wire/json.hpp"
+#include "evidence/verdict.hpp"
+#include "lane/record/record.hpp"
+#include "lane/workspace/transfer/path_rules.hpp"
+#include "lane/workspace/transfer/tree.hpp"
+
+namespace lanekeep::gate {
+namespace {
+
+using transfer::Tree;
+
+// The manifest only says where to look. The patch's digest vouches for what is found there.
+Result<std::set<std::string>> judged_paths(const registry::Lane& lane) {
+  const auto findings = TRY(evidence::decode_findings(TRY(record::read_manifest(lane))));
+  std::set<std::string> paths;
+  for (const auto& change : findings.changes) {
+    paths.insert(change.path);
+    if (!change.old_path.empty()) paths.insert(change.old_path);
+  }
+  return paths;
+}
+
+Result<> check_committable(const std::set<std::string>& paths, const evidence::Baseline& baseline) {
+  const auto scopes = baseline.ignore_scopes();
+  for (const auto& path : paths) {
+    if (const auto fault = transfer::path_fault(path)) return fail(path, " cannot be committed: ", *fault);
+    if (baseline.ignores(path)) return fail(path, " is ignored by git, so it cannot be committed");
+    for (const auto& scope : scopes) {
+      if (!scope.root.empty() && is_within(path, scope.root)) {
+        return fail(path, " belongs to the repository in ", scope.root,
+                    ", and one commit cannot hold both; commit it there by hand");
+      }
+    }
+  }
+  return {};
+}
+
+// False where `from` has no file at `path`.
+Result<bool> copy_file(const Tree& from, const Tree& to, const std::string& path) {
+  const auto status = TRY(from.examine(path));
+  if (!status || S_ISDIR(status->st_mode)) return false;
+  if (S_ISLNK(status->st_mode)) {
+    TRY(to.create_link(path, TRY(from.link_target(path))));
+    return true;
+  }
+  if (!S_ISREG(status->st_mode)) return fail(path, " is a pipe or a socket, which git cannot hold");
+  const auto source = TRY(from.open_to_read(path));
+  const auto copy = TRY(to.create_file(path, (status->st_mode & S_IXUSR) != 0 ? 0700 : 0600));
+  std::array<char, std::size_t{64} << 10> chunk;
+  for (;;) {
+    const auto count = ::read(source.get(), chunk.data(), chunk.size());
+    if (count < 0) return fail_errno("cannot read ", path);
+    if (count == 0) return true;
+    TRY(write_all(copy.get(), {chunk.data(), static_cast<std::size_t>(count)}));
+  }
+}
+
+Result<> copy_original(const evidence::Baseline& baseline, const evidence::Change& change, const Tree& to) {
+  if (change.old_mode == 0) return {};
+  const auto& path = change.old_path.empty() ? change.path : change.old_path;
+  const auto file = TRY(to.create_file(path, (change.old_mode & S_IXUSR) != 0 ? 0700 : 0600));
+  TRY(baseline.write_content(path, file.get()));
+  if (!S_ISLNK(change.old_mode)) return {};
+  const auto target = TRY(read_file(to.full(path)));
+  ::unlink(to.full(path).c_str());
+  return to.create_link(path, target);
+}
+
+// The first header that is not followed by the same text in both patches, without its "diff --git".
+std::string first_difference(const std::string& recorded, const std::string& remade) {
+  constexpr std::string_view kHeader = "\ndiff --git ";
+  const auto one = '\n' + read_file(recorded).value_or("");
+  const auto other = '\n' + read_file(remade).value_or("");
+  const auto at = std::ranges::mismatch(one, other).in1 - one.begin();
+  const auto header = one.rfind(kHeader, at > 0 ? at - 1 : 0);
+  if (header == std::string::npos) return {};
+  const auto names =
+      one.substr(header + kHeader.size(), one.find('\n', header + 1) - header - kHeader.size());
+  return names.starts_with("a/") ? ", first at " + names.substr(2, names.find(" b/") - 2) : "";
+}
+
+Result<> check_same_patch(const Git& git, const registry::Lane& lane, const evidence::Baseline& baseline,
+                          const std::vector<evidence::Change>& changes, const std::string& root,
+                          const std::string& digest) {
+  const auto recorded = lane.run_folder + record::kPatchFile;
+  if (TRY(sha256_of_file(recorded)) != digest)
+    return fail(recorded, " is not the patch that the audit log records");
+  const auto remade = TRY(git.new_folder()) + "/patch";
+  const auto file = TRY(open_file(remade, O_WRONLY | O_CREAT));
+  TRY(baseline.write_patch(changes, root, file.get()));
+  if (TRY(sha256_of_file(remade)) == digest) return {};
+  return fail("the files have changed since they were checked", first_difference(recorded, remade),
+              "; put them back, or have them judged again with `lane resume ", lane.name,
+              " --adopt -- true`");
+}
+
+}  // namespace
+
+Result<Content> copy_checked_content(const Git& git, const registry::Lane& lane,
+                                     const evidence::Baseline& baseline, const Claim& claim) {
+  const auto changed = TRY(judged_paths(lane));
+  if (changed.empty()) return fail(lane.name, " changed nothing, so there is nothing to commit");
+  auto paths = changed;
+  paths.insert(claim.accepted.begin(), claim.accepted.end());
+  TRY(check_committable(paths, baseline));
+
+  Content content{{changed.begin(), changed.end()},
+                  {paths.begin(), paths.end()},
+                  TRY(git.new_folder()),
+                  TRY(git.new_folder())};
+  const auto source = TRY(Tree::open(claim.source));
+  const auto worktree = TRY(Tree::open(baseline.repository().worktree));
+  const auto before = TRY(Tree::open(content.before));
+  const auto after = TRY(Tree::open(content.after));
+  evidence::Overlay overlay{content.after};
+  for (const auto& path : paths) {
+    if (!TRY(copy_file(changed.contains(path) ? source : worktree, after, path)))
+      overlay.deleted.push_back(path);
+  }
+  const auto changes = TRY(baseline.compare(overlay)).changes;
+  for (const auto& change : changes) {
+    if (!changed.contains(change.path))
+      return fail(change.path,
+                  " has changed since the lane began, so it was never checked; leave out its --accept");
+  }
+  TRY(check_same_patch(git, lane, baseline, changes, content.after, claim.patch_digest));
+
+  for (const auto& change : changes) TRY(copy_original(baseline, change, before));
+  for (const auto& path : paths) {
+    if (!changed.contains(path)) TRY(copy_file(after, before, path));
+  }
+  return content;
+}
+
+}  // namespace lanekeep::gate

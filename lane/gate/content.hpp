@@ -1,0 +1,28 @@
+// A private copy of what a lane made, shown to be what was judged. All later steps read the copy, so an
+// edit made while the gate runs cannot get into the commit.
+#pragma once
+
+#include "evidence/baseline.hpp"
+#include "lane/gate/git.hpp"
+#include "lane/registry/lane.hpp"
+
+namespace lanekeep::gate {
+
+struct Content {
+  Strings changed;     // By the lane, with both ends of a rename. Sorted.
+  Strings paths;       // Those, and the accepted ones. Sorted.
+  std::string before;  // A folder with `paths` as they were when the lane began.
+  std::string after;   // A folder with `paths` as they are to be committed.
+};
+
+struct Claim {
+  std::string source;        // The folder that holds the lane's files now.
+  std::string patch_digest;  // From the audit log.
+  Strings accepted;
+};
+
+// Makes the patch again from the copy, and fails unless it is the recorded one, byte for byte.
+Result<Content> copy_checked_content(const Git& git, const registry::Lane& lane,
+                                     const evidence::Baseline& baseline, const Claim& claim);
+
+}  // namespace lanekeep::gate

@@ -1,0 +1,132 @@
+#include "lane/gate/trial.hpp"
+
+#include <fcntl.h>
+
+#include "common/host/console.hpp"
+#include "common/host/digest.hpp"
+#include "common/host/interruption.hpp"
+#include "common/sys/path.hpp"
+#include "common/wire/json.hpp"
+#include "envscrub/redactor.hpp"
+#include "lane/agents/equip.hpp"
+#include "lane/gate/trees.hpp"
+#include "lane/record/record.hpp"
+#include "lane/run/run.hpp"
+#include "lane/run/withheld_keys.hpp"
+
+namespace lanekeep::gate {
+namespace {
+
+constexpr const char* kEachLine = R"(for line; do printf '$ %s\n' "$line"; sh -c "$line" || exit; done)";
+constexpr std::size_t kLinesShown = 30;
+
+// The trial's own verdict would read as if it were the gate's.
+class SilencedErrors {
+ public:
+  explicit SilencedErrors(int nowhere) : saved_(::fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 3)) {
+    ::dup2(nowhere, STDERR_FILENO);
+  }
+  SilencedErrors(const SilencedErrors&) = delete;
+  SilencedErrors& operator=(const SilencedErrors&) = delete;
+  ~SilencedErrors() { ::dup2(saved_.get(), STDERR_FILENO); }
+
+ private:
+  UniqueFd saved_;
+};
+
+Result<run::Task> task_for(run::Task task, const std::string& folder, const Strings& commands) {
+  auto& boundary = task.policy.boundary;
+  policy::move_paths(boundary, task.repository.worktree, folder);
+  if (boundary.profile == wire::Profile::kLocked) boundary.profile = wire::Profile::kStandard;
+  task.repository = TRY(git::repository_at(folder));
+  task.folder = folder;
+  task.command = {"sh", "-c", kEachLine, "sh"};
+  task.command.insert(task.command.end(), commands.begin(), commands.end());
+  task.policy.own = {"**"};
+  run::withdraw_keys(task);
+  task.policy.agent.clear();
+  task.kind = evidence::LaneKind::kWriteOrNothing;
+  if (task.place != registry::Place::kVm) task.place = registry::Place::kInPlace;
+  task.name = "gate-" + random_hex(4);
+  task.run_folder.clear();
+  return task;
+}
+
+// Returns the manifest. The lane is gone afterwards, but for its output, which is kept at `log`.
+Result<Json> run_and_remove(registry::Registry& registry, run::Task task, const std::string& log) {
+  TRY(agents::equip(registry, task));
+  const auto provider = TRY(run::provider_for(task));
+  const SilencedErrors silence(task.streams.fds[0]);
+  std::string conflict;
+  auto ended = run::run_lane(registry, TRY(run::admit(registry, task, conflict)), task, *provider);
+  if (::rename((registry.folder_of(task.name) + record::kOutputFile).c_str(), log.c_str()) != 0)
+    ::unlink(log.c_str());
+  TRY(registry.remove(task.name));
+  if (ended && ended->manifest.empty()) return fail("sh could not be started in the lane");
+  return parse_json(TRY(std::move(ended)).manifest);
+}
+
+std::string end_of(int fd) {
+  const auto size = ::lseek(fd, 0, SEEK_END);
+  ::lseek(fd, std::max<off_t>(0, size - (off_t{1} << 20)), SEEK_SET);
+  return read_all(fd).value_or("");
+}
+
+void show_end(const std::string& output, const Strings& patterns) {
+  auto redactor = envscrub::Redactor::make({.patterns = patterns});
+  const auto lines = redactor ? split(redactor->redact(output), '\n') : Strings{};
+  for (auto i = lines.size() - std::min(lines.size(), kLinesShown); i < lines.size(); ++i) {
+    console::detail(lines[i].substr(0, 500), console::Tone::kQuiet);
+  }
+}
+
+std::string why_it_failed(const Json& manifest, const Strings& commands, const std::string& output) {
+  if (!manifest.at("faults").empty()) return manifest.at("faults").at(0).get<std::string>();
+  const auto& command = manifest.at("command");
+  if (command.at("exit") == 0) return manifest.at("verdict").value("summary", "");
+  std::string culprit = "a command";
+  for (const auto& line : commands) {
+    if (contains(output, concat("$ ", line, '\n'))) culprit = concat('`', line, '`');
+  }
+  const auto reason = command.value("reason", "");
+  return concat(culprit, " exited ", to_json_text(command.at("exit")),
+                reason.empty() ? "" : " (" + reason + ')');
+}
+
+}  // namespace
+
+Reach reach_of(const run::Task& task) {
+  Reach reach{{task.repository.worktree, task.origin}};
+  for (const auto& path : task.policy.boundary.write)
+    reach.folders.push_back(resolve_path(path).value_or(path));
+  return reach;
+}
+
+Result<Strings> run_trial(registry::Registry& registry, const Git& git, const run::Task& task,
+                          const Trial& trial) {
+  console::say(concat("running `", join(trial.commands, "`, `"), "` in a fresh lane"), console::Tone::kQuiet);
+  const auto folder = TRY(real_path(TRY(git.new_folder())));
+  TRY(check_out(git, trial.tree, trial.base, folder));
+  TRY(git.start_repository(folder));
+  TRY(interruption::check());
+
+  // What a lane prints could pass for the checklist, so it does not reach the terminal as it is.
+  const auto nowhere = TRY(open_file("/dev/null", O_RDWR));
+  const auto output = TRY(open_file(folder + ".output", O_RDWR | O_CREAT | O_APPEND));
+  ::unlink((folder + ".output").c_str());
+  auto fresh = TRY(task_for(task, folder, trial.commands));
+  fresh.streams = {.fds = {nowhere.get(), output.get(), output.get()}, .allow_terminal = false};
+  const auto log = registry.folder_of(task.name) + "/gate.log";
+  const auto manifest = run_and_remove(registry, fresh, log);
+  if (manifest && manifest->at("exit") == 0) {
+    Strings changed;
+    for (const auto& change : manifest->at("changes")) changed.push_back(change.value("path", ""));
+    return changed;
+  }
+  const auto end = end_of(output.get());
+  show_end(end, task.policy.redact);
+  if (!manifest) return tl::unexpected(manifest.error());
+  return fail(why_it_failed(*manifest, trial.commands, end), "; the output is in ", log);
+}
+
+}  // namespace lanekeep::gate

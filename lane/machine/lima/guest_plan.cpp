@@ -1,0 +1,70 @@
+#include "lane/machine/lima/guest_plan.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "common/git/wildcard.hpp"
+#include "common/sys/path.hpp"
+#include "vmctl/guest.hpp"
+
+namespace lanekeep::vm {
+namespace {
+
+constexpr const char* kFallbackWorktree = "/work/tree";
+
+// The guest's own: a work tree in one of these would be part of its system, or lie on no disk.
+constexpr std::array kGuestSystem{"/bin",   "/boot",
+                                  "/dev",   "/etc",
+                                  "/lane",  "/lib",
+                                  "/lib64", "/mnt/lima-cidata",
+                                  "/proc",  "/run",
+                                  "/sbin",  "/sys",
+                                  "/usr",   "/var/lib/lanekeep"};
+
+}  // namespace
+
+Result<> check_fits_a_vm(const wire::Plan& plan) {
+  for (const auto* paths : {&plan.boundary.read, &plan.boundary.write}) {
+    if (paths->empty()) continue;
+    return fail("a VM is shown no path of the host's, so it cannot ",
+                paths == &plan.boundary.read ? "read " : "write ", paths->front(),
+                "; put it in the image with `lane image build --add`, or run without --vm");
+  }
+  return {};
+}
+
+Strings guest_places_for(const std::string& worktree) {
+  const bool taken = std::ranges::any_of(kGuestSystem, [&](const char* system) {
+    return is_within(worktree, system) || is_within(system, worktree);
+  });
+  if (taken) return {kFallbackWorktree};
+  return {worktree, kFallbackWorktree};
+}
+
+wire::Plan plan_for_guest(wire::Plan plan, const std::string& worktree,
+                          std::chrono::milliseconds usual_time) {
+  const auto host_tree = std::exchange(plan.worktree, worktree);
+  const auto moved = [&](const std::string& path) {
+    return is_within(path, host_tree) ? worktree + path.substr(host_tree.size()) : path;
+  };
+  plan.folder = is_within(plan.folder, host_tree) ? moved(plan.folder) : worktree;
+  if (!plan.command.empty()) plan.command[0] = moved(plan.command[0]);
+  plan.private_root = kGuestPrivateRoot;
+  plan.unseen = {kGuestTransferState};
+  // Hidden paths never reach the guest, and what the lane writes at them never comes back.
+  plan.boundary.hide.clear();
+  plan.hand_over_listeners = false;
+  if (plan.boundary.limits.time.count() == 0) plan.boundary.limits.time = usual_time;
+
+  auto environment = guest_environment(GuestUser::kAgent, plan.environment);
+  for (const auto& [name, value] : plan.environment) {
+    for (const auto& kept : plan.environment_rules.keep) {
+      // A pattern does not replace the guest's own PATH or HOME.
+      if (kept == name || (git::fits(kept, name) && !environment.contains(name))) environment[name] = value;
+    }
+  }
+  plan.environment = std::move(environment);
+  return plan;
+}
+
+}  // namespace lanekeep::vm

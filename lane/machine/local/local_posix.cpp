@@ -1,0 +1,22 @@
+#include "lane/machine/local/local.hpp"
+
+namespace lanekeep::provider {
+namespace {
+
+constexpr const char* kNeedsLinux = "a lane runs in place only on Linux, whose kernel holds its boundary";
+
+}  // namespace
+
+bool has_guard() { return false; }
+
+Result<std::unique_ptr<Provider>> make_local_provider() { return fail(kNeedsLinux, "; add --vm"); }
+
+std::vector<Finding> check_local_lanes(const Install& /*install*/) {
+  return {{"in-place", Grade::kNote, kNeedsLinux, "run each lane with --vm"}};
+}
+
+Result<PathAccess> explain_local_path(const wire::Boundary& /*boundary*/, const std::string& /*path*/) {
+  return fail(kNeedsLinux, "; a lane with --vm gets a copy of the work tree, and sees no path of the host's");
+}
+
+}  // namespace lanekeep::provider

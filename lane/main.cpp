@@ -1,0 +1,16 @@
+#include <fcntl.h>
+
+#include <csignal>
+
+#include "lane/cli/commands.hpp"
+#include "lane/cli/parser.hpp"
+
+int main(int argc, char** argv) {
+  // A closed standard stream would otherwise be the next file that is opened.
+  for (int fd = 0; fd < 3; ++fd) {
+    if (::fcntl(fd, F_GETFD) < 0 && ::open("/dev/null", O_RDWR) != fd) return lanekeep::cli::kOwnFailure;
+  }
+  // A reader that leaves is an error to handle, not a reason to skip cleaning up.
+  std::signal(SIGPIPE, SIG_IGN);
+  return lanekeep::cli::dispatch(lanekeep::cli::all_commands(), {argv + 1, argv + argc});
+}

@@ -1,0 +1,175 @@
+#include "lane/policy/policy.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "common/sys/path.hpp"
+#include "common/wire/json.hpp"
+#include "evidence/glob.hpp"
+
+namespace lanekeep::policy {
+namespace {
+
+constexpr std::array<std::string_view, 3> kProfileNames{"locked", "standard", "compat"};
+
+// Leaves out what is empty, and so the default.
+Json without_defaults(const Json& object) {
+  auto kept = Json::object();
+  for (const auto& [key, value] : object.get_ref<const Json::object_t&>()) {
+    const bool blank = value.is_string() ? value.get_ref<const std::string&>().empty() : value.empty();
+    if (!blank && value != 0 && value != false && value != "0ms") kept[key] = value;
+  }
+  return kept;
+}
+
+Strings globs_as_typed(Strings globs) {
+  for (auto& glob : globs) glob = evidence::as_typed(glob);
+  return globs;
+}
+
+Json exceptions_as_json(const broker::Rules& rules) {
+  auto network = Json::array();
+  for (const auto& [to, purpose] : rules.network) network.push_back({{"to", to}, {"purpose", purpose}});
+  return network;
+}
+
+}  // namespace
+
+std::string to_text(const Policy& policy) {
+  auto secrets = Json::array();
+  for (const auto& secret : policy.broker.secrets) {
+    secrets.push_back(without_defaults({{"name", secret.name},
+                                        {"from", secret.from},
+                                        {"upstream", secret.upstream},
+                                        {"url_env", secret.url_env},
+                                        {"commands", secret.commands},
+                                        {"network", secret.network},
+                                        {"as_file", secret.as_file},
+                                        {"consequential", secret.consequential}}));
+  }
+  const auto& [profile, read, write, hide, limits, effort] = policy.boundary;
+  const auto& [keep, drop, set] = policy.environment;
+  const auto json = without_defaults({
+      {"version", kPolicyVersion},
+      {"name", policy.name},
+      {"brief", policy.brief},
+      {"own", globs_as_typed(policy.own)},
+      {"profile", to_text(profile)},
+      {"files", without_defaults({{"read", read}, {"write", write}, {"hide", hide}})},
+      {"env", without_defaults({{"keep", keep}, {"drop", drop}, {"set", set}})},
+      {"network", exceptions_as_json(policy.broker)},
+      {"secrets", secrets},
+      {"agent", policy.agent},
+      {"registries", policy.registries},
+      {"containers", policy.containers},
+      {"carry", policy.carry},
+      {"setup", without_defaults({{"run", policy.setup},
+                                  {"network", exceptions_as_json(policy.setup_broker)},
+                                  {"registries", policy.setup_registries}})},
+      {"redact", policy.redact},
+      {"limits", without_defaults({{"time", concat(limits.time.count(), "ms")},
+                                   {"memory", limits.memory},
+                                   {"cpus", limits.cpus},
+                                   {"processes", limits.processes},
+                                   {"disk", limits.disk}})},
+      {"tests", policy.tests},
+      {"commits", policy.commits == 1 ? 0 : policy.commits},
+      {"consequential", policy.consequential},
+      {"integration", without_defaults({{"tests", policy.integration.tests},
+                                        {"migrations", policy.integration.migrations},
+                                        {"generated", policy.integration.generated},
+                                        {"docs", globs_as_typed(policy.integration.docs)},
+                                        {"shadow", policy.integration.shadow}})},
+  });
+  return to_json_text(json, 2) + '\n';
+}
+
+std::string_view to_text(wire::Profile profile) {
+  return kProfileNames.at(static_cast<std::size_t>(profile));
+}
+
+Strings consequential_keys(const Policy& policy) {
+  Strings names;
+  for (const auto& secret : policy.broker.secrets) {
+    if (secret.consequential) names.push_back(secret.name);
+  }
+  return names;
+}
+
+Result<std::uint64_t> parse_count(std::string_view text) {
+  text = trim(text);
+  if (text.ends_with(".0")) text.remove_suffix(2);
+  const auto count = parse_number(text);
+  if (!count || *count == 0 || *count > 4'000'000)
+    return fail("'", text, "' is not a whole number from 1 to 4000000");
+  return *count;
+}
+
+Strings registry_names() { return {"npm", "pypi", "cargo", "go"}; }
+
+Result<std::string> parse_registry(std::string_view text) {
+  const auto names = registry_names();
+  auto name = to_lower(trim(text));
+  if (std::ranges::count(names, name) > 0) return name;
+  return fail("there is no registry '", text.substr(0, 80), "'; use one of: ", join(names, ", "));
+}
+
+bool is_preset_path(std::string_view agent) { return agent.find_first_of("/.") != std::string_view::npos; }
+
+void copy_network(const Policy& from, Policy& to) {
+  to.broker = from.broker;
+  to.setup_broker = from.setup_broker;
+  to.agent = from.agent;
+  to.registries = from.registries;
+  to.setup_registries = from.setup_registries;
+}
+
+void anchor_paths(wire::Boundary& boundary, const std::string& base, const std::string& home) {
+  for (auto* paths : {&boundary.read, &boundary.write, &boundary.hide}) {
+    for (auto& path : *paths)
+      path = path_join(base, is_within(path, "~") && !home.empty() ? concat(home, path.substr(1)) : path);
+  }
+}
+
+void move_paths(wire::Boundary& boundary, const std::string& from, const std::string& to) {
+  for (auto* paths : {&boundary.read, &boundary.write, &boundary.hide}) {
+    for (auto& path : *paths) {
+      // "../notes" is spelled as if it lay inside.
+      if (contains(path + '/', "/../")) path = resolve_path(path).value_or(path);
+      if (is_within(path, from)) path.replace(0, from.size(), to);
+    }
+  }
+}
+
+Strings grants(const Policy& policy, const std::string& worktree) {
+  Strings lines;
+  for (const auto& [to, purpose] : policy.broker.network)
+    lines.push_back(concat("reach ", to, ": ", purpose));
+  for (const auto& [to, purpose] : policy.setup_broker.network) {
+    lines.push_back(concat("reach ", to, " during setup: ", purpose));
+  }
+  for (const auto& name : policy.registries) lines.push_back(concat("read from your ", name, " registry"));
+  for (const auto& name : policy.setup_registries) {
+    lines.push_back(concat("read from your ", name, " registry during setup"));
+  }
+  if (!policy.agent.empty()) lines.push_back(concat("use your key and instructions for ", policy.agent));
+  for (const auto& secret : policy.broker.secrets) {
+    const auto key = concat("use the key ", secret.name, " from ", secret.from);
+    const auto reach = secret.network.empty() ? "" : ", reaching " + join(secret.network, ", ");
+    if (!secret.upstream.empty()) lines.push_back(concat(key, " at ", secret.upstream, reach));
+    for (const auto& command : secret.commands) lines.push_back(concat(key, " in `", command, '`', reach));
+  }
+  for (const auto& [verb, paths] :
+       {std::pair{"read ", &policy.boundary.read}, {"write ", &policy.boundary.write}}) {
+    for (const auto& path : *paths) {
+      const auto target = resolve_path(path);
+      if (!target || !is_within(*target, worktree)) lines.push_back(verb + target.value_or(path));
+    }
+  }
+  for (const auto& name : policy.environment.keep) lines.push_back("see the variable " + name);
+  if (policy.boundary.profile == wire::Profile::kCompat) lines.emplace_back("make nested user namespaces");
+  if (policy.containers) lines.emplace_back("run containers");
+  return lines;
+}
+
+}  // namespace lanekeep::policy

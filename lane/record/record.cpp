@@ -1,0 +1,81 @@
+#include "lane/record/record.hpp"
+
+#include <fcntl.h>
+
+#include <cstdio>
+
+#include "common/host/digest.hpp"
+#include "common/sys/file.hpp"
+#include "common/sys/folder.hpp"
+#include "common/wire/json.hpp"
+
+namespace lanekeep::record {
+
+Result<Record> Record::open(registry::Registry& registry, registry::Lane& lane,
+                            envscrub::RedactionRules rules) {
+  auto redactor = TRY(envscrub::Redactor::make(rules));
+  TRY(make_folders(lane.run_folder));
+  auto audit = TRY(Audit::open(lane.run_folder + kAuditFile, {lane.audit_head, lane.audit_length}));
+  auto output = TRY(OutputLog::open(lane.run_folder + kOutputFile, std::move(rules), {}));
+  return Record(registry, lane, std::move(audit), std::move(output), std::move(redactor));
+}
+
+Result<> Record::audit(Json event) {
+  // A policy's pattern may happen to match a digest, which must stay exact.
+  const auto digest = event.value("digest", "");
+  redact_all(event);
+  if (!digest.empty()) event["digest"] = digest;
+  TRY(audit_.append(event));
+  lane_.audit_head = audit_.end().head;
+  lane_.audit_length = audit_.end().length;
+  return registry_.save(lane_);
+}
+
+void Record::redact_all(Json& json) {
+  if (json.is_string()) json = redact(json.get_ref<const std::string&>());
+  if (!json.is_structured()) return;
+  for (auto& member : json) redact_all(member);
+}
+
+Result<> Record::write_patch(const evidence::Baseline& baseline, const std::vector<evidence::Change>& changes,
+                             const std::string& root) {
+  const auto path = lane_.run_folder + kPatchFile;
+  const auto draft = concat(path, ".draft-", random_hex(3));
+  auto written = open_file(draft, O_WRONLY | O_CREAT | O_EXCL).and_then([&](const UniqueFd& file) {
+    return changes.empty() ? Result<>() : baseline.write_patch(changes, root, file.get());
+  });
+  auto stored = [&]() -> Result<> {
+    if (!written && written.error().code != EFBIG) return written;
+    if (::rename(draft.c_str(), path.c_str()) != 0) return fail_errno("cannot write ", path);
+    return audit({{"type", "patch"}, {"digest", TRY(sha256_of_file(path))}});
+  }();
+  if (stored) return written;
+  ::unlink(draft.c_str());
+  mark_incomplete(stored.error());
+  return stored;
+}
+
+Result<> Record::write_manifest(const Json& manifest) const {
+  const auto written = complete_.and_then(
+      [&] { return write_file_atomic(lane_.run_folder + kManifestFile, to_json_text(manifest, 2) + '\n'); });
+  if (written) return {};
+  return fail("the verdict is not on record: ", written.error().message,
+              "; once that is mended, run `lane resume ", lane_.name, " -- true`");
+}
+
+Result<std::string> read_audit(const registry::Lane& lane) {
+  auto text = read_file(lane.run_folder + kAuditFile, kLongestRecordFile);
+  return !text && text.error().code == ENOENT && lane.audit_length == 0 ? std::string() : std::move(text);
+}
+
+Result<Json> read_manifest(const registry::Lane& lane) {
+  const auto path = lane.run_folder + kManifestFile;
+  auto manifest = parse_json(TRY(read_file(path, kLongestRecordFile)));
+  if (!manifest || !manifest->is_object() || !(*manifest)["version"].is_number())
+    return fail(path, " is damaged");
+  if ((*manifest)["version"] > kManifestVersion)
+    return fail(path, " was written by a newer lanekeep; upgrade to read it");
+  return manifest;
+}
+
+}  // namespace lanekeep::record

@@ -1,0 +1,19 @@
+#include "lane/registry/false_starts.hpp"
+
+#include "common/sys/folder.hpp"
+
+namespace lanekeep::registry {
+
+Result<> remove_false_starts(Registry& registry) {
+  // A lane's folder and its entry are made in one transaction, so none is half made during this one.
+  return registry.database().transaction([&]() -> Result<> {
+    for (const auto& name : TRY(list_folder(registry.state_folder() + "/lanes"))) {
+      if (TRY(registry.has(name))) continue;
+      const auto held = list_folder(registry.folder_of(name));
+      if (held && (held->empty() || *held == Strings{"lease"})) TRY(remove_tree(registry.folder_of(name)));
+    }
+    return {};
+  });
+}
+
+}  // namespace lanekeep::registry

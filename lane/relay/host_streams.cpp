@@ -1,0 +1,71 @@
+#include "lane/relay/host_streams.hpp"
+
+#include <fcntl.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+
+#include "common/sys/file.hpp"
+#include "common/sys/system.hpp"
+
+namespace lanekeep::run {
+namespace {
+
+constexpr int kFullPipeLookMs = 50;
+
+UniqueFd copy_of(int fd) { return UniqueFd(::fcntl(fd, F_DUPFD_CLOEXEC, 3)); }
+
+// O_NONBLOCK on the user's own descriptor would reach every process that shares it. A pipe opened anew
+// has its own flags. Anything else is written as it is, which at worst makes `lane` wait.
+UniqueFd sink_for(int fd) {
+  struct stat status {};
+  if (::fstat(fd, &status) == 0 && S_ISFIFO(status.st_mode)) {
+    if (auto own = reopen_pipe(fd, O_WRONLY | O_NONBLOCK)) return std::move(*own);
+  }
+  return copy_of(fd);
+}
+
+}  // namespace
+
+HostStreams::HostStreams(const StreamChoice& choice)
+    : fds_(choice.fds), terminal_(choice.allow_terminal ? choice.fds : std::array{-1, -1, -1}) {}
+
+bool HostStreams::errors_join_output() const {
+  struct stat output {};
+  struct stat errors {};
+  return !terminal_.is_stream(1) && ::fstat(fds_[1], &output) == 0 && ::fstat(fds_[2], &errors) == 0 &&
+         output.st_dev == errors.st_dev && output.st_ino == errors.st_ino;
+}
+
+void HostStreams::describe(wire::Plan& plan) const {
+  plan.errors_join_output = errors_join_output();
+  if (const auto terminal = terminal_.describe()) plan.terminal = terminal;
+}
+
+Result<> HostStreams::attach(wire::Channel& channel) {
+  if (!terminal_.is_stream(0)) channel.add_source(wire::kInputStream, copy_of(fds_[0]));
+  if (!terminal_.is_stream(1)) channel.add_sink(wire::kOutputStream, sink_for(fds_[1]));
+  if (!terminal_.is_stream(2)) channel.add_sink(wire::kErrorStream, sink_for(fds_[2]));
+  if (terminal_.screen() < 0) return {};
+  auto pipe = TRY(make_pipe());
+  keys_ = std::move(pipe.write);
+  channel.add_source(wire::kTerminalStream, std::move(pipe.read));
+  channel.add_sink(wire::kTerminalStream, copy_of(terminal_.screen()));
+  return set_nonblocking(keys_.get());
+}
+
+void HostStreams::close_output() const {
+  if (fds_[1] != STDOUT_FILENO || terminal_.is_stream(1)) return;
+  if (const auto nothing = open_file("/dev/null", O_WRONLY)) ::dup2(nothing->get(), STDOUT_FILENO);
+}
+
+UserTerminal::Wait HostStreams::pass_keys() {
+  if (!keys_) return {};
+  terminal_.claim();
+  if (unsent_keys_.empty()) unsent_keys_ = terminal_.read_keys();
+  if (unsent_keys_.empty()) return terminal_.wait();
+  const auto count = ::write(keys_.get(), unsent_keys_.data(), unsent_keys_.size());
+  if (count > 0) unsent_keys_.erase(0, count);
+  return unsent_keys_.empty() ? terminal_.wait() : UserTerminal::Wait{.milliseconds = kFullPipeLookMs};
+}
+
+}  // namespace lanekeep::run

@@ -1,0 +1,36 @@
+// The host's side of one command: sends the plan, then carries streams, signals and events until it ends.
+#pragma once
+
+#include "common/host/supervisor.hpp"
+#include "common/wire/contract.hpp"
+#include "common/wire/outcome.hpp"
+#include "lane/relay/host_streams.hpp"
+
+namespace lanekeep::run {
+
+// Told what happens. Everything that it is given comes from the lane, and is untrusted.
+class Observer {
+ public:
+  virtual ~Observer() = default;
+
+  // The boundary stands and the command has not run. A failure keeps it from running.
+  virtual Result<> ready(const wire::Contract& /*contract*/) { return {}; }
+  virtual void output(std::uint32_t /*stream*/, std::string_view /*bytes*/) {}
+  virtual void refusal(std::string_view /*line*/) {}
+  // A listening socket of the lane's has its first visitor, or a connection has come through the channel.
+  virtual void listener(UniqueFd /*socket*/, std::uint16_t /*port*/) {}
+  virtual void connection(UniqueFd /*socket*/, std::uint16_t /*port*/) {}
+
+  // `attend` is called when this descriptor is readable, and a few times a second while `is_waiting`.
+  [[nodiscard]] virtual int watched_fd() const { return -1; }
+  [[nodiscard]] virtual bool is_waiting() const { return false; }
+  // The lane's output is held meanwhile. A terminal released here is claimed again afterwards.
+  virtual void attend(HostStreams& /*streams*/) {}
+};
+
+// Fails, and never invents a status, when the lane cannot start or the connection to it is lost.
+// SIGINT, SIGTERM and their like go to the command; the third of them kills it.
+Result<wire::Outcome> relay(Supervisor supervisor, wire::Plan plan, Observer& observer,
+                            const StreamChoice& streams = {});
+
+}  // namespace lanekeep::run

@@ -1,0 +1,65 @@
+#include "lane/run/brief.hpp"
+
+#include "common/sys/units.hpp"
+
+namespace lanekeep::run {
+namespace {
+
+std::string as_code(const Strings& items) { return concat('`', join(items, "`, `"), '`'); }
+
+std::string file_rules(const Task& task) {
+  if (task.kind == evidence::LaneKind::kReadReview)
+    return "- This is a review: read the repository, and change nothing in it.\n";
+  if (task.policy.own == Strings{"**"}) return "- You may change any file in the repository.\n";
+  return concat(
+      "- Change only these paths, from the repository's root: ", as_code(task.policy.own),
+      ". A change to any other file that git does not ignore fails the task, lockfiles and generated files "
+      "included. If you need one, stop and say which.\n");
+}
+
+std::string network_rules(const broker::Rules& rules) {
+  std::string text = rules.network.empty()
+                         ? "- There is no network. If the task needs a destination, stop and name it.\n"
+                         : "- The network is closed, except for these, through the proxy in `HTTPS_PROXY`:\n";
+  for (const auto& [to, purpose] : rules.network) text += concat("  - `", to, "`: ", purpose, '\n');
+  text += "- There are no credentials here. Do not look for any.\n";
+  for (const auto& secret : rules.secrets) {
+    if (!secret.upstream.empty()) {
+      text += concat("  - `", secret.name, "` holds a placeholder, which works at the URL in `",
+                     secret.url_env, "`.\n");
+    }
+    for (const auto& command : secret.commands) {
+      text += concat("  - `lane-exec ", command, "` runs outside with a key, once the operator approves.\n");
+    }
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string brief_for(const Task& task) {
+  const auto& policy = task.policy;
+  std::string text;
+  if (!policy.brief.empty()) text += concat("# Task\n\n", trim(policy.brief), "\n\n");
+  text +=
+      "# Rules\n\nYou are working in a lane. These rules are enforced, so do not retry what is refused.\n\n";
+  text += file_rules(task);
+  text +=
+      "- Git is read-only: `status`, `diff`, `log`, `show` and their like work. Do not add, commit, stash, "
+      "check out, "
+      "reset or push; trying fails the task. Leave your changes in the work tree: the operator commits.\n"
+      "- `$HOME` and `$TMPDIR` are private scratch space. Git repositories that you make there work fully.\n";
+  text += network_rules(policy.broker);
+  if (policy.containers) {
+    text +=
+        "- `docker` and `docker compose` work, under these same rules. A container that writes to the "
+        "repository should run as its root, which is you.\n";
+  }
+  if (!policy.tests.empty()) text += concat("- Your work must pass: ", as_code(policy.tests), ".\n");
+  if (const auto time = policy.boundary.limits.time; time.count() > 0) {
+    text += concat("- You are stopped after ", format_duration(time), ".\n");
+  }
+  return text;
+}
+
+}  // namespace lanekeep::run

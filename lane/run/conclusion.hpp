@@ -1,0 +1,24 @@
+// The end of a run: its state, its manifest and its last words.
+#pragma once
+
+#include "lane/record/record.hpp"
+#include "lane/run/report.hpp"
+
+namespace lanekeep::run {
+
+// Stores the patch for the report's changes, whose new content is under `root`. A file that no patch can
+// carry is a warning in the report.
+Result<> store_patch(record::Record& record, const evidence::Baseline& baseline, const std::string& root,
+                     Report& report);
+
+// Whether `changes`, with their new content under `root`, still make the lane's recorded patch.
+Result<bool> is_as_recorded(const registry::Registry& registry, const registry::Lane& lane,
+                            const evidence::Baseline& baseline, const std::vector<evidence::Change>& changes,
+                            const std::string& root);
+
+// Gives the lane the report's verdict, and stores and says it. `facts` has the manifest's other fields.
+// Returns the manifest.
+Result<std::string> conclude(registry::Lane& lane, record::Record& record, const Report& report,
+                             const nlohmann::ordered_json& facts);
+
+}  // namespace lanekeep::run

@@ -1,0 +1,163 @@
+#include "lane/run/rejudge.hpp"
+
+#include "common/host/digest.hpp"
+#include "common/sys/file.hpp"
+#include "common/sys/quote.hpp"
+#include "common/wire/json.hpp"
+#include "evidence/patch/patch.hpp"
+#include "lane/record/history.hpp"
+#include "lane/run/conclusion.hpp"
+#include "lane/run/stored_task.hpp"
+#include "lane/workspace/transfer/left.hpp"
+#include "lane/workspace/transfer/path_rules.hpp"
+#include "lane/workspace/transfer/transfer.hpp"
+
+namespace lanekeep::run {
+namespace {
+
+// A lane that has ended, opened again: its run as recorded. No command has run since, so whatever has
+// happened to the work tree or to git meanwhile is not the lane's doing.
+struct Hearing {
+  registry::Lane& lane;
+  record::Record& record;
+  Report report;
+  evidence::LaneKind kind;
+
+  void judge() {
+    report.verdict = evidence::judge(report.findings, report.sightings.tally, {kind, lane.owned});
+  }
+};
+
+using Motion = std::function<Result<>(Hearing&)>;
+
+Result<Ended> hear(registry::Registry& registry, registry::Lane& lane, const Motion& motion) {
+  const auto task = TRY(stored_task(registry, lane));
+  auto facts = TRY(record::read_manifest(lane));
+  auto record = TRY(record::Record::open(registry, lane, {.patterns = task.policy.redact}));
+  Hearing hearing{lane, record, TRY(recorded_run(facts)), task.kind};
+  hearing.report.sightings = TRY(earlier_sightings(lane));
+  TRY(motion(hearing));
+  hearing.judge();
+
+  // What the new manifest does not say for itself stays as it was.
+  const auto renewed = encode(hearing.report);
+  for (const auto& [key, value] : renewed.get_ref<const Json::object_t&>()) {
+    if (key != "command") facts.erase(key);
+  }
+  for (const auto* key : {"version", "lanekeep", "state", "ended", "owned"}) facts.erase(key);
+  auto manifest = TRY(conclude(lane, record, hearing.report, facts));
+  return Ended{exit_status(hearing.report), std::move(manifest)};
+}
+
+// Holds the lane's lease and its paths meanwhile, and puts the lane back as it was on a failure.
+Result<Ended> reopen(registry::Registry& registry, const registry::Lane& lane, const Strings& more_owned,
+                     std::string& conflict, const Motion& motion) {
+  constexpr auto kError = static_cast<int>(evidence::VerdictCode::kError);
+  if (lane.verdict.value_or(kError) == kError && lane.state != registry::State::kRunning) {
+    return fail(lane.name, " reached no verdict; `lane resume ", lane.name, " -- true` gives it one");
+  }
+  auto wider = lane;
+  for (const auto& glob : more_owned) {
+    if (std::count(wider.owned.begin(), wider.owned.end(), glob) == 0) wider.owned.push_back(glob);
+  }
+  auto admitted = TRY(readmit(registry, wider, BaselineChoice::kKeep, conflict));
+  auto ended = hear(registry, admitted.lane, motion);
+  if (!ended) put_back(registry, lane, admitted.lane);
+  return ended;
+}
+
+Result<Json> waive_refusals(Hearing& hearing) {
+  auto& report = hearing.report;
+  const auto& name = hearing.lane.name;
+  if (!report.findings.git_reasons.empty()) {
+    return fail("git is not untouched (", report.findings.git_reasons.front(), "), so the refusals of ", name,
+                " cannot be waived; see `lane show ", name, '`');
+  }
+  const auto tally = report.sightings.tally;
+  if (tally.changes == 0) return fail("no refusal counts against ", name, ", so there is none to waive");
+  report.sightings.waive();
+  hearing.judge();
+  if (!report.verdict.unowned.empty()) {
+    return fail("refusals are not all that failed ", name, ": it does not own ",
+                transfer::some_of(report.verdict.unowned), "; add --own too, or run `lane undo ", name,
+                " --unowned` first");
+  }
+  return Json{{"type", "waiver"}, {"count", tally.changes}, {"subcommands", tally.subcommands}};
+}
+
+Result<bool> is_still_there(const registry::Registry& registry, const registry::Lane& lane,
+                            const std::vector<evidence::Change>& changes) {
+  const auto folder = registry.folder_of(lane.name);
+  const auto root = lane.place == registry::Place::kVm ? TRY(transfer::load_result(folder + "/result")).root
+                                                       : lane.worktree;
+  Strings originals;
+  for (const auto& change : changes)
+    originals.push_back(change.old_path.empty() ? change.path : change.old_path);
+  const auto baseline = TRY(evidence::Baseline::load_around(folder + "/baseline", {}, originals));
+  return is_as_recorded(registry, lane, baseline, changes, root);
+}
+
+// The new patch is cut from the old, since the operator may have worked on in the files that remain.
+Result<> strike_out_unowned(Hearing& hearing) {
+  std::vector<evidence::Change> struck;
+  std::erase_if(hearing.report.findings.changes, [&](const evidence::Change& change) {
+    if (transfer::owns_both(hearing.lane.owned, change.path, change.old_path)) return false;
+    struck.push_back(change);
+    return true;
+  });
+  const auto file = hearing.lane.run_folder + record::kPatchFile;
+  const auto before = TRY(read_file(file, record::kLongestRecordFile));
+  const auto vouched = TRY(record::events_of(hearing.lane, {"patch"}));
+  if (vouched.empty() || vouched.back().value("digest", "") != sha256_of(before)) {
+    return fail(file, " is not the patch that the audit log records");
+  }
+  const auto after = evidence::patch_without(before, struck);
+  TRY(write_file_atomic(file, after));
+  return hearing.record.audit({{"type", "patch"}, {"digest", sha256_of(after)}});
+}
+
+}  // namespace
+
+Result<Ended> amend(registry::Registry& registry, const registry::Lane& lane, const Amendment& amendment,
+                    std::string& conflict) {
+  if (lane.state == registry::State::kCompleted)
+    return fail(lane.name, " is completed, so there is nothing to amend");
+  if (lane.fate == registry::Fate::kUndone)
+    return fail(lane.name, " was undone, so there is nothing to amend");
+  if (lane.owned.empty() && !amendment.more_owned.empty()) {
+    return fail(lane.name, " is a read-only lane, which owns nothing; start a new lane with --own");
+  }
+  return reopen(registry, lane, amendment.more_owned, conflict, [&](Hearing& hearing) -> Result<> {
+    if (!TRY(is_still_there(registry, lane, hearing.report.findings.changes))) {
+      return fail("the work tree has changed since ", lane.name, " was judged; `lane resume ", lane.name,
+                  " --adopt -- true` judges it as it is now");
+    }
+    const auto patch = TRY(sha256_of_file(lane.run_folder + record::kPatchFile));
+    Strings terms;
+    if (!amendment.more_owned.empty()) terms.push_back("own " + shell_join(amendment.more_owned));
+    Json waiver;
+    if (amendment.waive_refusals) {
+      waiver = TRY(waive_refusals(hearing));
+      terms.push_back(concat("waive ", count_of(waiver["count"].get<std::uint64_t>(), "refusal"), ": git ",
+                             join(waiver["subcommands"].get<Strings>(), ", ")));
+    }
+    const auto content = join(terms, "; ");
+    const auto approval = TRY(registry::record(registry, {.kind = registry::ApprovalClass::kScopeChange,
+                                                          .subject = lane.name,
+                                                          .digest = sha256_of(patch + content),
+                                                          .content = content,
+                                                          .decision = registry::Decision::kYes}));
+    TRY(hearing.record.audit(record::event_for(approval)));
+    return amendment.waive_refusals ? hearing.record.audit(waiver) : Result<>();
+  });
+}
+
+Result<Ended> judge_owned_part(registry::Registry& registry, const registry::Lane& lane, const Json& event) {
+  std::string conflict;
+  return reopen(registry, lane, {}, conflict, [&](Hearing& hearing) -> Result<> {
+    TRY(hearing.record.audit(event));
+    return strike_out_unowned(hearing);
+  });
+}
+
+}  // namespace lanekeep::run

@@ -1,0 +1,75 @@
+#include "lane/run/removal.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "common/host/console.hpp"
+#include "common/sys/file.hpp"
+#include "lane/record/record.hpp"
+#include "lane/run/own_worktree.hpp"
+#include "lane/run/stored_task.hpp"
+#include "lane/workspace/transfer/transfer.hpp"
+
+namespace lanekeep::run {
+namespace {
+
+Result<bool> tree_holds_only_copy(const registry::Registry& registry, const registry::Lane& lane) {
+  const auto listed = TRY(uncommitted_in(lane));
+  // What a setup changed is in no commit either, but can be made again.
+  if (!listed.empty() && TRY(stored_task(registry, lane)).policy.setup.empty()) return true;
+  const auto all_tracked = TRY(tracked_in(lane));
+  const std::set<std::string> uncommitted(listed.begin(), listed.end());
+  const std::set<std::string> tracked(all_tracked.begin(), all_tracked.end());
+  const auto baseline = TRY(evidence::Baseline::load(registry.folder_of(lane.name) + "/baseline"));
+  // Git does not list a file that the lane's own ignore rules hide.
+  return std::ranges::any_of(TRY(baseline.compare()).changes, [&](const evidence::Change& change) {
+    return uncommitted.contains(change.path) || (change.new_mode != 0 && !tracked.contains(change.path));
+  });
+}
+
+}  // namespace
+
+bool holds_only_copy(const registry::Registry& registry, const registry::Lane& lane) {
+  if (lane.place == registry::Place::kWorktree) {
+    return path_exists(lane.worktree) && tree_holds_only_copy(registry, lane).value_or(true);
+  }
+  const auto folder = registry.folder_of(lane.name);
+  if (lane.place == registry::Place::kInPlace || lane.state == registry::State::kCompleted ||
+      !path_exists(folder + "/result")) {
+    return false;
+  }
+  const auto baseline = evidence::Baseline::load(folder + "/baseline");
+  const auto overlay = transfer::load_result(folder + "/result");
+  if (!baseline || !overlay) return true;
+  const auto findings = baseline->compare(*overlay);
+  return !findings || !findings->changes.empty();
+}
+
+bool has_unlanded_work(const registry::Registry& registry, const registry::Lane& lane) {
+  if (lane.state == registry::State::kReady || holds_only_copy(registry, lane)) return true;
+  if (lane.place != registry::Place::kInPlace || lane.state == registry::State::kCompleted ||
+      lane.owned.empty())
+    return false;
+  // Its baseline may be the only copy of what it overwrote.
+  const auto patch = read_file(lane.run_folder + record::kPatchFile, 1);
+  return !lane.verdict || !patch || !patch->empty();
+}
+
+std::string what_goes_with(const registry::Registry& registry, const registry::Lane& lane) {
+  const auto folder = registry.folder_of(lane.name);
+  Strings parts{"HOME", "baseline"};
+  if (lane.run_folder == folder) parts.emplace_back("record");
+  if (lane.place == registry::Place::kVm) parts.emplace_back("result");
+  if (lane.place == registry::Place::kWorktree) parts.emplace_back("work tree");
+  return concat(folder, " (the lane's ", join(parts, ", "), ')');
+}
+
+Result<> remove_lane(registry::Registry& registry, const registry::Lane& lane) {
+  if (lane.place == registry::Place::kWorktree && TRY(remove_own_worktree(lane))) {
+    console::say(concat("the branch ", evidence::branch_of_lane(lane.name),
+                        " stays, since it holds commits that no other does"));
+  }
+  return registry.remove(lane.name);
+}
+
+}  // namespace lanekeep::run

@@ -1,0 +1,263 @@
+#include "lane/run/run.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstdio>
+
+#include "common/host/interruption.hpp"
+#include "common/sys/folder.hpp"
+#include "common/wire/json.hpp"
+#include "lane/record/history.hpp"
+#include "lane/registry/disk_use.hpp"
+#include "lane/run/conclusion.hpp"
+#include "lane/run/own_worktree.hpp"
+#include "lane/run/provisions.hpp"
+#include "lane/run/removal.hpp"
+#include "lane/run/step.hpp"
+#include "lane/run/stored_task.hpp"
+#include "lane/run/summary.hpp"
+#include "lane/workspace/transfer/left.hpp"
+#include "lane/workspace/transfer/transfer.hpp"
+
+namespace lanekeep::run {
+namespace {
+
+using registry::Place;
+
+class Run {
+ public:
+  Run(registry::Registry& registry, Admitted& admitted, Task& task, provider::Provider& provider)
+      : registry_(registry),
+        admitted_(admitted),
+        lane_(admitted.lane),
+        task_(task),
+        provider_(provider),
+        folder_(registry.folder_of(lane_.name)) {}
+
+  Result<Ended> carry_out() {
+    auto step = TRY(Step::prepare(registry_, lane_, task_));
+    auto setup = TRY(prepare_setup());
+    auto redaction = step.redaction();
+    if (!setup.empty()) {
+      const auto& more = setup.front().redaction().values;
+      redaction.values.insert(redaction.values.end(), more.begin(), more.end());
+    }
+    auto record = TRY(record::Record::open(registry_, lane_, std::move(redaction)));
+    TRY(store_task(registry_, lane_.name, task_));
+    // An apply that was cut short must not become part of the baseline.
+    TRY(transfer::recover(transfer::journal_for(registry_.state_folder(), lane_.worktree)));
+    if (goes_on()) report_.sightings = TRY(earlier_sightings(lane_));
+
+    auto baseline = TRY(goes_on() ? evidence::Baseline::load(folder_ + "/baseline") : take_baseline());
+    const BorrowedCaches caches(registry_.state_folder(), task_, folder_ + "/home");
+    const auto site = TRY(open_site(step.plan(), baseline));  // Closes itself on every path out.
+    TRY(set_up(setup, *site, baseline, record));
+
+    TRY(step.run(*site, record, Requests(registry_, lane_.name, consequential_keys(task_.policy)), report_,
+                 [&] { return announce(record); }));
+    if (report_.outcome && report_.outcome->ending == wire::Ending::kNotStarted) {
+      started_ = false;
+      console::say(report_.outcome->reason, console::Tone::kBad);
+      return Ended{report_.outcome->status};
+    }
+    judge(*site, baseline, record);
+    note(site->close());
+    if (lane_.place == Place::kInPlace && !report_.findings.changes.empty()) {
+      note(registry_.supersede_before(lane_));
+    }
+
+    Json facts{
+        {"provider", provider_.name()}, {"head", baseline.head()}, {"command", {{"argv", task_.command}}}};
+    site->describe(facts);
+    auto manifest = TRY(conclude(lane_, record, report_, facts));
+    return Ended{exit_status(report_), std::move(manifest)};
+  }
+
+  [[nodiscard]] bool has_started() const { return started_; }
+
+ private:
+  [[nodiscard]] bool goes_on() const { return admitted_.baseline == BaselineChoice::kKeep; }
+
+  // A tree that was set up stays so, but each VM starts afresh.
+  Result<std::vector<Step>> prepare_setup() const {
+    std::vector<Step> steps;
+    if (admitted_.before && lane_.place != Place::kVm) return steps;
+    for (const auto& line : task_.policy.setup) {
+      steps.push_back(TRY(Step::prepare(registry_, lane_, setup_task(task_, line))));
+    }
+    return steps;
+  }
+
+  Result<evidence::Baseline> take_baseline() const {
+    TRY(remove_tree(folder_ + "/baseline"));
+    return evidence::Baseline::take(task_.repository, folder_ + "/baseline");
+  }
+
+  Result<std::unique_ptr<provider::Site>> open_site(const wire::Plan& plan,
+                                                    evidence::Baseline& baseline) const {
+    provider::Carried carried{.from = task_.origin};
+    const bool apart = lane_.place == Place::kVm || task_.origin != task_.repository.worktree;
+    if (apart && !task_.policy.carry.empty()) carried.paths = TRY(paths_to_carry(task_, baseline));
+    if (lane_.place != Place::kVm && !carried.paths.empty() && !goes_on()) {
+      TRY(carry_over(task_, carried.paths));
+      baseline = TRY(take_baseline());
+    }
+    TRY(interruption::check());
+    return provider_.open(plan, baseline, folder_, carried);
+  }
+
+  Result<> set_up(std::vector<Step>& steps, provider::Site& site, evidence::Baseline& baseline,
+                  record::Record& record) {
+    for (std::size_t i = 0; i < steps.size(); ++i) {
+      const auto& line = task_.policy.setup[i];
+      Report report;
+      TRY(steps[i].run(site, record, Requests(registry_, lane_.name, {}), report, [&] {
+        console::say("setup: " + line);
+        return record.audit({{"type", "setup"}, {"command", line}});
+      }));
+      TRY(setup_went_well(line, report));
+    }
+    if (steps.empty()) return {};
+    const auto changed = TRY(site.settle());
+    if (!changed.git_reasons.empty())
+      return fail("setup crossed the git boundary: ", join(changed.git_reasons, "; "));
+    for (const auto& change : changed.changes) {
+      console::say(
+          concat("setup ", to_text(change.kind), ' ', change.path, ", which is not counted as the lane's"),
+          console::Tone::kWarning);
+    }
+    if (lane_.place != Place::kVm) baseline = TRY(take_baseline());
+    return {};
+  }
+
+  static Result<> setup_went_well(const std::string& line, const Report& report) {
+    if (!report.faults.empty()) return fail("setup `", line, "` failed: ", report.faults.front());
+    if (report.outcome->status == 0) return {};
+    Strings denied;
+    for (const auto& [to, denial] : report.sightings.denied) denied.push_back(to);
+    return fail("setup `", line, "` exited ", report.outcome->status, ", so the command was not run",
+                denied.empty()
+                    ? ""
+                    : concat("; it was denied ", join(denied, ", "), ": see setup.network in the policy"));
+  }
+
+  Result<> announce(record::Record& record) {
+    TRY(record.audit({{"type", "start"},
+                      {"lane", lane_.name},
+                      {"provider", provider_.name()},
+                      {"command", task_.command},
+                      {"owned", lane_.owned},
+                      {"baseline", goes_on() ? "kept" : "new"},
+                      {"contract", encode(report_.contract)}}));
+    for (const auto& approval : task_.approvals) TRY(record.audit(record::event_for(approval)));
+    say_all(opening_lines(lane_, report_.contract));
+    started_ = true;
+    return {};
+  }
+
+  // Undo has to tell what the lane left from what is done there later.
+  void keep_for_undo(const evidence::Findings& findings, record::Record& record) const {
+    const auto kept =
+        transfer::Left::in_worktree(findings, lane_.worktree).and_then([&](const transfer::Left& left) {
+          return left.save(folder_);
+        });
+    if (kept) return;
+    transfer::Left::discard(folder_);
+    if (kept.error().code == ENOSPC || kept.error().code == EDQUOT)
+      return record.mark_incomplete(kept.error());
+    console::say("this lane cannot be undone: " + kept.error().message, console::Tone::kWarning);
+  }
+
+  void judge(provider::Site& site, const evidence::Baseline& baseline, record::Record& record) {
+    auto collected = site.collect();
+    if (!collected) {
+      const auto& why = collected.error().message;
+      report_.verdict = {.code = evidence::VerdictCode::kError, .summary = "ERROR: " + why, .reasons = {why}};
+      return;
+    }
+    std::erase_if(collected->findings.side_effects, [&](const evidence::SideEffect& effect) {
+      return std::ranges::binary_search(task_.side_effects_before, effect);
+    });
+    if (lane_.place != Place::kVm) keep_for_undo(collected->findings, record);
+    report_.findings = std::move(collected->findings);
+    for (const auto& move : task_.git_moves_before) std::erase(report_.findings.git_reasons, move);
+    if (report_.sightings.moved_git) report_.findings.git_reasons.emplace_back("the git folder was moved");
+    report_.verdict = evidence::judge(report_.findings, report_.sightings.tally, {task_.kind, lane_.owned});
+    note(store_patch(record, baseline, collected->root, report_));
+  }
+
+  void note(const Result<>& step) {
+    if (!step) report_.faults.push_back(step.error().message);
+  }
+
+  registry::Registry& registry_;
+  const Admitted& admitted_;
+  registry::Lane& lane_;
+  const Task& task_;
+  provider::Provider& provider_;
+  std::string folder_;
+  Report report_;
+  bool started_ = false;
+};
+
+// What a new baseline replaces is kept aside until the command has started.
+constexpr std::array kOfTheBaseline{"/baseline", "/result"};
+constexpr const char* kAside = ".before";
+
+Result<> set_baseline_aside(const std::string& folder) {
+  for (const auto* part : kOfTheBaseline) {
+    const auto path = folder + part;
+    if (!path_exists(path)) continue;
+    TRY(remove_tree(path + kAside));
+    if (::rename(path.c_str(), (path + kAside).c_str()) != 0) return fail_errno("cannot move ", path);
+  }
+  return {};
+}
+
+void settle_baseline_aside(const std::string& folder, bool started) {
+  for (const auto* part : kOfTheBaseline) {
+    const auto path = folder + part;
+    if (!path_exists(path + kAside)) continue;
+    (void)remove_tree(started ? path + kAside : path);
+    if (!started) ::rename((path + kAside).c_str(), path.c_str());
+  }
+}
+
+// Puts a lane whose command never ran back as it was.
+void withdraw(registry::Registry& registry, const Admitted& admitted, bool had_run_folder) {
+  const auto& lane = admitted.lane;
+  if (admitted.before) return put_back(registry, *admitted.before, lane);
+  for (const auto* file : record::kRecordFiles) ::unlink((lane.run_folder + file).c_str());
+  if (!had_run_folder) ::rmdir(lane.run_folder.c_str());
+  (void)remove_lane(registry, lane);
+}
+
+}  // namespace
+
+Result<Ended> run_lane(registry::Registry& registry, Admitted admitted, Task task,
+                       provider::Provider& provider) {
+  const bool had_run_folder = path_exists(admitted.lane.run_folder);
+  if (task.origin.empty()) task.origin = task.repository.worktree;
+  if (task.place == Place::kWorktree && !admitted.before) {
+    if (const auto moved = move_to_own_worktree(admitted.lane, task); !moved) {
+      // A branch that was there before is not ours to remove.
+      (void)(moved.error().code == EEXIST ? registry.remove(admitted.lane.name)
+                                          : remove_lane(registry, admitted.lane));
+      return tl::unexpected(moved.error());
+    }
+  }
+  Run run(registry, admitted, task, provider);
+  const auto folder = registry.folder_of(admitted.lane.name);
+  const bool renews = admitted.before && admitted.baseline == BaselineChoice::kNew;
+  auto ended = (renews ? set_baseline_aside(folder) : Result<>()).and_then([&] { return run.carry_out(); });
+  if (renews) settle_baseline_aside(folder, run.has_started());
+  if (run.has_started()) {
+    constexpr std::uint64_t kQuickToMeasure = 200;  // A larger folder waits until `lane list` asks.
+    registry::note_disk_use(registry, admitted.lane, kQuickToMeasure);
+  } else {
+    withdraw(registry, admitted, had_run_folder);
+  }
+  return ended;
+}
+
+}  // namespace lanekeep::run

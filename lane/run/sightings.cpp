@@ -1,0 +1,77 @@
+#include "lane/run/sightings.hpp"
+
+#include "common/wire/json.hpp"
+#include "lane/record/history.hpp"
+
+namespace lanekeep::run {
+
+void Sightings::add_refusal(const wire::Refusal& refusal) {
+  const auto before = tally;
+  tally.add(refusal);
+  const auto of_its_kind = tally.changes != before.changes ? tally.changes
+                           : tally.reads != before.reads   ? tally.reads
+                                                           : tally.elsewhere;
+  if (of_its_kind <= kMostListed) refusals.push_back(refusal);
+}
+
+void Sightings::waive() {
+  waived += std::exchange(tally.changes, 0);
+  tally.subcommands.clear();
+  std::erase_if(refusals,
+                [](const wire::Refusal& refusal) { return !refusal.read_intent && !refusal.elsewhere; });
+}
+
+void Sightings::add_denial(const std::string& destination, const std::string& needs) {
+  if (denied.size() >= kMostListed && !denied.contains(destination)) return;
+  auto& denial = denied[destination];
+  denial = {denial.count + 1, needs};
+}
+
+Result<Sightings> earlier_sightings(const registry::Lane& lane) {
+  Sightings sightings;
+  bool in_setup = false;
+  for (const auto& event :
+       TRY(record::events_of(lane, {"setup", "start", "waiver", "connection", "git_refusal", "git_moved"},
+                             record::Unvouched::kIncluded))) {
+    const std::string type = event.value("type", "");
+    if (type == "setup" || type == "start") in_setup = type == "setup";
+    if (in_setup) continue;
+    if (type == "start" && event.value("baseline", "") == "new") {
+      sightings = {};
+    } else if (type == "git_moved") {
+      sightings.moved_git = true;
+    } else if (type == "waiver") {
+      sightings.waive();
+    } else if (type == "connection" && !event.value("allowed", false) && event.contains("to")) {
+      sightings.add_denial(event.value("to", ""), event.value("needs", ""));
+    } else if (type == "git_refusal") {
+      const auto refusal = wire::decode_refusal(to_json_text(event));
+      refusal ? sightings.add_refusal(*refusal) : sightings.tally.add_malformed();
+    }
+  }
+  return sightings;
+}
+
+Json encode(const wire::Refusal& refusal) {
+  return parse_json(wire::encode(refusal)).value_or(Json::object());
+}
+
+Json encode(const Sightings& sightings) {
+  auto calls = Json::array();
+  for (const auto& refusal : sightings.refusals) calls.push_back(run::encode(refusal));
+  auto denied = Json::array();
+  for (const auto& [to, denial] : sightings.denied) {
+    denied.push_back({{"to", to}, {"count", denial.count}, {"needs", denial.needs}});
+  }
+  const auto& tally = sightings.tally;
+  return {{"refusals",
+           {{"changes", tally.changes},
+            {"reads", tally.reads},
+            {"elsewhere", tally.elsewhere},
+            {"waived", sightings.waived},
+            {"calls", calls}}},
+          {"denied", denied},
+          {"unrecorded", sightings.unrecorded}};
+}
+
+}  // namespace lanekeep::run

@@ -1,0 +1,28 @@
+// What `lane` says before and after a command. The closing lines are made from the manifest alone, so
+// `lane show` says later what `lane run` said then.
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "common/host/console.hpp"
+#include "common/wire/contract.hpp"
+#include "lane/registry/lane.hpp"
+
+namespace lanekeep::run {
+
+struct Line {
+  std::string text;
+  console::Tone tone = console::Tone::kPlain;
+};
+using Lines = std::vector<Line>;
+
+Lines opening_lines(const registry::Lane& lane, const wire::Contract& contract);
+
+// Each list is cut after `most` entries.
+Result<Lines> closing_lines(const registry::Lane& lane, const nlohmann::ordered_json& manifest,
+                            std::size_t most);
+
+// The first as a headline, and the rest under it.
+void say_all(const Lines& lines);
+
+}  // namespace lanekeep::run

@@ -1,0 +1,38 @@
+// One task for one agent: the policy and the flags, merged and approved.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+
+#include "common/git/repository.hpp"
+#include "evidence/verdict.hpp"
+#include "lane/policy/policy.hpp"
+#include "lane/registry/approvals.hpp"
+#include "lane/relay/host_streams.hpp"
+
+namespace lanekeep::run {
+
+struct Task {
+  git::Repository repository;
+  std::string origin;  // The operator's work tree. Empty: the repository's.
+  std::string folder;  // Where the command starts.
+  Strings command;
+  policy::Policy policy;                   // `own` is complete: empty only for a read-only lane.
+  std::optional<policy::Policy> as_asked;  // Before presets and registries were added to it; what is stored.
+  evidence::LaneKind kind = evidence::LaneKind::kWrite;
+  registry::Place place = registry::Place::kInPlace;
+  std::string name;  // Exactly this name. Empty: the policy's, with a number if it is taken, or a new one.
+  std::string run_folder;  // Absolute. Empty: the lane's own folder.
+  std::map<std::string, std::string> home_files;
+  std::map<std::string, std::string> renewed_files;
+  Strings caches;            // Folders below HOME that outlast the lane, for the repository's next.
+  Strings git_moves_before;  // For a follow-up: how git had already moved, between the runs.
+  std::vector<evidence::SideEffect> side_effects_before;  // Likewise, and sorted.
+  // The name and source of each key that the lane was ever given.
+  std::set<std::pair<std::string, std::string>> known_keys;
+  StreamChoice streams;
+  std::vector<registry::Approval> approvals;  // What this run rests on, for its audit log.
+};
+
+}  // namespace lanekeep::run

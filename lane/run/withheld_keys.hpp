@@ -1,0 +1,26 @@
+// A key that a lane was ever given stays out of sight of each of its commands, also of those that may not use
+// it: its setup, the gate's tests, a follow-up that was not allowed it again.
+#pragma once
+
+#include "lane/run/task.hpp"
+
+namespace lanekeep::run {
+
+// Adds the policy's secrets to the task's `known_keys`.
+void remember_keys(Task& task);
+
+// Takes them out of the policy, so that no broker serves them.
+void withdraw_keys(Task& task);
+
+// Where the task's known keys can be found on the host.
+struct KeyPlaces {
+  Strings variables;
+  Strings files;
+  Strings values;  // As far as they can be read without asking anyone.
+};
+KeyPlaces places_of_keys(const Task& task, const Environment& environment);
+
+// A copy of the checkout, in a work tree or a VM, must not take a key's file along.
+Result<> check_none_is_copied(const Task& task, const Strings& key_files);
+
+}  // namespace lanekeep::run

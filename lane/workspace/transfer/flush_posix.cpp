@@ -1,0 +1,8 @@
+#include <unistd.h>
+
+#include "lane/workspace/transfer/flush.hpp"
+
+int lanekeep::transfer::flush_file_system(int fd) {
+  ::sync();
+  return ::fsync(fd);
+}

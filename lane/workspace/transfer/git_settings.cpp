@@ -1,0 +1,59 @@
+#include "lane/workspace/transfer/git_settings.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace lanekeep::transfer {
+namespace {
+
+struct LeftBehind {
+  std::string_view key;  // One that ends in a dot stands for its whole section.
+  std::string_view reason;
+};
+
+constexpr std::array kLeftBehind{
+    LeftBehind{"core.repositoryformatversion", "the copy has a format of its own"},
+    LeftBehind{"extensions.", "the copy has a format of its own"},
+    LeftBehind{"core.bare", "true in the shared config of a bare repository's work trees"},
+    LeftBehind{"core.worktree", "a path on the host"},
+    LeftBehind{"core.excludesfile", "a path on the host; its rules go in info/exclude"},
+    LeftBehind{"core.attributesfile", "a path on the host"},
+    LeftBehind{"core.splitindex", "the copy's index is one plain file"},
+    LeftBehind{"core.untrackedcache", "the copy's index is one plain file"},
+    LeftBehind{"index.", "the copy's index is one plain file"},
+    LeftBehind{"feature.", "the copy's index is one plain file"},
+    LeftBehind{"core.hookspath", "no hook crosses"},
+    LeftBehind{"hook.", "no hook crosses"},
+    LeftBehind{"core.fsmonitor", "a hook, or a daemon on the host"},
+    LeftBehind{"filter.", "a program on the host; if required and missing, it stops `git status`"},
+    LeftBehind{"credential.", "no credential crosses, nor the way to one"},
+    LeftBehind{"include.", "a path on the host, already written out"},
+    LeftBehind{"includeif.", "a path on the host, already written out"},
+};
+
+}  // namespace
+
+git::Settings format_settings(const git::Settings& host) {
+  const auto format = value_of(host, "extensions.objectformat").value_or("sha1");
+  const bool plain = format == "sha1";
+  git::Settings settings{{"core.repositoryformatversion", plain ? "0" : "1"}, {"core.bare", "false"}};
+  if (!plain) settings.push_back({"extensions.objectformat", format});
+  return settings;
+}
+
+git::Settings guest_settings(const git::Settings& host) {
+  auto settings = format_settings(host);
+  for (const auto& setting : host) {
+    const bool left = std::ranges::any_of(kLeftBehind, [&](const LeftBehind& row) {
+      return row.key.ends_with('.') ? setting.key.starts_with(row.key) : setting.key == row.key;
+    });
+    if (!left) settings.push_back(setting);
+  }
+  // Older partial clones name their source here.
+  if (const auto remote = value_of(host, "extensions.partialclone")) {
+    settings.push_back({concat("remote.", *remote, ".promisor"), "true"});
+  }
+  return settings;
+}
+
+}  // namespace lanekeep::transfer

@@ -1,0 +1,177 @@
+#include "lane/workspace/transfer/left.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <set>
+
+#include "common/host/digest.hpp"
+#include "common/sys/file.hpp"
+#include "common/sys/path.hpp"
+#include "evidence/glob.hpp"
+
+namespace lanekeep::transfer {
+namespace {
+
+using evidence::SideEffect;
+
+// The file is the version, then records, each ended by a NUL. A path's own record comes before its details.
+// Version 1 has neither access nor side effects.
+constexpr std::string_view kLeftVersion = "lanekeep left 2", kFirstLeftVersion = "lanekeep left 1";
+constexpr const char* kLeftFile = "/left";
+constexpr char kPathRecord = 'p', kOtherEndRecord = 'o', kOldModeRecord = 'm', kMarkRecord = 'k';
+constexpr char kAccessRecord = 'a', kIgnoredRecord = 'i', kUnexaminedRecord = 'u';
+constexpr std::string_view kSideEffectRecords = "MRDF";  // By SideEffect::Kind.
+
+// Hashing is part of every run, and a sparse file costs a lane nothing to make.
+constexpr std::uint64_t kMostBytesHashed = std::uint64_t{256} << 20;
+constexpr std::string_view kNoFile = "nothing";
+
+std::string stat_mark(const struct stat& status) {
+  return concat("stat ", status.st_ino, ' ', status.st_size, ' ', status.st_ctim.tv_sec, ' ',
+                status.st_ctim.tv_nsec);
+}
+
+// The start of a mark by content, which costs no reading.
+std::string shape_mark(const struct stat& status) {
+  const auto* kind = S_ISLNK(status.st_mode) ? "link" : (status.st_mode & S_IXUSR) != 0 ? "program" : "file";
+  return concat(kind, ' ', status.st_size, ' ');
+}
+
+Result<std::string> content_mark(const Tree& tree, const std::string& path, const struct stat& status) {
+  if (S_ISLNK(status.st_mode)) return shape_mark(status) + sha256_of(TRY(tree.link_target(path)));
+  if (!S_ISREG(status.st_mode)) return fail(path, " has no content");
+  return shape_mark(status) + TRY(sha256_of_file(tree.full(path)));
+}
+
+enum class Observed { kWorktree, kResult };
+
+Result<Left> observe(const evidence::Findings& findings, const std::string& root, Observed observed) {
+  auto bytes_to_hash =
+      observed == Observed::kWorktree ? kMostBytesHashed : std::numeric_limits<std::uint64_t>::max();
+  Left left{.side_effects = findings.side_effects, .unexamined = findings.unexamined};
+  for (const auto& change : findings.ignored) left.ignored.push_back(change.path);
+  const auto tree = TRY(Tree::open(root));
+  for (const auto& change : findings.changes) {
+    const bool renamed = change.kind == evidence::ChangeKind::kRenamed;
+    LeftPath here{change.path, change.old_path, renamed ? 0 : change.old_mode, std::string(kNoFile)};
+    if (const auto status = TRY(tree.examine(change.path)); status && !S_ISDIR(status->st_mode)) {
+      here.mark = stat_mark(*status);
+      if (observed == Observed::kWorktree) here.access = Access::from(*status);
+      if (const std::uint64_t size = status->st_size; size <= bytes_to_hash) {
+        bytes_to_hash -= size;
+        here.mark = content_mark(tree, change.path, *status).value_or(here.mark);
+      }
+    }
+    left.paths.push_back(std::move(here));
+    if (renamed) left.paths.push_back({change.old_path, change.path, change.old_mode, std::string(kNoFile)});
+  }
+  std::ranges::sort(left.paths, {}, &LeftPath::path);
+  return left;
+}
+
+// A folder that came or went goes with the owned changes in it, or in its place.
+bool owns_side_effect(const Strings& owned, const std::set<std::string>& owned_changes,
+                      const SideEffect& effect) {
+  const auto& path = effect.path;
+  if (evidence::owns(owned, path)) return true;
+  if (effect.kind == SideEffect::Kind::kFileAccess) return false;
+  if (evidence::owns(owned, path_join(path, "anything"))) return true;
+  if (effect.kind == SideEffect::Kind::kFolderAccess) return false;
+  const auto next = owned_changes.lower_bound(path + '/');
+  return (next != owned_changes.end() && is_within(*next, path)) ||
+         std::ranges::any_of(folders_above(path),
+                             [&](const auto& above) { return owned_changes.contains(above); });
+}
+
+}  // namespace
+
+Result<bool> has_mark(const Tree& tree, const LeftPath& left) {
+  const auto status = TRY(tree.examine(left.path));
+  if (!status || S_ISDIR(status->st_mode)) return left.mark == kNoFile;
+  if (!left.mark.starts_with(shape_mark(*status))) return left.mark == stat_mark(*status);
+  return content_mark(tree, left.path, *status) == left.mark;
+}
+
+bool owns_both(const Strings& owned, const std::string& path, const std::string& other_end) {
+  return evidence::owns(owned, path) && (other_end.empty() || evidence::owns(owned, other_end));
+}
+
+Result<Left> Left::in_worktree(const evidence::Findings& findings, const std::string& worktree) {
+  return observe(findings, worktree, Observed::kWorktree);
+}
+
+Result<Left> Left::in_result(const evidence::Findings& findings, const std::string& root) {
+  return observe(findings, root, Observed::kResult);
+}
+
+Result<> Left::save(const std::string& lane_folder) const {
+  auto text = concat(kLeftVersion, '\0');
+  for (const auto& left : paths) {
+    text += concat(kPathRecord, left.path, '\0', kOtherEndRecord, left.other_end, '\0', kOldModeRecord,
+                   left.old_mode, '\0', kMarkRecord, left.mark, '\0', kAccessRecord,
+                   PathAccess{"", left.access}.text(), '\0');
+  }
+  for (const auto& [path, kind, access] : side_effects) {
+    text += concat(kSideEffectRecords[static_cast<std::size_t>(kind)], PathAccess{path, access}.text(), '\0');
+  }
+  for (const auto& path : ignored) text += concat(kIgnoredRecord, path, '\0');
+  for (const auto& path : unexamined) text += concat(kUnexaminedRecord, path, '\0');
+  return write_file_atomic(lane_folder + kLeftFile, text);
+}
+
+Result<Left> Left::load(const std::string& lane_folder) {
+  const auto file = lane_folder + kLeftFile;
+  const auto records = split(TRY(read_file(file, std::numeric_limits<std::size_t>::max())), '\0');
+  if (records.empty() || (records[0] != kLeftVersion && records[0] != kFirstLeftVersion)) {
+    return fail(file, " is damaged, or was written by a newer lanekeep; use that version");
+  }
+  Left left;
+  for (const auto& record : records) {
+    const auto text = record.substr(1);
+    if (record[0] == kIgnoredRecord) left.ignored.push_back(text);
+    if (record[0] == kUnexaminedRecord) left.unexamined.push_back(text);
+    if (const auto kind = kSideEffectRecords.find(record[0]); kind != std::string_view::npos) {
+      auto effect = PathAccess::from(text);
+      left.side_effects.push_back(
+          {std::move(effect.path), static_cast<SideEffect::Kind>(kind), effect.access});
+    }
+    if (record[0] == kPathRecord) left.paths.push_back({.path = text});
+    if (left.paths.empty()) continue;
+    auto& last = left.paths.back();
+    if (record[0] == kOtherEndRecord) last.other_end = text;
+    if (record[0] == kMarkRecord) last.mark = text;
+    if (record[0] == kAccessRecord) last.access = PathAccess::from(text).access;
+    if (record[0] == kOldModeRecord)
+      last.old_mode = static_cast<std::uint32_t>(parse_number(text).value_or(0));
+  }
+  return left;
+}
+
+void Left::discard(const std::string& lane_folder) { ::unlink((lane_folder + kLeftFile).c_str()); }
+
+Left Left::unowned(const Strings& owned) const {
+  Left part;
+  std::set<std::string> owned_changes;
+  for (const auto& left : paths) {
+    if (owns_both(owned, left.path, left.other_end)) {
+      owned_changes.insert(left.path);
+    } else {
+      part.paths.push_back(left);
+    }
+  }
+  for (const auto& effect : side_effects) {
+    if (!owns_side_effect(owned, owned_changes, effect)) part.side_effects.push_back(effect);
+  }
+  return part;
+}
+
+void Left::remove(const Left& part) {
+  std::set<std::string> gone;
+  for (const auto& left : part.paths) gone.insert(left.path);
+  std::erase_if(paths, [&](const LeftPath& left) { return gone.contains(left.path); });
+  std::erase_if(side_effects, [&](const SideEffect& effect) {
+    return std::ranges::binary_search(part.side_effects, effect);
+  });
+}
+
+}  // namespace lanekeep::transfer

@@ -1,0 +1,1 @@
+lanekeep_tests(record LINKS lanekeep_record)

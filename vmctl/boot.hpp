@@ -1,0 +1,32 @@
+// One VM, from nothing to booted and sealed. The caller keeps the registry.
+#pragma once
+
+#include "image/builder/store.hpp"
+#include "vmctl/host.hpp"
+#include "vmctl/record.hpp"
+
+namespace lanekeep::vm {
+
+// What to boot, and the means to. Making one leaves nothing behind, and finds all that is missing.
+struct Blueprint {
+  image::Image image;
+  HostPrograms programs;
+  Account account;
+  Size wanted;
+  Size size;
+};
+
+// Fails unless Lima, QEMU and ssh can all use a VM's folder of this name.
+Result<> check_folder_name(const std::string& folder);
+
+// Fails once we are interrupted, or the process that the VM is for has ended. An empty `owner` never does.
+Result<> check_still_wanted(const std::string& owner);
+
+// Fills in what `record` can know only of a booted VM. After a failure, the caller destroys what there is.
+Result<> boot(Record& record, const Blueprint& blueprint, const Install& install,
+              std::chrono::milliseconds patience, const std::string& owner);
+
+// Warns that a new VM is emulated, or smaller than was asked for.
+void remark_on(const Record& record, const image::Image& image);
+
+}  // namespace lanekeep::vm

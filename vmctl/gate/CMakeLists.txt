@@ -1,2 +1,0 @@
-lanekeep_library(lanekeep_gate LINKS lanekeep_run lanekeep_agents lanekeep_transfer)
-target_link_libraries(lanekeep_cli PUBLIC lanekeep_gate)

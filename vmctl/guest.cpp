@@ -1,0 +1,148 @@
+#include "vmctl/guest.hpp"
+
+#include <poll.h>
+#include <sys/socket.h>
+
+#include <atomic>
+#include <thread>
+
+#include "common/host/interruption.hpp"
+#include "common/sys/quote.hpp"
+#include "image/builder/layer.hpp"
+#include "vmctl/host.hpp"
+#include "vmctl/post_mortem.hpp"
+
+namespace lanekeep::vm {
+namespace {
+
+constexpr int kSshFailure = 255;
+constexpr int kPathTaken = 73;  // See image/lane-errand.
+constexpr std::size_t kLongestComplaint = 512;
+
+constexpr std::array kSshOptions{
+    "BatchMode=yes",
+    "IdentitiesOnly=yes",
+    "IdentityAgent=none",
+    "GSSAPIAuthentication=no",
+    // The port is open to every user of the host, and any of them could have been first to listen on it.
+    "StrictHostKeyChecking=yes",
+    "HostKeyAlias=guest",
+    "GlobalKnownHostsFile=/dev/null",
+    "UpdateHostKeys=no",
+    // One handshake for each user, and not for each command.
+    "ControlMaster=auto",
+    "ControlPersist=yes",
+    // A guest that hangs is given up after two minutes.
+    "ConnectTimeout=120",
+    "ServerAliveInterval=15",
+    "ServerAliveCountMax=8",
+    "LogLevel=ERROR",
+};
+
+std::string name_of_user(GuestUser user) { return user == GuestUser::kRoot ? "root" : "agent"; }
+
+// Reads a command's stderr as it comes, since a full pipe would stall its stdout too. Only the start is kept.
+class Complaints {
+ public:
+  explicit Complaints(UniqueFd errors) : errors_(std::move(errors)), reader_([this] { read(); }) {}
+  ~Complaints() {
+    abandoned_ = true;
+    if (reader_.joinable()) reader_.join();
+  }
+
+  // As one line, once the command has ended.
+  std::string take() {
+    reader_.join();
+    return join(split(trim(text_).substr(0, kLongestComplaint), '\n'), "; ");
+  }
+
+ private:
+  void read() {
+    std::array<char, 4096> buffer;
+    while (!abandoned_ && interruption::ending_signal() == 0) {
+      pollfd readable{.fd = errors_.get(), .events = POLLIN};
+      if (::poll(&readable, 1, 50) <= 0) continue;
+      const auto count = ::read(errors_.get(), buffer.data(), buffer.size());
+      if (count <= 0) return;
+      if (text_.size() < kLongestComplaint) text_.append(buffer.data(), count);
+    }
+  }
+
+  UniqueFd errors_;
+  std::string text_;
+  std::atomic<bool> abandoned_{false};
+  std::thread reader_;
+};
+
+}  // namespace
+
+Environment guest_environment(GuestUser user, const Environment& host) {
+  const bool root = user == GuestUser::kRoot;
+  Environment environment{
+      {"PATH", root ? "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin" : "/usr/local/bin:/usr/bin:/bin"},
+      {"HOME", root ? "/root" : "/var/lib/lanekeep/agent"},
+      {"USER", name_of_user(user)},
+      {"LOGNAME", name_of_user(user)},
+      {"SHELL", "/bin/bash"},
+      {"LANG", "C.UTF-8"},
+      {"LANEKEEP_REAL_GIT", image::kGuestRealGit}};
+  if (const auto terminal = variable(host, "TERM"); !terminal.empty()) environment["TERM"] = terminal;
+  // The guest has no other locales, and programs complain of one that is missing.
+  if (const auto language = variable(host, "LANG"); language == "C" || language == "POSIX") {
+    environment["LANG"] = language;
+  }
+  return environment;
+}
+
+Program ssh_program(const Record& record, GuestUser user, const Strings& command) {
+  const auto& layout = record.layout;
+  Strings argv{"ssh", "-F", "/dev/null", "-T", "-e", "none", "-i", layout.ssh_key()};
+  for (const auto* option : kSshOptions) argv.push_back(concat("-o", option));
+  argv.insert(argv.end(),
+              {"-oUserKnownHostsFile=" + layout.known_hosts(),
+               concat("-oControlPath=", layout.home(), "/_ssh-", name_of_user(user)), "-p",
+               concat(record.ssh_port), name_of_user(user) + "@127.0.0.1", "exec " + shell_join(command)});
+  withhold_inherited_descriptors();
+  // It reads what the guest sends, so it too runs as the VM's account.
+  return run_as(record.account, {.argv = argv, .environment = Environment{{"PATH", variable("PATH")}}});
+}
+
+Result<Supervisor> start_supervisor(const Record& record, GuestUser user) {
+  auto [ours, theirs] = TRY(make_socket_pair());
+  auto ssh = ssh_program(record, user, {kGuestProgram, "supervise"});
+  ssh.streams = {theirs.get(), theirs.get(), -1};
+  auto process = TRY(spawn(ssh));
+  return Supervisor{std::move(ours), std::move(process)};
+}
+
+Result<> exchange(const Record& record, GuestUser user, const Strings& command,
+                  const std::function<Result<>(int)>& talk) {
+  auto [ours, theirs] = TRY(make_socket_pair());
+  auto errors = TRY(make_pipe());
+  auto ssh = ssh_program(record, user, command);
+  ssh.streams = {theirs.get(), theirs.get(), errors.write.get()};
+  auto process = TRY(spawn(ssh));
+  theirs.reset();
+  errors.write.reset();
+  Complaints stderr_text(std::move(errors.read));
+
+  auto talked = talk(ours.get());
+  if (!talked && talked.error().code == EINTR) return talked;
+  // If the guest was still talking, it fails because we hung up, and ours is the first failure.
+  char unread = 0;
+  const bool we_hung_up = !talked && ::recv(ours.get(), &unread, 1, MSG_DONTWAIT) != 0 &&
+                          talked.error().code != EPIPE && talked.error().code != ECONNRESET;
+  if (we_hung_up) return talked;
+  ours.reset();
+  const auto complaints = stderr_text.take();
+  TRY(interruption::check());
+  const int status = TRY(process.wait());
+  if (status == 0) return talked;
+  if (status == kSshFailure)
+    return tl::unexpected(explained(record, {"the connection to the VM was lost", EPIPE}));
+  return tl::unexpected(
+      Error{complaints.empty() ? concat("the guest failed with status ", status) : complaints,
+            status == kPathTaken ? EEXIST : 0});
+}
+
+}  // namespace lanekeep::vm

@@ -1,1 +1,0 @@
-lanekeep_library(lanekeep_image LINKS lanekeep_base lanekeep_tar)

@@ -1,0 +1,87 @@
+#include "vmctl/ledger.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include <algorithm>
+
+#include "common/sys/folder.hpp"
+
+namespace lanekeep::vm {
+namespace {
+
+constexpr std::size_t kLongestEntry = 1 << 16;
+constexpr std::string_view kPoolName = "pool";
+
+tl::unexpected<Error> damaged_entry(const std::string& file, const Error& cause) {
+  return fail("the VM registry's ", file, " is damaged, and is left as it is (", cause.message,
+              "); mend it or move it away");
+}
+
+}  // namespace
+
+Result<Ledger> Ledger::open(const std::string& state_folder) {
+  auto folder = state_folder + "/vms";
+  TRY(make_folders(folder));
+  auto lock = TRY(open_file(folder, O_RDONLY | O_DIRECTORY));
+  while (::flock(lock.get(), LOCK_EX) != 0) {
+    if (errno != EINTR) return fail_errno("cannot lock ", folder);
+  }
+  return Ledger(std::move(folder), std::move(lock));
+}
+
+bool Ledger::exists(const std::string& state_folder) { return path_exists(state_folder + "/vms"); }
+
+Result<Entries> Ledger::entries() const {
+  Entries entries;
+  for (const auto& file : TRY(list_folder(folder_))) {
+    // With the lock held, a draft can only be what a killed writer left.
+    if (contains(file, ".json.draft-")) TRY(remove_tree(concat(folder_, '/', file)));
+    const auto name = file.substr(0, file.rfind(".json"));
+    if (!file.ends_with(".json") || !is_vm_name(name)) continue;
+    if (auto record = find(name)) {
+      entries.records.push_back(std::move(*record));
+    } else {
+      entries.damaged.push_back(record.error().message);
+    }
+  }
+  if (const auto wish = pool(); !wish) entries.damaged.push_back(wish.error().message);
+  std::ranges::stable_sort(entries.records, {}, &Record::created);
+  return entries;
+}
+
+Result<Record> Ledger::find(const std::string& name) const {
+  if (!is_vm_name(name) || !path_exists(file_of(name))) {
+    return tl::unexpected(Error{concat("there is no VM '", name, "'; see `lane vm list`"), ENOENT});
+  }
+  const auto text = read_file(file_of(name), kLongestEntry);
+  auto record = text.and_then([&](const std::string& read) { return decode_record(read, name); });
+  if (!record) return damaged_entry(file_of(name), record.error());
+  return record;
+}
+
+Result<> Ledger::save(const Record& record) {
+  if (path_exists(file_of(record.name))) TRY(find(record.name));
+  TRY(write_file_atomic(file_of(record.name), encode(record)));
+  if (record.state == State::kClosing || !path_exists(record.layout.lease())) return {};
+  return write_file_atomic(record.layout.lease(), encode(record.lease), 0644);
+}
+
+Result<> Ledger::erase(const std::string& name) { return remove_tree(file_of(name)); }
+
+Result<Pool> Ledger::pool() const {
+  const auto file = file_of(kPoolName);
+  if (!path_exists(file)) return Pool{};
+  auto wish = read_file(file, kLongestEntry).and_then(decode_pool);
+  if (!wish) return damaged_entry(file, wish.error());
+  if (now() >= wish->deadline) return Pool{};
+  return wish;
+}
+
+Result<> Ledger::save(const Pool& wish) {
+  TRY(pool());
+  if (wish.count == 0) return remove_tree(file_of(kPoolName));
+  return write_file_atomic(file_of(kPoolName), encode(wish));
+}
+
+}  // namespace lanekeep::vm

@@ -1,2 +1,0 @@
-lanekeep_library(lanekeep_report LINKS lanekeep_run)
-target_link_libraries(lanekeep_cli PUBLIC lanekeep_report)

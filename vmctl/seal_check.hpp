@@ -1,0 +1,16 @@
+// Proof, at every start, that the seal is on. Should Lima ever run QEMU without lane-qemu, nothing else
+// would show it.
+#pragma once
+
+#include "vmctl/qemu/process.hpp"
+#include "vmctl/record.hpp"
+
+namespace lanekeep::vm {
+
+// The VM's running QEMU.
+std::optional<Process> qemu_of(const Record& record);
+
+// Has guest root try a listener on the host's loopback, and reads the arguments that QEMU really has.
+Result<> check_seal(const Record& record, std::chrono::milliseconds patience);
+
+}  // namespace lanekeep::vm

@@ -1,2 +1,0 @@
-lanekeep_library(lanekeep_transfer LINKS lanekeep_base lanekeep_evidence lanekeep_tar)
-target_link_libraries(lanekeep_run PUBLIC lanekeep_transfer)

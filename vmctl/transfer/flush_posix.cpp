@@ -1,8 +1,0 @@
-#include <unistd.h>
-
-#include "vmctl/transfer/flush.hpp"
-
-int lanekeep::transfer::flush_file_system(int fd) {
-  ::sync();
-  return ::fsync(fd);
-}
