@@ -9,7 +9,7 @@
 namespace lanekeep::guard {
 namespace {
 
-constexpr int kWishLookMs = 40;
+constexpr int kNeedLookMs = 40;
 constexpr int kRoomLookMs = 5;
 
 bool edits_and_echoes(const termios& modes) { return (modes.c_lflag & (ICANON | ECHO)) == (ICANON | ECHO); }
@@ -44,18 +44,18 @@ void LaneTerminal::resize(const wire::TerminalSize& size) const {
 }
 
 int LaneTerminal::milliseconds_to_next_look() const {
-  return has_keys_waiting() ? kRoomLookMs : slave_ ? kWishLookMs : -1;
+  return has_keys_waiting() ? kRoomLookMs : slave_ ? kNeedLookMs : -1;
 }
 
-TerminalWish LaneTerminal::wish() const {
+TerminalNeed LaneTerminal::need() const {
   termios modes{};
-  if (!slave_ || ::tcgetattr(master(), &modes) != 0) return TerminalWish::kNothing;
+  if (!slave_ || ::tcgetattr(master(), &modes) != 0) return TerminalNeed::kNothing;
   if (!edits_and_echoes(modes))
-    return (modes.c_oflag & ONLCR) != 0 ? TerminalWish::kKeys : TerminalWish::kKeysAndCursor;
+    return (modes.c_oflag & ONLCR) != 0 ? TerminalNeed::kKeys : TerminalNeed::kKeysAndCursor;
   // A process that waits in read(2) holds the terminal's read lock, which even an empty read needs.
   char none = 0;
-  return ::read(slave_.get(), &none, 0) < 0 && errno == EAGAIN ? TerminalWish::kLines
-                                                               : TerminalWish::kNothing;
+  return ::read(slave_.get(), &none, 0) < 0 && errno == EAGAIN ? TerminalNeed::kLines
+                                                               : TerminalNeed::kNothing;
 }
 
 void LaneTerminal::type(std::string_view keys) {
@@ -76,7 +76,7 @@ void LaneTerminal::type(std::string_view keys) {
 }
 
 // The user's terminal has echoed this line already. Echo cannot stay off here, or a password prompt would
-// change nothing that `wish` could see; and it must be on again before the reader wakes and looks at it. So
+// change nothing that `need` could see; and it must be on again before the reader wakes and looks at it. So
 // the newline goes in as a literal, and the end-of-file key, which is never echoed, hands the line over.
 void LaneTerminal::type_line_unechoed(const termios& modes) {
   const auto end = waiting_.find_first_of("\n\x04");

@@ -1,11 +1,11 @@
-// The master side of a lane's pty: what its programs wish for, and the keys on their way to them.
+// The master side of a lane's pty: what its programs need, and the keys on their way to them.
 #pragma once
 
 #include <termios.h>
 
 #include "common/sys/result.hpp"
 #include "common/sys/unique_fd.hpp"
-#include "common/terminal/wish.hpp"
+#include "common/terminal/need.hpp"
 #include "common/wire/plan.hpp"
 
 namespace lanekeep::guard {
@@ -17,9 +17,9 @@ class LaneTerminal {
   [[nodiscard]] int master() const { return master_.get(); }  // Never blocks.
   void resize(const wire::TerminalSize& size) const;
 
-  // Nothing announces a wish, or room for keys. So call `wish` and `type` again within this; -1 is never.
+  // Nothing announces a need, or room for keys. So call `need` and `type` again within this; -1 is never.
   [[nodiscard]] int milliseconds_to_next_look() const;
-  [[nodiscard]] TerminalWish wish() const;
+  [[nodiscard]] TerminalNeed need() const;
 
   // Passes on as much as the lane takes of the keys that wait, and then of `keys`.
   void type(std::string_view keys = {});

@@ -7,7 +7,7 @@
 
 #include "common/sys/file.hpp"
 #include "common/sys/quote.hpp"
-#include "guest/engine_attendant.hpp"
+#include "guest/engine_starter.hpp"
 #include "guest/supervisor.hpp"
 #include "guest/transfer/transfer.hpp"
 
@@ -16,7 +16,7 @@ namespace {
 lanekeep::Result<> run(const lanekeep::Strings& words) {
   using namespace lanekeep;
   if (words == Strings{"supervise"}) return guest::supervise(UniqueFd(STDIN_FILENO), UniqueFd(STDOUT_FILENO));
-  if (words == Strings{"engine"}) return guest::attend_engine(STDIN_FILENO);
+  if (words == Strings{"engine"}) return guest::start_engine_on_demand(STDIN_FILENO);
   if (words.size() == 3 || words.size() == 4) {
     const auto home = words.size() == 4 ? words[3] : "";
     if (words[0] == "unpack") return guest::unpack(words[1], words[2], STDIN_FILENO, home);

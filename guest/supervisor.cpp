@@ -10,9 +10,9 @@
 #include "common/wire/channel.hpp"
 #include "common/wire/json.hpp"
 #include "common/wire/refusal.hpp"
-#include "guest/engine_kit.hpp"
+#include "guest/engine_setup.hpp"
 #include "guest/host_ports.hpp"
-#include "guest/kit.hpp"
+#include "guest/sandbox_setup.hpp"
 #include "guest/terminal_link.hpp"
 #include "guest/unguarded.hpp"
 
@@ -34,7 +34,7 @@ class Supervisor {
     const auto outcome = see_through();
     if (outcome) command_->expect_exit();
     command_.reset();
-    kit_.reset();
+    setup_.reset();
     engine_lock_.reset();
     if (!outcome && outcome.error().code == EPIPE) return {};  // The host has gone, and the lane with it.
     if (!outcome) return channel_.send_now({FrameType::kFailure, 0, outcome.error().message});
@@ -60,7 +60,7 @@ class Supervisor {
     // While the host is behind, the shim and new connections wait in the kernel's queues.
     const bool room = channel_.has_room();
     std::vector<pollfd> watched{{command_->event_fd(), POLLIN},
-                                {room && kit_ ? kit_->refusals.get() : -1, POLLIN},
+                                {room && setup_ ? setup_->refusals.get() : -1, POLLIN},
                                 {host_loopback_ ? host_loopback_->fd() : -1, POLLIN}};
     for (const auto& listener : listeners_) {
       watched.push_back({room && channel_.can_add_stream() ? listener.get() : -1, POLLIN});
@@ -113,8 +113,8 @@ class Supervisor {
                            .folder = plan.folder,
                            .terminal = plan.terminal};
     if (plan.guarded) {
-      kit_.emplace(TRY(assemble_kit(plan)));
-      request = std::move(kit_->request);
+      setup_.emplace(TRY(set_up_sandbox(plan)));
+      request = std::move(setup_->request);
       request.listen = listeners_.empty();
       if (plan.containers) engine_lock_ = TRY(equip_with_engine(plan, request));
     } else {
@@ -129,7 +129,7 @@ class Supervisor {
     const bool hand_over = plan.hand_over_listeners && !host_loopback_;
 
     auto contract = command_->contract();
-    if (kit_) contract.insert(contract.end(), kit_->contract.begin(), kit_->contract.end());
+    if (setup_) contract.insert(contract.end(), setup_->contract.begin(), setup_->contract.end());
     std::vector<int> handed_over;
     for (const auto& listener : listeners_) {
       TRY(set_nonblocking(listener.get()));
@@ -165,9 +165,9 @@ class Supervisor {
   }
 
   bool forward_refusal() {
-    if (!kit_) return false;
+    if (!setup_) return false;
     std::array<char, wire::kLongestRefusal> buffer;
-    const auto count = ::recv(kit_->refusals.get(), buffer.data(), buffer.size(), 0);
+    const auto count = ::recv(setup_->refusals.get(), buffer.data(), buffer.size(), 0);
     if (count >= 0) channel_.send(FrameType::kRefusal, 0, {buffer.data(), static_cast<std::size_t>(count)});
     return count >= 0;
   }
@@ -182,9 +182,9 @@ class Supervisor {
   }
 
   wire::Channel channel_;
-  std::optional<Kit> kit_;
+  std::optional<SandboxSetup> setup_;
   UniqueFd engine_lock_;
-  std::unique_ptr<guard::Guarded> command_;  // After the kit, so that it ends first.
+  std::unique_ptr<guard::Guarded> command_;  // After its setup, so that it ends first.
   std::optional<TerminalLink> terminal_;
   std::vector<std::uint16_t> ports_;  // As the host knows them.
   std::vector<UniqueFd> listeners_;

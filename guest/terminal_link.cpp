@@ -19,7 +19,7 @@ Result<TerminalLink> TerminalLink::make(wire::Channel& channel, UniqueFd master,
 }
 
 Result<> TerminalLink::step(std::vector<pollfd>& watched) {
-  // Output waits one step, so that a wish reaches the host before its prompt, and a password is not echoed.
+  // Output waits one step, so that a need reaches the host before its prompt, and a password is not echoed.
   const bool held = shared_ && !output_due_ && channel_.has_source(wire::kTerminalStream);
   channel_.pause_source(wire::kTerminalStream, held);
   watched.push_back({held ? pty_.master() : -1, POLLIN});
@@ -27,8 +27,8 @@ Result<> TerminalLink::step(std::vector<pollfd>& watched) {
   TRY(channel_.step(watched, pty_.milliseconds_to_next_look()));
   output_due_ = watched[watched.size() - 2].revents != 0;
 
-  if (const auto wish = pty_.wish(); wish != std::exchange(told_, wish))
-    channel_.send(wire::FrameType::kWish, static_cast<std::uint32_t>(wish));
+  if (const auto need = pty_.need(); need != std::exchange(told_, need))
+    channel_.send(wire::FrameType::kNeed, static_cast<std::uint32_t>(need));
   std::array<char, 4096> keys;
   const auto count = watched.back().revents != 0 ? ::read(keys_.get(), keys.data(), keys.size()) : -1;
   if (count == 0) keys_.reset();

@@ -1,4 +1,4 @@
-// Joins the lane's pty to the channel: its output and its wishes go to the host, and keys come back.
+// Joins the lane's pty to the channel: its output and its needs go to the host, and keys come back.
 #pragma once
 
 #include "common/wire/channel.hpp"
@@ -23,7 +23,7 @@ class TerminalLink {
   UniqueFd keys_;  // A pipe from the channel.
   bool shared_;
   bool output_due_ = false;
-  TerminalWish told_ = TerminalWish::kNothing;
+  TerminalNeed told_ = TerminalNeed::kNothing;
 };
 
 }  // namespace lanekeep::guest

@@ -6,7 +6,7 @@
 #include "shim/commands.hpp"
 #include "shim/quoting.hpp"
 #include "shim/settings.hpp"
-#include "shim/slips.hpp"
+#include "shim/typos.hpp"
 
 namespace lanekeep::shim {
 namespace {

@@ -38,9 +38,9 @@ Result<> make_folder_for(const std::string& path, uid_t user, gid_t group, mode_
 
 class Boot {
  public:
-  Boot(Record& record, HostPrograms programs, std::chrono::milliseconds patience, std::string owner)
-      : record_(record),
-        layout_(record.layout),
+  Boot(Entry& entry, HostPrograms programs, std::chrono::milliseconds patience, std::string owner)
+      : record_(entry),
+        layout_(entry.layout),
         programs_(std::move(programs)),
         patience_(patience),
         owner_(std::move(owner)) {}
@@ -150,7 +150,7 @@ class Boot {
     }
   }
 
-  Record& record_;
+  Entry& record_;
   Layout layout_;
   HostPrograms programs_;
   std::chrono::milliseconds patience_;
@@ -176,31 +176,31 @@ Result<> check_still_wanted(const std::string& owner) {
   return {};
 }
 
-Result<> boot(Record& record, const Blueprint& blueprint, const Install& install,
+Result<> boot(Entry& entry, const Blueprint& blueprint, const Install& install,
               std::chrono::milliseconds patience, const std::string& owner) {
   const auto attempt = [&] {
-    return Boot(record, blueprint.programs, patience, owner).run(blueprint.image, install);
+    return Boot(entry, blueprint.programs, patience, owner).run(blueprint.image, install);
   };
   auto booted = attempt();
   if (booted || booted.error().code != EAGAIN) return booted;
   console::say(booted.error().message + "; trying once more", console::Tone::kWarning);
-  TRY(destroy(record));
-  record.qemu.clear();
+  TRY(destroy(entry));
+  entry.qemu.clear();
   return attempt();
 }
 
-void remark_on(const Record& record, const image::Image& image) {
+void remark_on(const Entry& entry, const image::Image& image) {
   const auto warn = [](const std::string& remark) { console::say(remark, console::Tone::kWarning); };
   if (!image::is_native(image.architecture)) {
     warn(concat("the VM is emulated, and so slow: its image is for ", image.architecture.debian));
-  } else if (record.emulated) {
-    const passwd* entry = ::getpwuid(record.account.uid);
+  } else if (entry.emulated) {
+    const passwd* user = ::getpwuid(entry.account.uid);
     warn(concat("the VM is emulated, and so slow: the account ",
-                entry != nullptr ? entry->pw_name : concat(record.account.uid), ' ', host_hypervisor().lack));
+                user != nullptr ? user->pw_name : concat(entry.account.uid), ' ', host_hypervisor().lack));
   }
   const Size defaults;
   constexpr std::uint64_t kRounding = 1 << 20;
-  const auto& [wanted, size] = std::tie(record.wanted, record.size);
+  const auto& [wanted, size] = std::tie(entry.wanted, entry.size);
   if ((wanted.cpus != defaults.cpus && size.cpus < wanted.cpus) ||
       (wanted.memory != defaults.memory && size.memory + kRounding <= wanted.memory) ||
       (wanted.disk != defaults.disk && size.disk + kRounding <= wanted.disk)) {

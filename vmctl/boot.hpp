@@ -1,9 +1,9 @@
-// One VM, from nothing to booted and sealed. The caller keeps the registry.
+// One VM, from nothing to booted and sealed. The caller keeps the ledger.
 #pragma once
 
 #include "image/builder/store.hpp"
+#include "vmctl/entry.hpp"
 #include "vmctl/host.hpp"
-#include "vmctl/record.hpp"
 
 namespace lanekeep::vm {
 
@@ -22,11 +22,11 @@ Result<> check_folder_name(const std::string& folder);
 // Fails once we are interrupted, or the process that the VM is for has ended. An empty `owner` never does.
 Result<> check_still_wanted(const std::string& owner);
 
-// Fills in what `record` can know only of a booted VM. After a failure, the caller destroys what there is.
-Result<> boot(Record& record, const Blueprint& blueprint, const Install& install,
+// Fills in what `entry` can know only of a booted VM. After a failure, the caller destroys what there is.
+Result<> boot(Entry& entry, const Blueprint& blueprint, const Install& install,
               std::chrono::milliseconds patience, const std::string& owner);
 
 // Warns that a new VM is emulated, or smaller than was asked for.
-void remark_on(const Record& record, const image::Image& image);
+void remark_on(const Entry& entry, const image::Image& image);
 
 }  // namespace lanekeep::vm

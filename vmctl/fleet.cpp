@@ -13,7 +13,7 @@
 namespace lanekeep::vm {
 namespace {
 
-bool always(const Record& /*record*/) { return true; }
+bool always(const Entry& /*entry*/) { return true; }
 
 // Long enough for each step of a boot to take all the time that it is allowed.
 Moment boot_deadline(const Settings& settings) {
@@ -54,65 +54,64 @@ Result<Blueprint> Fleet::blueprint(const std::string& image_name, const Size& wa
   return blueprint;
 }
 
-Result<Record> Fleet::new_record(const Blueprint& blueprint, State state) const {
-  Record record{.name = new_name(),
-                .state = state,
-                .created = now(),
-                .lease = {boot_deadline(settings_), self_},
-                .account = blueprint.account,
-                .image = blueprint.image.name,
-                .image_digest = blueprint.image.digest,
-                .wanted = blueprint.wanted,
-                .size = blueprint.size};
-  record.layout = {path_join(settings_.parent_folder, record.name)};
-  if (path_exists(record.layout.folder)) return fail(record.layout.folder, " exists already; try again");
-  return record;
+Result<Entry> Fleet::new_entry(const Blueprint& blueprint, State state) const {
+  Entry entry{.name = new_name(),
+              .state = state,
+              .created = now(),
+              .lease = {boot_deadline(settings_), self_},
+              .account = blueprint.account,
+              .image = blueprint.image.name,
+              .image_digest = blueprint.image.digest,
+              .wanted = blueprint.wanted,
+              .size = blueprint.size};
+  entry.layout = {path_join(settings_.parent_folder, entry.name)};
+  if (path_exists(entry.layout.folder)) return fail(entry.layout.folder, " exists already; try again");
+  return entry;
 }
 
 Result<Acquired> Fleet::acquire(const Blueprint& blueprint, const Task& task) const {
   reap_aloud();
-  auto record = TRY(new_record(blueprint, State::kWaiting));
-  record.lane = task.lane;
-  TRY(TRY(Ledger::open(state_folder_)).save(record));
-  auto acquired = await_turn(record, task);
-  if (!acquired) return abandon(record.name, acquired.error());
+  auto entry = TRY(new_entry(blueprint, State::kWaiting));
+  entry.lane = task.lane;
+  TRY(TRY(Ledger::open(state_folder_)).save(entry));
+  auto acquired = await_turn(entry, task);
+  if (!acquired) return abandon(entry.name, acquired.error());
   if (acquired->was_warm) {
     refill_later();
     return acquired;
   }
-  console::say(concat("booting the VM ", record.name, " (", describe(record.size), ')'),
-               console::Tone::kQuiet);
-  TRY(boot_as(record, blueprint, State::kRunning, task));
-  return Acquired{record};
+  console::say(concat("booting the VM ", entry.name, " (", describe(entry.size), ')'), console::Tone::kQuiet);
+  TRY(boot_as(entry, blueprint, State::kRunning, task));
+  return Acquired{entry};
 }
 
-Result<Acquired> Fleet::await_turn(Record& record, const Task& task) const {
+Result<Acquired> Fleet::await_turn(Entry& entry, const Task& task) const {
   for (bool said = false;; ::poll(nullptr, 0, kTurnTickMilliseconds)) {
     TRY(check_still_wanted(task.owner));
     Turn turn;
     {
       auto ledger = TRY(Ledger::open(state_folder_));
-      if (TRY(ledger.find(record.name)).state != State::kWaiting)
+      if (TRY(ledger.find(entry.name)).state != State::kWaiting)
         return fail("the VM was closed while it waited");
-      turn = turn_of(record, TRY(ledger.entries()).records, settings_.most_vms, now());
+      turn = turn_of(entry, TRY(ledger.entries()).sound, settings_.most_vms, now());
       if (turn.step == Turn::Step::kTake) {
         auto warm = TRY(ledger.find(turn.other));
         warm.state = State::kRunning;
         warm.lane = task.lane;
         warm.lease = {now() + task.lifetime, task.owner};
         TRY(ledger.save(warm));
-        TRY(ledger.erase(record.name));
+        TRY(ledger.erase(entry.name));
         if (auto pool = ledger.pool()) {
           pool->deadline = now() + task.lifetime + pool->idle_time;
           (void)ledger.save(*pool);
         }
         return Acquired{warm, true};
       }
-      if (turn.step == Turn::Step::kBoot) record.state = State::kBooting;
-      record.lease.deadline = boot_deadline(settings_);
-      TRY(ledger.save(record));
+      if (turn.step == Turn::Step::kBoot) entry.state = State::kBooting;
+      entry.lease.deadline = boot_deadline(settings_);
+      TRY(ledger.save(entry));
     }
-    if (turn.step == Turn::Step::kBoot) return Acquired{record};
+    if (turn.step == Turn::Step::kBoot) return Acquired{entry};
     if (turn.step == Turn::Step::kEvict) {
       TRY(close_if(turn.other, is_spare));
     } else if (!std::exchange(said, true)) {
@@ -123,26 +122,26 @@ Result<Acquired> Fleet::await_turn(Record& record, const Task& task) const {
   }
 }
 
-Result<> Fleet::boot_as(Record& record, const Blueprint& blueprint, State state, const Task& task) const {
+Result<> Fleet::boot_as(Entry& entry, const Blueprint& blueprint, State state, const Task& task) const {
   const auto booted = [&]() -> Result<> {
-    TRY(boot(record, blueprint, install_, settings_.boot_time, task.owner));
+    TRY(boot(entry, blueprint, install_, settings_.boot_time, task.owner));
     TRY(check_still_wanted(task.owner));
     auto ledger = TRY(Ledger::open(state_folder_));
-    if (TRY(ledger.find(record.name)).state != record.state) return fail("the VM was closed while it booted");
-    record.state = state;
-    record.lease = {now() + task.lifetime, task.owner};
-    return ledger.save(record);
+    if (TRY(ledger.find(entry.name)).state != entry.state) return fail("the VM was closed while it booted");
+    entry.state = state;
+    entry.lease = {now() + task.lifetime, task.owner};
+    return ledger.save(entry);
   }();
   if (booted) return {};
-  if (const int code = booted.error().code; code != EINTR && code != ECANCELED) keep_logs_of(record);
-  // By the record in hand: the registry's may be gone, or damaged.
-  (void)destroy(record);
-  return abandon(record.name, booted.error());
+  if (const int code = booted.error().code; code != EINTR && code != ECANCELED) keep_logs_of(entry);
+  // By the entry in hand: the ledger's may be gone, or damaged.
+  (void)destroy(entry);
+  return abandon(entry.name, booted.error());
 }
 
 // They are about to go with the VM's folder, and a rare failure may not come again.
-void Fleet::keep_logs_of(const Record& record) const {
-  const auto logs = logs_of(record.layout);
+void Fleet::keep_logs_of(const Entry& entry) const {
+  const auto logs = logs_of(entry.layout);
   const auto path = state_folder_ + "/failed-boot.log";
   if (logs.empty() || !write_file_atomic(path, logs)) return;
   console::say("the logs of the failed boot are in " + path, console::Tone::kQuiet);
@@ -156,22 +155,22 @@ tl::unexpected<Error> Fleet::abandon(const std::string& name, Error original) co
 }
 
 Result<bool> Fleet::close_if(const std::string& name,
-                             const std::function<bool(const Record&)>& condition) const {
+                             const std::function<bool(const Entry&)>& condition) const {
   if (!Ledger::exists(state_folder_)) return false;
-  Record record;
+  Entry entry;
   {
     auto ledger = TRY(Ledger::open(state_folder_));
     auto found = ledger.find(name);
     if (!found && found.error().code == ENOENT) return false;
-    record = TRY(std::move(found));
-    if (!condition(record)) return false;
+    entry = TRY(std::move(found));
+    if (!condition(entry)) return false;
     // Should this process be killed from here on, the next reap finishes the work. A full disk may keep
     // that from being written, and is the more reason to go on.
-    record.state = State::kClosing;
-    record.lease.owner = self_;
-    (void)ledger.save(record);
+    entry.state = State::kClosing;
+    entry.lease.owner = self_;
+    (void)ledger.save(entry);
   }
-  TRY(destroy(record));
+  TRY(destroy(entry));
   TRY(TRY(Ledger::open(state_folder_)).erase(name));
   return true;
 }
@@ -184,11 +183,11 @@ Result<bool> Fleet::close(const std::string& name) const {
 
 Result<> Fleet::keep(const std::string& name, std::chrono::milliseconds lifetime) const {
   auto ledger = TRY(Ledger::open(state_folder_));
-  auto record = TRY(ledger.find(name));
-  if (record.state != State::kRunning || !why_stopped(record).empty()) return fail("the VM has stopped");
-  record.state = State::kKept;
-  record.lease = {now() + lifetime, ""};
-  return ledger.save(record);
+  auto entry = TRY(ledger.find(name));
+  if (entry.state != State::kRunning || !why_stopped(entry).empty()) return fail("the VM has stopped");
+  entry.state = State::kKept;
+  entry.lease = {now() + lifetime, ""};
+  return ledger.save(entry);
 }
 
 Result<Entries> Fleet::list() const {
@@ -196,31 +195,31 @@ Result<Entries> Fleet::list() const {
   return TRY(Ledger::open(state_folder_)).entries();
 }
 
-Result<Record> Fleet::find_running(const std::string& name) const {
+Result<Entry> Fleet::find_running(const std::string& name) const {
   if (!Ledger::exists(state_folder_))
     return fail("there is no VM '", name, "'; make one with `lane vm create`");
-  auto record = TRY(TRY(Ledger::open(state_folder_)).find(name));
-  if (record.state != State::kRunning && record.state != State::kKept) {
-    return fail("the VM ", name, " is ", to_text(record.state),
+  auto entry = TRY(TRY(Ledger::open(state_folder_)).find(name));
+  if (entry.state != State::kRunning && entry.state != State::kKept) {
+    return fail("the VM ", name, " is ", to_text(entry.state),
                 ", and takes no commands; use `lane vm create`");
   }
-  if (const auto reason = why_stopped(record); !reason.empty()) {
+  if (const auto reason = why_stopped(entry); !reason.empty()) {
     return fail("the VM ", name, " has stopped: ", reason, "; `lane reap` removes it");
   }
-  return record;
+  return entry;
 }
 
 Result<Reaped> Fleet::reap() const {
   auto entries = TRY(list());
   Reaped reaped{.problems = std::move(entries.damaged)};
-  for (const auto& record : entries.records) {
-    const auto reason = reason_to_reap(record);
+  for (const auto& entry : entries.sound) {
+    const auto reason = reason_to_reap(entry);
     if (reason.empty()) continue;
     // Asked again under the lock, since a task may have taken the VM meanwhile.
     const auto closed =
-        close_if(record.name, [](const Record& fresh) { return !reason_to_reap(fresh).empty(); });
+        close_if(entry.name, [](const Entry& fresh) { return !reason_to_reap(fresh).empty(); });
     if (!closed) reaped.problems.push_back(closed.error().message);
-    if (closed.value_or(false)) reaped.removed.emplace_back(record.name, reason);
+    if (closed.value_or(false)) reaped.removed.emplace_back(entry.name, reason);
   }
   return reaped;
 }

@@ -13,7 +13,7 @@ struct Task {
 };
 
 struct Acquired {
-  Record record;
+  Entry entry;
   bool was_warm = false;
 };
 
@@ -40,7 +40,7 @@ class Fleet {
 
   [[nodiscard]] Result<Entries> list() const;
   // A VM that takes commands. A warm one does not, since it must reach its task unused.
-  [[nodiscard]] Result<Record> find_running(const std::string& name) const;
+  [[nodiscard]] Result<Entry> find_running(const std::string& name) const;
 
   // Removes each VM whose owner, lifetime or machine has ended.
   [[nodiscard]] Result<Reaped> reap() const;
@@ -52,18 +52,18 @@ class Fleet {
   // Boots VMs until the pool is full or there is no room.
   [[nodiscard]] Result<> fill_pool() const;
   // The warm VMs, once none is still booting.
-  [[nodiscard]] Result<std::vector<Record>> await_pool() const;
+  [[nodiscard]] Result<std::vector<Entry>> await_pool() const;
 
  private:
   static constexpr int kTurnTickMilliseconds = 200;
 
   Fleet() = default;
-  [[nodiscard]] Result<Record> new_record(const Blueprint& blueprint, State state) const;
-  Result<Acquired> await_turn(Record& record, const Task& task) const;
-  Result<> boot_as(Record& record, const Blueprint& blueprint, State state, const Task& task) const;
-  // Closes the VM if `condition` holds of it while the registry is locked.
-  Result<bool> close_if(const std::string& name, const std::function<bool(const Record&)>& condition) const;
-  void keep_logs_of(const Record& record) const;
+  [[nodiscard]] Result<Entry> new_entry(const Blueprint& blueprint, State state) const;
+  Result<Acquired> await_turn(Entry& entry, const Task& task) const;
+  Result<> boot_as(Entry& entry, const Blueprint& blueprint, State state, const Task& task) const;
+  // Closes the VM if `condition` holds of it while the ledger is locked.
+  Result<bool> close_if(const std::string& name, const std::function<bool(const Entry&)>& condition) const;
+  void keep_logs_of(const Entry& entry) const;
   [[nodiscard]] tl::unexpected<Error> abandon(const std::string& name, Error original) const;
   void refill_later() const;
 

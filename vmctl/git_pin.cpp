@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::size_t kLongestPinAnswer = 1024;
 
-// The errand answers with one line, and then keeps silent.
+// The helper answers with one line, and then keeps silent.
 std::string pin_answer(int channel) {
   std::string line;
   char byte = 0;
@@ -21,15 +21,15 @@ std::string pin_answer(int channel) {
 
 }  // namespace
 
-Result<GitPin> GitPin::hold(const Record& record, const std::string& worktree) {
+Result<GitPin> GitPin::hold(const Entry& entry, const std::string& worktree) {
   auto [ours, theirs] = TRY(make_socket_pair());
-  auto program = ssh_program(record, GuestUser::kRoot, {image::kGuestErrand, "pin-git", worktree});
+  auto program = ssh_program(entry, GuestUser::kRoot, {image::kRootHelper, "pin-git", worktree});
   program.streams = {theirs.get(), theirs.get(), -1};
   auto ssh = TRY(spawn(program));
   theirs.reset();
   const auto answer = pin_answer(ours.get());
   if (answer == "pinned") return GitPin(std::move(ours), std::move(ssh));
-  if (answer.empty()) return tl::unexpected(explained(record, {"the connection to the VM was lost", EPIPE}));
+  if (answer.empty()) return tl::unexpected(explained(entry, {"the connection to the VM was lost", EPIPE}));
   return fail("cannot give the command containers: ", answer);
 }
 

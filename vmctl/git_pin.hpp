@@ -5,7 +5,7 @@
 // makes it immutable.
 #pragma once
 
-#include "vmctl/record.hpp"
+#include "vmctl/entry.hpp"
 
 namespace lanekeep::vm {
 
@@ -13,7 +13,7 @@ class GitPin {
  public:
   // `worktree` is the guest's, and may have no .git. The pin lasts until this object or this process has
   // gone, and the VM's container engine too.
-  static Result<GitPin> hold(const Record& record, const std::string& worktree);
+  static Result<GitPin> hold(const Entry& entry, const std::string& worktree);
 
   // Returns when git can write there again.
   Result<> release();

@@ -94,32 +94,32 @@ Environment guest_environment(GuestUser user, const Environment& host) {
   return environment;
 }
 
-Program ssh_program(const Record& record, GuestUser user, const Strings& command) {
-  const auto& layout = record.layout;
+Program ssh_program(const Entry& entry, GuestUser user, const Strings& command) {
+  const auto& layout = entry.layout;
   Strings argv{"ssh", "-F", "/dev/null", "-T", "-e", "none", "-i", layout.ssh_key()};
   for (const auto* option : kSshOptions) argv.push_back(concat("-o", option));
   argv.insert(argv.end(),
               {"-oUserKnownHostsFile=" + layout.known_hosts(),
                concat("-oControlPath=", layout.home(), "/_ssh-", name_of_user(user)), "-p",
-               concat(record.ssh_port), name_of_user(user) + "@127.0.0.1", "exec " + shell_join(command)});
+               concat(entry.ssh_port), name_of_user(user) + "@127.0.0.1", "exec " + shell_join(command)});
   withhold_inherited_descriptors();
   // It reads what the guest sends, so it too runs as the VM's account.
-  return run_as(record.account, {.argv = argv, .environment = Environment{{"PATH", variable("PATH")}}});
+  return run_as(entry.account, {.argv = argv, .environment = Environment{{"PATH", variable("PATH")}}});
 }
 
-Result<Supervisor> start_supervisor(const Record& record, GuestUser user) {
+Result<Supervisor> start_supervisor(const Entry& entry, GuestUser user) {
   auto [ours, theirs] = TRY(make_socket_pair());
-  auto ssh = ssh_program(record, user, {kGuestProgram, "supervise"});
+  auto ssh = ssh_program(entry, user, {kGuestProgram, "supervise"});
   ssh.streams = {theirs.get(), theirs.get(), -1};
   auto process = TRY(spawn(ssh));
   return Supervisor{std::move(ours), std::move(process)};
 }
 
-Result<> exchange(const Record& record, GuestUser user, const Strings& command,
+Result<> exchange(const Entry& entry, GuestUser user, const Strings& command,
                   const std::function<Result<>(int)>& talk) {
   auto [ours, theirs] = TRY(make_socket_pair());
   auto errors = TRY(make_pipe());
-  auto ssh = ssh_program(record, user, command);
+  auto ssh = ssh_program(entry, user, command);
   ssh.streams = {theirs.get(), theirs.get(), errors.write.get()};
   auto process = TRY(spawn(ssh));
   theirs.reset();
@@ -139,7 +139,7 @@ Result<> exchange(const Record& record, GuestUser user, const Strings& command,
   const int status = TRY(process.wait());
   if (status == 0) return talked;
   if (status == kSshFailure)
-    return tl::unexpected(explained(record, {"the connection to the VM was lost", EPIPE}));
+    return tl::unexpected(explained(entry, {"the connection to the VM was lost", EPIPE}));
   return tl::unexpected(
       Error{complaints.empty() ? concat("the guest failed with status ", status) : complaints,
             status == kPathTaken ? EEXIST : 0});

@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "common/host/supervisor.hpp"
-#include "vmctl/record.hpp"
+#include "vmctl/entry.hpp"
 
 namespace lanekeep::vm {
 
@@ -19,13 +19,13 @@ enum class GuestUser { kAgent, kRoot };
 Environment guest_environment(GuestUser user, const Environment& host);
 
 // An ssh that runs `command` in the guest. Its status of 255 proves nothing, and nor does 0 by itself.
-Program ssh_program(const Record& record, GuestUser user, const Strings& command);
+Program ssh_program(const Entry& entry, GuestUser user, const Strings& command);
 
-Result<Supervisor> start_supervisor(const Record& record, GuestUser user);
+Result<Supervisor> start_supervisor(const Entry& entry, GuestUser user);
 
 // Runs `command` in the guest while `talk` writes its stdin or reads its stdout, through the socket that it
 // is given. If the command fails, the error has its words, and the code EEXIST for the status 73.
-Result<> exchange(const Record& record, GuestUser user, const Strings& command,
+Result<> exchange(const Entry& entry, GuestUser user, const Strings& command,
                   const std::function<Result<>(int)>& talk);
 
 }  // namespace lanekeep::vm

@@ -34,11 +34,11 @@ constexpr std::array kExpectations{
     Expectation{"/ssh/forwardX11", "false"},
 };
 
-std::string kernel_command_line(const Record& record, const image::Architecture& architecture) {
+std::string kernel_command_line(const Entry& entry, const image::Architecture& architecture) {
   // panic=-1 reboots at once, which ends QEMU. An emulated CPU speculates on nothing, and keeps poor time.
   return concat("root=/dev/vda rw rootflags=noinit_itable init=", image::kGuestInit,
                 " console=", architecture.console, " quiet panic=-1",
-                record.emulated ? " mitigations=off no_timer_check cryptomgr.notests" : "");
+                entry.emulated ? " mitigations=off no_timer_check cryptomgr.notests" : "");
 }
 
 // The message of one line of Lima's log, if it tells of a failure. QEMU's own words pass as debug lines.
@@ -59,19 +59,19 @@ std::string failure_in(const std::string& line) {
 
 }  // namespace
 
-std::string fill_template(std::string text, const Record& record, const image::Architecture& architecture) {
+std::string fill_template(std::string text, const Entry& entry, const image::Architecture& architecture) {
   // A JSON string is a YAML string.
   const std::map<std::string, std::string> values{
       {"@ARCH@", std::string(architecture.qemu)},
-      {"@CPUS@", concat(record.size.cpus)},
-      {"@MEMORY@", concat(record.size.memory >> 20, "MiB")},
-      {"@DISK@", concat(record.size.disk >> 20, "MiB")},
-      {"@IMAGE@", json_quote(record.layout.image() + "/disk")},
-      {"@KERNEL@", json_quote(record.layout.image() + "/kernel")},
-      {"@INITRD@", json_quote(record.layout.image() + "/initrd")},
-      {"@CMDLINE@", json_quote(kernel_command_line(record, architecture))},
+      {"@CPUS@", concat(entry.size.cpus)},
+      {"@MEMORY@", concat(entry.size.memory >> 20, "MiB")},
+      {"@DISK@", concat(entry.size.disk >> 20, "MiB")},
+      {"@IMAGE@", json_quote(entry.layout.image() + "/disk")},
+      {"@KERNEL@", json_quote(entry.layout.image() + "/kernel")},
+      {"@INITRD@", json_quote(entry.layout.image() + "/initrd")},
+      {"@CMDLINE@", json_quote(kernel_command_line(entry, architecture))},
       {"@BIOS@", architecture.debian == "amd64" ? "true" : "false"},
-      {"@CPU@", json_quote(record.emulated ? architecture.emulated_cpu : "host")}};
+      {"@CPU@", json_quote(entry.emulated ? architecture.emulated_cpu : "host")}};
   for (const auto& [name, value] : values) {
     for (std::size_t at = 0; (at = text.find(name, at)) != std::string::npos; at += value.size()) {
       text.replace(at, name.size(), value);

@@ -2,12 +2,12 @@
 #pragma once
 
 #include "image/builder/architecture.hpp"
-#include "vmctl/record.hpp"
+#include "vmctl/entry.hpp"
 
 namespace lanekeep::vm {
 
 // image/lima.yaml, filled in for one VM.
-std::string fill_template(std::string text, const Record& record, const image::Architecture& architecture);
+std::string fill_template(std::string text, const Entry& entry, const image::Architecture& architecture);
 
 // The version in what `limactl --version` printed. Fails if it is too old.
 Result<std::string> check_lima_version(std::string_view printed);

@@ -39,32 +39,32 @@ Result<Entries> Ledger::entries() const {
     if (contains(file, ".json.draft-")) TRY(remove_tree(concat(folder_, '/', file)));
     const auto name = file.substr(0, file.rfind(".json"));
     if (!file.ends_with(".json") || !is_vm_name(name)) continue;
-    if (auto record = find(name)) {
-      entries.records.push_back(std::move(*record));
+    if (auto entry = find(name)) {
+      entries.sound.push_back(std::move(*entry));
     } else {
-      entries.damaged.push_back(record.error().message);
+      entries.damaged.push_back(entry.error().message);
     }
   }
-  if (const auto wish = pool(); !wish) entries.damaged.push_back(wish.error().message);
-  std::ranges::stable_sort(entries.records, {}, &Record::created);
+  if (const auto wanted_pool = pool(); !wanted_pool) entries.damaged.push_back(wanted_pool.error().message);
+  std::ranges::stable_sort(entries.sound, {}, &Entry::created);
   return entries;
 }
 
-Result<Record> Ledger::find(const std::string& name) const {
+Result<Entry> Ledger::find(const std::string& name) const {
   if (!is_vm_name(name) || !path_exists(file_of(name))) {
     return tl::unexpected(Error{concat("there is no VM '", name, "'; see `lane vm list`"), ENOENT});
   }
   const auto text = read_file(file_of(name), kLongestEntry);
-  auto record = text.and_then([&](const std::string& read) { return decode_record(read, name); });
-  if (!record) return damaged_entry(file_of(name), record.error());
-  return record;
+  auto entry = text.and_then([&](const std::string& read) { return decode_entry(read, name); });
+  if (!entry) return damaged_entry(file_of(name), entry.error());
+  return entry;
 }
 
-Result<> Ledger::save(const Record& record) {
-  if (path_exists(file_of(record.name))) TRY(find(record.name));
-  TRY(write_file_atomic(file_of(record.name), encode(record)));
-  if (record.state == State::kClosing || !path_exists(record.layout.lease())) return {};
-  return write_file_atomic(record.layout.lease(), encode(record.lease), 0644);
+Result<> Ledger::save(const Entry& entry) {
+  if (path_exists(file_of(entry.name))) TRY(find(entry.name));
+  TRY(write_file_atomic(file_of(entry.name), encode(entry)));
+  if (entry.state == State::kClosing || !path_exists(entry.layout.lease())) return {};
+  return write_file_atomic(entry.layout.lease(), encode(entry.lease), 0644);
 }
 
 Result<> Ledger::erase(const std::string& name) { return remove_tree(file_of(name)); }
@@ -72,16 +72,16 @@ Result<> Ledger::erase(const std::string& name) { return remove_tree(file_of(nam
 Result<Pool> Ledger::pool() const {
   const auto file = file_of(kPoolName);
   if (!path_exists(file)) return Pool{};
-  auto wish = read_file(file, kLongestEntry).and_then(decode_pool);
-  if (!wish) return damaged_entry(file, wish.error());
-  if (now() >= wish->deadline) return Pool{};
-  return wish;
+  auto wanted_pool = read_file(file, kLongestEntry).and_then(decode_pool);
+  if (!wanted_pool) return damaged_entry(file, wanted_pool.error());
+  if (now() >= wanted_pool->deadline) return Pool{};
+  return wanted_pool;
 }
 
-Result<> Ledger::save(const Pool& wish) {
+Result<> Ledger::save(const Pool& wanted_pool) {
   TRY(pool());
-  if (wish.count == 0) return remove_tree(file_of(kPoolName));
-  return write_file_atomic(file_of(kPoolName), encode(wish));
+  if (wanted_pool.count == 0) return remove_tree(file_of(kPoolName));
+  return write_file_atomic(file_of(kPoolName), encode(wanted_pool));
 }
 
 }  // namespace lanekeep::vm

@@ -1,17 +1,17 @@
-// The registry of VMs: one file each, in vms/ under lanekeep's state. A VM is in it before anything of the
+// The ledger of VMs: one file each, in vms/ under lanekeep's state. A VM is in it before anything of the
 // VM exists, and until nothing does. One damaged file costs no other VM its entry.
 #pragma once
 
-#include "vmctl/record.hpp"
+#include "vmctl/entry.hpp"
 
 namespace lanekeep::vm {
 
 struct Entries {
-  std::vector<Record> records;  // Oldest first.
-  Strings damaged;              // One message for each file that cannot be read. Such files are left alone.
+  std::vector<Entry> sound;  // Oldest first.
+  Strings damaged;           // One message for each file that cannot be read. Such files are left alone.
 };
 
-// Holds the registry's lock for as long as it lives, so keep it briefly.
+// Holds the ledger's lock for as long as it lives, so keep it briefly.
 class Ledger {
  public:
   static Result<Ledger> open(const std::string& state_folder);
@@ -20,9 +20,9 @@ class Ledger {
 
   [[nodiscard]] Result<Entries> entries() const;
   // Fails with ENOENT where there is no such VM.
-  [[nodiscard]] Result<Record> find(const std::string& name) const;
+  [[nodiscard]] Result<Entry> find(const std::string& name) const;
   // Also passes the lease on to a VM that exists.
-  Result<> save(const Record& record);
+  Result<> save(const Entry& entry);
   Result<> erase(const std::string& name);
 
   // With a count of 0 where there is none.

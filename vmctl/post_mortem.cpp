@@ -44,17 +44,17 @@ std::string known_cause(const Layout& layout) {
 
 std::string console_of(const Layout& layout) { return tail_of(layout.console_log()); }
 
-std::string why_stopped(const Record& record) {
-  if (!path_exists(record.layout.ending()) && !has_ended(record.qemu)) return {};
-  const auto cause = known_cause(record.layout);
+std::string why_stopped(const Entry& entry) {
+  if (!path_exists(entry.layout.ending()) && !has_ended(entry.qemu)) return {};
+  const auto cause = known_cause(entry.layout);
   return cause.empty() ? "QEMU has ended" : cause;
 }
 
-Error explained(const Record& record, Error error) {
+Error explained(const Entry& entry, Error error) {
   if (error.code != EPIPE && error.code != ECONNRESET) return error;
   // QEMU's sockets close a moment before it is gone.
-  for (int tries = 0; tries < 50 && !has_ended(record.qemu); ++tries) ::poll(nullptr, 0, 20);
-  if (const auto reason = why_stopped(record); !reason.empty()) error.message += ": " + reason;
+  for (int tries = 0; tries < 50 && !has_ended(entry.qemu); ++tries) ::poll(nullptr, 0, 20);
+  if (const auto reason = why_stopped(entry); !reason.empty()) error.message += ": " + reason;
   return error;
 }
 

@@ -1,7 +1,7 @@
 // Why a VM stopped, from what its console, Lima and lane-qemu wrote. None of that text is trusted.
 #pragma once
 
-#include "vmctl/record.hpp"
+#include "vmctl/entry.hpp"
 
 namespace lanekeep::vm {
 
@@ -9,10 +9,10 @@ namespace lanekeep::vm {
 std::string console_of(const Layout& layout);
 
 // Why the VM has stopped, or empty if it is running. Lima says "Running" even after a panic.
-std::string why_stopped(const Record& record);
+std::string why_stopped(const Entry& entry);
 
 // `error`, with the reason added if the VM has stopped.
-Error explained(const Record& record, Error error);
+Error explained(const Entry& entry, Error error);
 
 // Why a boot has come to an end. The code is EAGAIN if it lost a race that another try may well win.
 Error boot_failure(const Layout& layout);

@@ -37,28 +37,27 @@ tl::unexpected<Error> unsealed(std::string_view sign) {
 
 }  // namespace
 
-std::optional<Process> qemu_of(const Record& record) {
-  for (auto& process : processes_serving(record.layout.folder, record.account.uid)) {
+std::optional<Process> qemu_of(const Entry& entry) {
+  for (auto& process : processes_serving(entry.layout.folder, entry.account.uid)) {
     if (name_of(process.argv[0]).starts_with("qemu-system")) return std::move(process);
   }
   return std::nullopt;
 }
 
-Result<> check_seal(const Record& record, std::chrono::milliseconds patience) {
+Result<> check_seal(const Entry& entry, std::chrono::milliseconds patience) {
   // Meanwhile the agent's connection is made, ready for its first command.
-  auto first_call = ssh_program(record, GuestUser::kAgent, {kGuestProgram});
+  auto first_call = ssh_program(entry, GuestUser::kAgent, {kGuestProgram});
   first_call.streams = {-1, -1, -1};
   auto connecting = TRY(spawn(first_call));
 
   const auto canary = TRY(listen_on_loopback());
-  const auto probe =
-      ssh_program(record, GuestUser::kRoot, {image::kGuestErrand, "probe", concat(canary.port)});
+  const auto probe = ssh_program(entry, GuestUser::kRoot, {image::kRootHelper, "probe", concat(canary.port)});
   const auto answer = output_of(probe, {.timeout = patience});
   if (!answer) return fail("cannot check the VM's seal: ", answer.error().message);
   pollfd visited{.fd = canary.socket.get(), .events = POLLIN};
   if (*answer == "reached\n" || ::poll(&visited, 1, 0) > 0) return unsealed("it reached the host's loopback");
   if (*answer != "unreachable\n") return fail("cannot check the VM's seal: the guest gave no answer");
-  const auto qemu = qemu_of(record);
+  const auto qemu = qemu_of(entry);
   if (!qemu || !is_sealed(qemu->argv)) return unsealed("QEMU's arguments lack it");
   TRY(connecting.wait());
   return {};

@@ -2,15 +2,15 @@
 // would show it.
 #pragma once
 
+#include "vmctl/entry.hpp"
 #include "vmctl/qemu/process.hpp"
-#include "vmctl/record.hpp"
 
 namespace lanekeep::vm {
 
 // The VM's running QEMU.
-std::optional<Process> qemu_of(const Record& record);
+std::optional<Process> qemu_of(const Entry& entry);
 
 // Has guest root try a listener on the host's loopback, and reads the arguments that QEMU really has.
-Result<> check_seal(const Record& record, std::chrono::milliseconds patience);
+Result<> check_seal(const Entry& entry, std::chrono::milliseconds patience);
 
 }  // namespace lanekeep::vm

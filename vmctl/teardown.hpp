@@ -1,11 +1,11 @@
-// One VM, back to nothing. The caller keeps the registry.
+// One VM, back to nothing. The caller keeps the ledger.
 #pragma once
 
-#include "vmctl/record.hpp"
+#include "vmctl/entry.hpp"
 
 namespace lanekeep::vm {
 
 // Ends the VM's processes and removes its folder, in whatever state they are. Safe to repeat.
-Result<> destroy(const Record& record);
+Result<> destroy(const Entry& entry);
 
 }  // namespace lanekeep::vm

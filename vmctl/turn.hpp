@@ -1,7 +1,7 @@
 // Whose turn it is, when there may be only so many VMs.
 #pragma once
 
-#include "vmctl/record.hpp"
+#include "vmctl/entry.hpp"
 
 namespace lanekeep::vm {
 
@@ -16,12 +16,12 @@ struct Turn {
   std::string other;
 };
 
-// The next step for `waiter`, which is among `records`, oldest first. Tasks are served in order of arrival.
-Turn turn_of(const Record& waiter, const std::vector<Record>& records, std::uint64_t most_vms, Moment moment);
+// The next step for `waiter`, which is among `vms`, oldest first. Tasks are served in order of arrival.
+Turn turn_of(const Entry& waiter, const std::vector<Entry>& vms, std::uint64_t most_vms, Moment moment);
 
 // Whether another VM should be booted for the pool. A task that waits comes first.
-bool has_room_to_warm(const Pool& pool, const std::vector<Record>& records, std::uint64_t most_vms);
+bool has_room_to_warm(const Pool& pool, const std::vector<Entry>& vms, std::uint64_t most_vms);
 
-bool is_spare(const Record& record);
+bool is_spare(const Entry& entry);
 
 }  // namespace lanekeep::vm

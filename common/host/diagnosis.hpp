@@ -9,7 +9,7 @@ namespace lanekeep::provider {
 // protection, some speed, or the other kind of lane.
 enum class Grade { kOk, kNote, kProblem };
 
-struct Finding {
+struct Diagnosis {
   std::string name;
   Grade grade = Grade::kOk;
   std::string detail;
@@ -17,7 +17,7 @@ struct Finding {
 };
 
 // An error's message gives its fix after a semicolon, if it has one.
-inline Finding problem_in(const char* name, std::string_view message, std::string_view other_fix) {
+inline Diagnosis problem_in(const char* name, std::string_view message, std::string_view other_fix) {
   const auto cut = message.find("; ");
   return {name, Grade::kProblem, std::string(message.substr(0, cut)),
           std::string(cut == std::string_view::npos ? other_fix : message.substr(cut + 2))};

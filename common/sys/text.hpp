@@ -45,7 +45,7 @@ std::optional<std::uint64_t> parse_number(std::string_view text);
 // "1 file", "2 files".
 std::string count_of(std::uint64_t count, std::string_view noun);
 
-// The candidate that `word` is most likely a slip for, if any is close.
+// The candidate that `word` is most likely a typo for, if any is close.
 std::optional<std::string> nearest(std::string_view word, const Strings& candidates);
 
 }  // namespace lanekeep

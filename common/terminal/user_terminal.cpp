@@ -28,7 +28,7 @@ UserTerminal::UserTerminal(const std::array<int, 3>& streams) {
     if (is_terminal_[stream]) screen_ = streams[stream];
   }
   if (screen_ < 0) return;
-  if (!is_shared()) wish_ = TerminalWish::kKeysAndCursor;
+  if (!is_shared()) need_ = TerminalNeed::kKeysAndCursor;
   keyboard_ = is_terminal_[0] ? streams[0] : screen_;
   if (::tcgetpgrp(keyboard_) >= 0)
     controlling_.reset(::open("/dev/tty", O_RDWR | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
@@ -47,24 +47,24 @@ std::optional<wire::Terminal> UserTerminal::describe() const {
                         .cooked_by_host = is_shared()};
 }
 
-void UserTerminal::follow(TerminalWish wish) {
-  if (!is_shared() || wish == wish_) return;
-  if (saved_ && wish >= TerminalWish::kKeys) {
+void UserTerminal::follow(TerminalNeed need) {
+  if (!is_shared() || need == need_) return;
+  if (saved_ && need >= TerminalNeed::kKeys) {
     ::tcsetattr(keyboard_, TCSADRAIN, &*saved_);  // Still the lane's turn, so no key is dropped.
     saved_.reset();
   }
   release();
-  wish_ = wish;
+  need_ = need;
   unread_since_.reset();
   claim();
 }
 
 void UserTerminal::claim() {
   termios modes{};
-  if (saved_ || wish_ < TerminalWish::kKeys || in_background() || ::tcgetattr(keyboard_, &modes) != 0) return;
+  if (saved_ || need_ < TerminalNeed::kKeys || in_background() || ::tcgetattr(keyboard_, &modes) != 0) return;
   saved_ = modes;
   ::cfmakeraw(&modes);
-  if (wish_ == TerminalWish::kKeys) modes.c_oflag = saved_->c_oflag;
+  if (need_ == TerminalNeed::kKeys) modes.c_oflag = saved_->c_oflag;
   ::tcsetattr(keyboard_, TCSADRAIN, &modes);
 }
 
@@ -81,7 +81,7 @@ bool UserTerminal::in_background() const {
 }
 
 bool UserTerminal::is_listening() const {
-  return keyboard_ >= 0 && (wish_ != TerminalWish::kNothing || is_terminal_[0]);
+  return keyboard_ >= 0 && (need_ != TerminalNeed::kNothing || is_terminal_[0]);
 }
 
 UserTerminal::Wait UserTerminal::wait() const {
@@ -91,7 +91,7 @@ UserTerminal::Wait UserTerminal::wait() const {
   return {.fd = keyboard_};
 }
 
-// A program that polls its stdin, as Node does, shows no wish. So it gets each line that no other takes.
+// A program that polls its stdin, as Node does, shows no need. So it gets each line that no other takes.
 bool UserTerminal::has_unclaimed_line() {
   const auto now = Clock::now();
   if (!unread_since_) unread_since_ = now;
@@ -108,7 +108,7 @@ std::string UserTerminal::read_keys() {
     unread_since_.reset();
     return {};
   }
-  if (wish_ == TerminalWish::kNothing && !has_unclaimed_line()) return {};
+  if (need_ == TerminalNeed::kNothing && !has_unclaimed_line()) return {};
 
   std::string keys(4096, '\0');
   const auto count = ::read(controlling_ ? controlling_.get() : keyboard_, keys.data(), keys.size());

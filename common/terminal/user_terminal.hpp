@@ -1,7 +1,7 @@
 // The user's terminal, while a command runs on a pty of its own. POSIX only.
 //
 // A command whose stdin and stdout are both the terminal has all of it. Otherwise the terminal is *shared*
-// with the rest of a pipeline: it keeps its modes, and its keys are left alone, until the lane wishes for
+// with the rest of a pipeline: it keeps its modes, and its keys are left alone, until the lane needs
 // them.
 #pragma once
 
@@ -12,7 +12,7 @@
 #include <optional>
 
 #include "common/sys/unique_fd.hpp"
-#include "common/terminal/wish.hpp"
+#include "common/terminal/need.hpp"
 #include "common/wire/plan.hpp"
 
 namespace lanekeep {
@@ -30,7 +30,7 @@ class UserTerminal {
   // Where that pty's output goes.
   [[nodiscard]] int screen() const { return screen_; }
 
-  void follow(TerminalWish wish);
+  void follow(TerminalNeed need);
   // Sets the modes that the lane needs now, if this job is in the foreground. `release` puts the user's back.
   void claim();
   void release();
@@ -61,7 +61,7 @@ class UserTerminal {
   int screen_ = -1;
   int keyboard_ = -1;
   UniqueFd controlling_;  // The keyboard again, in a way that does not block.
-  TerminalWish wish_ = TerminalWish::kNothing;
+  TerminalNeed need_ = TerminalNeed::kNothing;
   std::optional<termios> saved_;
   std::optional<Clock::time_point> unread_since_;
   bool stop_typed_ = false;

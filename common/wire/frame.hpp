@@ -4,7 +4,7 @@
 //   kPlan                   ->
 //                           <-   kReady, or kFailure
 //   kStart                  ->
-//   streams, kSignal, ...  <->   streams, kRefusal, kConnection, kSuspended, kWish
+//   streams, kSignal, ...  <->   streams, kRefusal, kConnection, kSuspended, kNeed
 //                           <-   kOutcome
 #pragma once
 
@@ -36,7 +36,7 @@ enum class FrameType : std::uint8_t {
   kConnection,  // number: a new stream; payload: the port.
   kSuspended,   // The command was stopped, as by Ctrl-Z.
   kOutcome,     // number: ending << 8 | status; payload: the reason.
-  kWish,        // number: a TerminalWish, whenever it changes.
+  kNeed,        // number: a TerminalNeed, whenever it changes.
 };
 
 struct Frame {

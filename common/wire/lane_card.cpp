@@ -23,11 +23,11 @@ std::string encode(const LaneCard& card) {
 }
 
 std::optional<LaneCard> read_lane_card() {
-  auto path = path_join(kKitFolder, kCardName);
+  auto path = path_join(kToolsFolder, kCardName);
   if (!path_exists(path)) {
-    const auto kit = variable(kKitVariable);
-    if (kit.empty()) return std::nullopt;
-    path = path_join(kit, kCardName);
+    const auto folder = variable(kToolsVariable);
+    if (folder.empty()) return std::nullopt;
+    path = path_join(folder, kCardName);
   }
   const auto bytes = read_file(path).value_or("");
   LaneCard card;

@@ -10,10 +10,10 @@
 namespace lanekeep::wire {
 
 // Where the guard shows the supervisor's folder: bin/, brief.md, the card and the refusal socket.
-inline constexpr const char* kKitFolder = "/lane/kit";
+inline constexpr const char* kToolsFolder = "/lane/kit";
 inline constexpr const char* kPrivateHome = "/lane/home";
-// Without a mount namespace the kit stays where it was made, and this variable names it.
-inline constexpr const char* kKitVariable = "LANEKEEP_KIT";
+// Without a mount namespace the folder stays where it was made, and this variable names it.
+inline constexpr const char* kToolsVariable = "LANEKEEP_KIT";
 
 struct LaneCard {
   std::string real_git;

@@ -23,7 +23,7 @@ std::vector<const IndexEntry*> with_their_blobs_size(const Checkout& checkout,
     std::string ids;
     for (const auto* entry : batch) ids.append(to_hex(entry->id())).append("\n");
     const auto sizes =
-        plumbing(checkout, {"cat-file", "--batch-check=%(objectsize)", "--buffer"}, Finding::kMustFind, ids)
+        plumbing(checkout, {"cat-file", "--batch-check=%(objectsize)", "--buffer"}, Match::kRequired, ids)
             .value_or("");
     std::string_view rest = sizes;
     for (const auto* entry : batch) {

@@ -15,14 +15,14 @@ Result<Program> plumbing_program(const Checkout& checkout, const Strings& argume
   return program;
 }
 
-Result<std::string> plumbing(const Checkout& checkout, const Strings& arguments, Finding finding,
+Result<std::string> plumbing(const Checkout& checkout, const Strings& arguments, Match match,
                              std::string_view input) {
   // The time limit is for a FIFO in the place of a file that git opens.
   const CaptureOptions options{.input = input,
                                .timeout = std::chrono::seconds(input.empty() ? 60 : 600),
                                .limit = std::size_t{1} << 30};
   auto ran = TRY(capture(TRY(plumbing_program(checkout, arguments)), options));
-  if (ran.status == 0 || (ran.status == 1 && finding == Finding::kMayFindNothing)) return std::move(ran.out);
+  if (ran.status == 0 || (ran.status == 1 && match == Match::kOptional)) return std::move(ran.out);
   const bool too_old = checkout.reftable && contains(ran.err, "refstorage");
   return fail("git ", arguments[0], " failed in ", checkout.repository.git_folder, ": ",
               too_old ? "reftable needs git 2.45 or later; put one on PATH" : trim(ran.err).substr(0, 400));

@@ -9,9 +9,9 @@ namespace lanekeep::evidence {
 // Only for commands that read refs or objects: those start no filter, textconv or hook, and write nothing.
 Result<Program> plumbing_program(const Checkout& checkout, const Strings& arguments);
 
-// With kMayFindNothing, status 1 is an answer too.
-enum class Finding { kMustFind, kMayFindNothing };
+// With kOptional, status 1 is an answer too.
+enum class Match { kRequired, kOptional };
 Result<std::string> plumbing(const Checkout& checkout, const Strings& arguments,
-                             Finding finding = Finding::kMustFind, std::string_view input = {});
+                             Match match = Match::kRequired, std::string_view input = {});
 
 }  // namespace lanekeep::evidence

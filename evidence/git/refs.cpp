@@ -80,7 +80,7 @@ Result<Table> refs_from_git(const Checkout& checkout) {
 }
 
 Result<std::string> reflog_from_git(const Checkout& checkout, const std::string& ref) {
-  const auto exists = TRY(plumbing(checkout, {"rev-parse", "-q", "--verify", ref}, Finding::kMayFindNothing));
+  const auto exists = TRY(plumbing(checkout, {"rev-parse", "-q", "--verify", ref}, Match::kOptional));
   if (exists.empty()) return "";
   const auto listed =
       TRY(plumbing(checkout, {"log", "--walk-reflogs", "--no-notes", "--no-mailmap", "--no-color",
@@ -105,9 +105,8 @@ Result<Table> read_refs(const Checkout& checkout) {
 
 Result<Head> read_head(const Checkout& checkout, const Table& refs) {
   if (checkout.reftable) {
-    const auto id =
-        TRY(plumbing(checkout, {"rev-parse", "-q", "--verify", "HEAD"}, Finding::kMayFindNothing));
-    const auto ref = TRY(plumbing(checkout, {"symbolic-ref", "-q", "HEAD"}, Finding::kMayFindNothing));
+    const auto id = TRY(plumbing(checkout, {"rev-parse", "-q", "--verify", "HEAD"}, Match::kOptional));
+    const auto ref = TRY(plumbing(checkout, {"symbolic-ref", "-q", "HEAD"}, Match::kOptional));
     return Head{std::string(trim(id)), std::string(trim(ref))};
   }
   // With core.preferSymlinkRefs, HEAD is a symlink.

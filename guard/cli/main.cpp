@@ -3,7 +3,7 @@
 #include "common/sys/file.hpp"
 #include "common/sys/install.hpp"
 #include "common/sys/quote.hpp"
-#include "guard/cli/attend.hpp"
+#include "guard/cli/foreground.hpp"
 #include "guard/cli/options.hpp"
 #include "guard/outer_lane.hpp"
 #include "guard/standalone.hpp"
@@ -48,7 +48,7 @@ Result<int> run(const Strings& words) {
   const auto lane = TRY(launch(request));
   report(lane->contract(), options);
   if (options.command.empty()) return 0;
-  const auto outcome = TRY(attend(*lane, user));
+  const auto outcome = TRY(run_in_foreground(*lane, user));
   lane->expect_exit();
   if (!outcome.reason.empty()) say(outcome.reason);
   return outcome.status;

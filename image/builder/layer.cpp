@@ -94,7 +94,7 @@ Result<Layer> tools_layer(const Install& tools, const Architecture& architecture
 
 Layer machine_layer(const Install& install) {
   return {{tar::Kind::kFile, kGuestInit, install.share("image/lane-init")},
-          {tar::Kind::kFile, kGuestErrand, install.share("image/lane-errand")},
+          {tar::Kind::kFile, kRootHelper, install.share("image/lane-errand")},
           {tar::Kind::kFile, "/etc/lanekeep/fstab", install.share("image/fstab"), 0644},
           {tar::Kind::kFile, "/etc/lanekeep/sshd_config", install.share("image/sshd_config"), 0644}};
 }

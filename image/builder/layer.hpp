@@ -11,7 +11,7 @@ namespace lanekeep::image {
 
 inline constexpr const char* kGuestInstall = "/usr/local";
 inline constexpr const char* kGuestInit = "/usr/local/libexec/lanekeep/lane-init";
-inline constexpr const char* kGuestErrand = "/usr/local/libexec/lanekeep/lane-errand";
+inline constexpr const char* kRootHelper = "/usr/local/libexec/lanekeep/lane-errand";
 inline constexpr const char* kGuestRealGit = "/usr/lib/lanekeep/git";
 
 inline constexpr std::array kGuestTools{"bin/lane-guard", "bin/lane-envscrub", "bin/lane-exec",
@@ -35,7 +35,7 @@ Result<Install> guest_tools(const Install& install, const Architecture& architec
 // The guest tools of `tools`, with the shim as git. Each must be a static program for `architecture`.
 Result<Layer> tools_layer(const Install& tools, const Architecture& architecture);
 
-// What makes the base a lanekeep VM: PID 1, its settings and the errands.
+// What makes the base a lanekeep VM: PID 1, its settings and the helper that acts as root.
 Layer machine_layer(const Install& install);
 
 // Docker, Compose, and the programs by which root maps a range of ids.

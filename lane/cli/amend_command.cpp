@@ -1,7 +1,7 @@
 // lane amend
 #include "evidence/glob.hpp"
 #include "lane/cli/commands.hpp"
-#include "lane/cli/run_result.hpp"
+#include "lane/cli/verdict_output.hpp"
 #include "lane/run/rejudge.hpp"
 
 namespace lanekeep::cli {

@@ -50,7 +50,7 @@ Result<Terms> vm_terms() {
   Terms terms;
   if (!vm::Ledger::exists(state)) return terms;
   const auto entries = TRY(TRY(vm::Ledger::open(state)).entries());
-  for (const auto& record : entries.records) terms.push_back({record.name, record.lane});
+  for (const auto& entry : entries.sound) terms.push_back({entry.name, entry.lane});
   return terms;
 }
 

@@ -1,4 +1,4 @@
-// `lane doctor`: tries what a lane needs of this machine, and gives a fix for each finding.
+// `lane doctor`: tries what a lane needs of this machine, and gives a fix for each diagnosis.
 #include <algorithm>
 #include <array>
 
@@ -15,13 +15,13 @@
 namespace lanekeep::cli {
 namespace {
 
-using provider::Finding;
+using provider::Diagnosis;
 using provider::Grade;
 using provider::kReinstall;
 
 constexpr std::array<std::string_view, 3> kGradeNames{"ok", "note", "problem"};
 
-Finding check_install(const Install& install) {
+Diagnosis check_install(const Install& install) {
   const auto guest = image::guest_tools(install, image::kHostArchitecture);
   if (!guest) return provider::problem_in("install", guest.error().message, kReinstall);
   Strings paths{install.bin("lane-evidence")};
@@ -34,13 +34,13 @@ Finding check_install(const Install& install) {
   return {"install", Grade::kProblem, "missing: " + join(missing, ", "), kReinstall};
 }
 
-Finding check_git() {
+Diagnosis check_git() {
   const auto said = output_of({.argv = {"git", "--version"}});
   if (said) return {"git", Grade::kOk, std::string(trim(*said))};
   return {"git", Grade::kProblem, said.error().message, "install git, with `sudo apt-get install git`"};
 }
 
-Finding check_state() {
+Diagnosis check_state() {
   const auto state = state_folder(current_environment());
   constexpr const char* kFix = "set LANEKEEP_HOME to a folder that you can write";
   if (!state) return {"state", Grade::kProblem, state.error().message, kFix};
@@ -51,7 +51,7 @@ Finding check_state() {
   return {"state", Grade::kProblem, "cannot write " + existing, kFix};
 }
 
-Finding check_vm_tools(const Install& install) {
+Diagnosis check_vm_tools(const Install& install) {
   const auto search = concat(parent_of(install.libexec("limactl")), ':', variable("PATH"));
   Strings missing;
   for (const auto& name :
@@ -64,11 +64,11 @@ Finding check_vm_tools(const Install& install) {
           "install Lima 2.0 or later (https://lima-vm.io/docs/installation/), QEMU and OpenSSH"};
 }
 
-std::string findings_as_text(const std::vector<Finding>& findings) {
+std::string findings_as_text(const std::vector<Diagnosis>& diagnoses) {
   constexpr std::size_t kGradeWidth = 9;
   constexpr std::size_t kIndent = 21;
   std::string text;
-  for (const auto& [name, grade, detail, fix] : findings) {
+  for (const auto& [name, grade, detail, fix] : diagnoses) {
     std::string line(kGradeNames.at(static_cast<std::size_t>(grade)));
     line.resize(kGradeWidth, ' ');
     (line += name).resize(kIndent, ' ');
@@ -78,9 +78,9 @@ std::string findings_as_text(const std::vector<Finding>& findings) {
   return text;
 }
 
-std::string findings_as_json(const std::vector<Finding>& findings, bool ready) {
+std::string findings_as_json(const std::vector<Diagnosis>& diagnoses, bool ready) {
   auto checks = Json::array();
-  for (const auto& [name, grade, detail, fix] : findings) {
+  for (const auto& [name, grade, detail, fix] : diagnoses) {
     checks.push_back({{"name", name},
                       {"status", kGradeNames.at(static_cast<std::size_t>(grade))},
                       {"detail", detail},
@@ -91,11 +91,11 @@ std::string findings_as_json(const std::vector<Finding>& findings, bool ready) {
 
 Result<int> run_doctor(const Arguments& arguments) {
   const auto install = TRY(this_install());
-  std::vector findings{check_install(install), check_git(), check_state()};
-  std::ranges::move(provider::check_local_lanes(install), std::back_inserter(findings));
-  findings.insert(findings.end(), {check_vm_tools(install), vm::check_hypervisor()});
-  const bool ready = std::ranges::count(findings, Grade::kProblem, &Finding::grade) == 0;
-  print(arguments.has("--json") ? findings_as_json(findings, ready) : findings_as_text(findings));
+  std::vector diagnoses{check_install(install), check_git(), check_state()};
+  std::ranges::move(provider::check_local_lanes(install), std::back_inserter(diagnoses));
+  diagnoses.insert(diagnoses.end(), {check_vm_tools(install), vm::check_hypervisor()});
+  const bool ready = std::ranges::count(diagnoses, Grade::kProblem, &Diagnosis::grade) == 0;
+  print(arguments.has("--json") ? findings_as_json(diagnoses, ready) : findings_as_text(diagnoses));
   return ready ? 0 : 1;
 }
 

@@ -5,8 +5,8 @@
 #include "common/sys/path.hpp"
 #include "lane/agents/equip.hpp"
 #include "lane/cli/commands.hpp"
-#include "lane/cli/run_result.hpp"
 #include "lane/cli/task_options.hpp"
+#include "lane/cli/verdict_output.hpp"
 #include "lane/run/follow_up.hpp"
 #include "lane/run/run.hpp"
 

@@ -38,9 +38,9 @@ class Undoing {
       return fail(lane_.name, " was committed to ", evidence::branch_of_lane(lane_.name),
                   " and never applied; delete or reset that branch");
     }
-    left_ = TRY(in_vm() ? left_in_result() : transfer::Left::load(folder_));
-    if (!in_worktree_) left_.side_effects.clear();
-    auto chosen = extent_ == Extent::kUnowned ? left_.unowned(lane_.owned) : left_;
+    end_state_ = TRY(in_vm() ? end_state_in_result() : transfer::EndState::load(folder_));
+    if (!in_worktree_) end_state_.side_effects.clear();
+    auto chosen = extent_ == Extent::kUnowned ? end_state_.unowned(lane_.owned) : end_state_;
     if (chosen.paths.empty() && chosen.side_effects.empty()) return {};
 
     if (in_worktree_) {
@@ -99,8 +99,8 @@ class Undoing {
     const auto warn = [](std::string_view what, const Strings& paths) {
       if (!paths.empty()) console::say(concat(what, transfer::some_of(paths)), console::Tone::kWarning);
     };
-    warn("ignored files that it changed cannot be put back: ", left_.ignored);
-    warn("nor can anything that it changed in these ignored folders: ", left_.unexamined);
+    warn("ignored files that it changed cannot be put back: ", end_state_.ignored);
+    warn("nor can anything that it changed in these ignored folders: ", end_state_.unexamined);
     if (crossed_git_boundary()) {
       console::say(
           concat("undo does not touch git; `lane show ", lane_.name, "` says what crossed that boundary"),
@@ -113,8 +113,8 @@ class Undoing {
             {"state", to_text(lane_.state)},
             {"restored", restored_},
             {"conflicts", conflicts_},
-            {"ignored", left_.ignored},
-            {"unexamined", left_.unexamined},
+            {"ignored", end_state_.ignored},
+            {"unexamined", end_state_.unexamined},
             {"side_effects", side_effects()}};
   }
 
@@ -146,19 +146,19 @@ class Undoing {
     return paths;
   }
 
-  [[nodiscard]] Result<transfer::Left> left_in_result() const {
+  [[nodiscard]] Result<transfer::EndState> end_state_in_result() const {
     const auto overlay = TRY(transfer::load_result(folder_ + "/result"));
     const auto paths = TRY(transfer::paths_of(overlay));
     const auto baseline =
         TRY(evidence::Baseline::load_around(folder_ + "/baseline", {paths.begin(), paths.end()}));
-    return transfer::Left::in_result(TRY(baseline.compare(overlay)), overlay.root);
+    return transfer::EndState::in_result(TRY(baseline.compare(overlay)), overlay.root);
   }
 
   // From now on these paths are not the lane's, and what is done to them is no conflict.
-  Result<> forget(const transfer::Left& part) {
+  Result<> forget(const transfer::EndState& part) {
     if (!in_vm()) {
-      left_.remove(part);
-      return left_.save(folder_);
+      end_state_.remove(part);
+      return end_state_.save(folder_);
     }
     std::set<std::string> paths;
     for (const auto& left : part.paths) paths.insert(left.path);
@@ -172,7 +172,7 @@ class Undoing {
   std::string kept_patch_ = name_for_kept_patch();
   // Until it is applied, a VM lane's work is in its result alone.
   bool in_worktree_ = !in_vm() || lane_.state == registry::State::kCompleted;
-  transfer::Left left_, undone_;
+  transfer::EndState end_state_, undone_;
   Strings restored_, conflicts_;
 };
 

@@ -97,7 +97,7 @@ std::optional<std::string_view> prohibited_name(std::string_view path) {
   return row->what;
 }
 
-Finding check_artifacts(const Git& git, const Content& content, const Inspection& inspection) {
+Observation check_artifacts(const Git& git, const Content& content, const Inspection& inspection) {
   envscrub::RedactionRules rules{.patterns = inspection.patterns};
   for (const auto& [name, value] : current_environment()) {
     if (envscrub::rule_on(name, value, {}).secret) rules.values.push_back(value);

@@ -21,6 +21,6 @@ struct Inspection {
 };
 
 // A failure names the file, the line and the kind of secret, and never the secret.
-Finding check_artifacts(const Git& git, const Content& content, const Inspection& inspection);
+Observation check_artifacts(const Git& git, const Content& content, const Inspection& inspection);
 
 }  // namespace lanekeep::gate

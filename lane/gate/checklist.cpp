@@ -13,10 +13,10 @@ constexpr std::array kStatusMarks{"ok      ", "FAIL    ", "skipped ", "shadow  "
 
 }  // namespace
 
-bool Checklist::add(const Condition& condition, const Finding& finding, Status if_not) {
-  checks.push_back(
-      {condition, finding ? Status::kPass : if_not, finding ? *finding : finding.error().message});
-  return finding.has_value();
+bool Checklist::add(const Condition& condition, const Observation& observation, Status if_not) {
+  checks.push_back({condition, observation ? Status::kPass : if_not,
+                    observation ? *observation : observation.error().message});
+  return observation.has_value();
 }
 
 std::string Checklist::fault() const {

@@ -20,7 +20,7 @@ struct Condition {
 };
 
 // What was seen where a condition holds; else why it does not, and the fix.
-using Finding = Result<std::string>;
+using Observation = Result<std::string>;
 
 struct Check {
   Condition condition;
@@ -32,7 +32,7 @@ struct Checklist {
   std::vector<Check> checks;
 
   // Returns whether the condition holds.
-  bool add(const Condition& condition, const Finding& finding, Status if_not = Status::kFail);
+  bool add(const Condition& condition, const Observation& observation, Status if_not = Status::kFail);
   void skip(const Condition& condition) { checks.push_back({condition}); }
   [[nodiscard]] bool passed() const { return fault().empty(); }
   // What is wrong with the first condition that does not hold.

@@ -85,7 +85,7 @@ class CommitGate {
     const bool built = !candidate_.tree.empty();
     check_if(built, kClean, &CommitGate::nothing_prohibited);
     list_.add(kAnswered, nothing_pending());
-    list_.add(kBriefMet, statements_.brief_met ? Finding("you say so")
+    list_.add(kBriefMet, statements_.brief_met ? Observation("you say so")
                                                : fail("only you can say so: read `lane diff ", lane_.name,
                                                       "`, then add --brief-met"));
     check_if(built && (testing == Testing::kWheneverPossible || list_.passed()), kTested,
@@ -93,7 +93,7 @@ class CommitGate {
   }
 
  private:
-  bool check_if(bool possible, const Condition& condition, Finding (CommitGate::*find)()) {
+  bool check_if(bool possible, const Condition& condition, Observation (CommitGate::*find)()) {
     if (!possible) list_.skip(condition);
     return possible && list_.add(condition, (this->*find)());
   }
@@ -108,7 +108,7 @@ class CommitGate {
            (lane_.state != State::kCompleted || past_.committed_to == own_branch());
   }
 
-  [[nodiscard]] Finding has_stopped() const {
+  [[nodiscard]] Observation has_stopped() const {
     if (lane_.state != State::kRunning) return "";
     return fail(lane_.name, " is still running; wait for it, or run `lane stop ", lane_.name, '`');
   }
@@ -123,7 +123,7 @@ class CommitGate {
     return {};
   }
 
-  Finding ended_well() {
+  Observation ended_well() {
     // Each of these has a condition of its own.
     const auto code = static_cast<VerdictCode>(lane_.verdict.value_or(-1));
     if (code == VerdictCode::kOwnership || code == VerdictCode::kNoChanges) return "but see below";
@@ -140,7 +140,7 @@ class CommitGate {
                 "), so it cannot land by itself; a later lane's commit can --accept its files");
   }
 
-  Finding plan_allows() {
+  Observation plan_allows() {
     const auto most = task_.policy.commits;
     if (past_.commits < most) return most == 1 ? "" : concat("commit ", past_.commits + 1, " of ", most);
     return fail(lane_.name, " was committed as ", abbreviated(past_.last_commit), ", and its plan allows ",
@@ -148,7 +148,7 @@ class CommitGate {
                 "; start a new lane, or plan for more with \"commits\" in the policy");
   }
 
-  Finding same_diff() {
+  Observation same_diff() {
     auto reach = reach_of(task_);
     const auto& worktree = baseline().repository().worktree;
     reach.is_untouched = [this, worktree](const std::string& path) {
@@ -163,19 +163,19 @@ class CommitGate {
     return count_of(content_.changed.size(), "path");
   }
 
-  Finding all_owned() {
+  Observation all_owned() {
     const std::vector<evidence::Glob> globs(lane_.owned.begin(), lane_.owned.end());
     Strings unowned;
     std::ranges::copy_if(content_.paths, std::back_inserter(unowned), [&](const std::string& path) {
       return std::ranges::none_of(globs, [&](const evidence::Glob& glob) { return glob.matches(path); });
     });
     if (unowned.empty())
-      return lane_.verdict == static_cast<int>(VerdictCode::kOwnership) ? fail(lane_.note) : Finding("");
+      return lane_.verdict == static_cast<int>(VerdictCode::kOwnership) ? fail(lane_.note) : Observation("");
     return fail(lane_.name, " does not own ", some_of(unowned), "; to allow it, run `lane amend ", lane_.name,
                 " --own ", shell_quote(evidence::glob_for(unowned.front())), '`');
   }
 
-  Finding nothing_rides_along() {
+  Observation nothing_rides_along() {
     const auto head = baseline().head();
     const auto dirty =
         TRY(paths_between(git(), head, TRY(tree_with(git(), head, content_.before, content_.paths))));
@@ -213,7 +213,7 @@ class CommitGate {
     return Target{own_branch(), tip.empty() ? baseline().head() : tip, tip, false};
   }
 
-  Finding branch_can_take_it() {
+  Observation branch_can_take_it() {
     const auto& target = candidate_.target = TRY(find_target());
     const auto tree = TRY(tree_with(git(), target.parent, content_.after, content_.paths));
     const auto committed = TRY(paths_between(git(), target.parent, tree));
@@ -232,13 +232,13 @@ class CommitGate {
     return target.ref;
   }
 
-  Finding nothing_prohibited() {
+  Observation nothing_prohibited() {
     return check_artifacts(
         git(), content_,
         {candidate_.target.parent, candidate_.tree, task_.policy.redact, statements_.allowed});
   }
 
-  Finding nothing_pending() {
+  Observation nothing_pending() {
     const auto pending = TRY(registry::pending_for(registry_, lane_));
     if (pending.empty()) return "";
     const auto& first = pending.front();
@@ -246,7 +246,7 @@ class CommitGate {
                 to_text(first.kind), ' ', shell_quote(first.subject), "`, with --deny to refuse");
   }
 
-  Finding tests_pass() {
+  Observation tests_pass() {
     const auto& tests = task_.policy.tests;
     if (tests.empty()) return "it names none";
     TRY(run_trial(registry_, git(), task_, {candidate_.tree, candidate_.target.parent, tests}));

@@ -70,7 +70,7 @@ class IntegrationGate {
   }
 
  private:
-  Finding all_included() {
+  Observation all_included() {
     for (const auto& [task, commits] : members_) {
       if (commits.empty())
         return fail(task.name, " has no commit; make it with `lane commit ", task.name, '`');
@@ -85,7 +85,7 @@ class IntegrationGate {
   }
 
   // A command that several lanes declare runs once, under the policy of the first.
-  Finding run_declared(Diff diff, const std::function<Strings(const policy::Policy&)>& declared) {
+  Observation run_declared(Diff diff, const std::function<Strings(const policy::Policy&)>& declared) {
     std::set<std::string> seen;
     for (const auto& [task, commits] : members_) {
       Strings commands;
@@ -104,7 +104,7 @@ class IntegrationGate {
     return seen.empty() ? "none declared" : count_of(seen.size(), "command") + " in a fresh lane";
   }
 
-  Finding docs_updated() {
+  Observation docs_updated() {
     Strings globs, bases{"merge-base", "--octopus", commit_};
     bool from_nothing = false;
     for (const auto& [task, commits] : members_) {
@@ -122,7 +122,7 @@ class IntegrationGate {
                 " has changed; update the docs, or add --docs-not-needed REASON");
   }
 
-  Finding rollback_stated() {
+  Observation rollback_stated() {
     if (!trim(proposal_.rollback).empty()) return proposal_.rollback;
     for (const auto& [task, commits] : members_) {
       if (task.policy.consequential || !consequential_keys(task.policy).empty()) {
@@ -134,7 +134,7 @@ class IntegrationGate {
   }
 
   // A record that does not name the commit could be of any other.
-  Finding verified() {
+  Observation verified() {
     const auto& file = proposal_.verification;
     if (file.empty())
       return fail("there is none; give one that names ", abbreviated(commit_), ", with --verification FILE");

@@ -165,9 +165,9 @@ class Relay {
       case FrameType::kSuspended:
         if (streams_.terminal().is_raw()) suspend();
         return {};
-      case FrameType::kWish:
-        if (frame.number > static_cast<std::uint32_t>(TerminalWish::kKeysAndCursor)) break;
-        streams_.terminal().follow(static_cast<TerminalWish>(frame.number));
+      case FrameType::kNeed:
+        if (frame.number > static_cast<std::uint32_t>(TerminalNeed::kKeysAndCursor)) break;
+        streams_.terminal().follow(static_cast<TerminalNeed>(frame.number));
         return {};
       case FrameType::kOutcome:
         if (frame.number >> 8 > static_cast<std::uint32_t>(wire::kLastEnding)) break;

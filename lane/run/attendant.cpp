@@ -26,16 +26,16 @@ broker::Decision for_broker(registry::Decision decision) {
 void Attendant::refusal(std::string_view line) {
   const auto refusal = line.size() <= wire::kLongestRefusal ? wire::decode_refusal(line) : fail("too long");
   Json event{{"type", "git_refusal"}};
-  const auto failing_before = sightings_.tally.changes;
+  const auto failing_before = attempts_.tally.changes;
   if (refusal) {
-    sightings_.add_refusal(*refusal);
+    attempts_.add_refusal(*refusal);
     event.update(run::encode(*refusal));
   } else {
-    sightings_.tally.add_malformed();
+    attempts_.tally.add_malformed();
     event["malformed"] = true;
   }
   // A follow-up reads these back, so no flood of other events may crowd them out.
-  if (sightings_.tally.changes != failing_before && failing_before < Sightings::kMostListed) {
+  if (attempts_.tally.changes != failing_before && failing_before < Attempts::kMostListed) {
     return keep_first_fault(record_.audit(std::move(event)));
   }
   note_from_lane(std::move(event));
@@ -72,11 +72,11 @@ Result<> Attendant::settle_requests(HostStreams& streams) {
 void Attendant::on_broker_event(Json event) {
   const std::string type = event.value("type", "");
   if (type == "dropped") {
-    sightings_.unrecorded += event.value("count", std::uint64_t{0});
+    attempts_.unrecorded += event.value("count", std::uint64_t{0});
     return;
   }
   if (type == "connection" && !event.value("allowed", false) && event.contains("to")) {
-    sightings_.add_denial(event.value("to", ""), event.value("needs", ""));
+    attempts_.add_denial(event.value("to", ""), event.value("needs", ""));
   } else if (type == "approval_request") {
     const auto effect =
         concat("run `", shell_join(event.value("command", Strings{})), "` with the key ",
@@ -99,7 +99,7 @@ void Attendant::on_broker_event(Json event) {
 
 void Attendant::note_from_lane(Json event) {
   if (events_ >= kMostEvents) {
-    ++sightings_.unrecorded;
+    ++attempts_.unrecorded;
     return;
   }
   event_bytes_ += to_json_text(event).size();
@@ -109,8 +109,8 @@ void Attendant::note_from_lane(Json event) {
 
 Result<> Attendant::finish() {
   for (auto& event : broker_.close()) on_broker_event(std::move(event));
-  if (sightings_.unrecorded > 0)
-    keep_first_fault(record_.audit({{"type", "dropped"}, {"count", sightings_.unrecorded}}));
+  if (attempts_.unrecorded > 0)
+    keep_first_fault(record_.audit({{"type", "dropped"}, {"count", attempts_.unrecorded}}));
   keep_first_fault(record_.output().finish());
   return health_;
 }

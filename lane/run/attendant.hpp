@@ -4,8 +4,8 @@
 #include "broker/broker.hpp"
 #include "lane/record/record.hpp"
 #include "lane/relay/relay.hpp"
+#include "lane/run/attempts.hpp"
 #include "lane/run/requests.hpp"
-#include "lane/run/sightings.hpp"
 
 namespace lanekeep::run {
 
@@ -17,12 +17,12 @@ class Attendant final : public Observer {
 
   using OnReady = std::function<Result<>(const wire::Contract&)>;
 
-  Attendant(record::Record& record, broker::Broker& broker, Requests requests, Sightings& sightings,
+  Attendant(record::Record& record, broker::Broker& broker, Requests requests, Attempts& attempts,
             OnReady on_ready)
       : record_(record),
         broker_(broker),
         requests_(std::move(requests)),
-        sightings_(sightings),
+        attempts_(attempts),
         on_ready_(std::move(on_ready)) {}
 
   Result<> ready(const wire::Contract& contract) override { return on_ready_(contract); }
@@ -46,7 +46,7 @@ class Attendant final : public Observer {
   record::Record& record_;
   broker::Broker& broker_;
   Requests requests_;
-  Sightings& sightings_;
+  Attempts& attempts_;
   OnReady on_ready_;
   std::array<std::uint64_t, 2> key_uses_{};  // Brokered, and on demand.
   std::uint64_t events_ = 0;

@@ -13,10 +13,10 @@
 namespace lanekeep::run {
 
 Result<> store_patch(record::Record& record, const evidence::Baseline& baseline, const std::string& root,
-                     Report& report) {
-  auto stored = record.write_patch(baseline, report.findings.changes, root);
+                     RunResult& result) {
+  auto stored = record.write_patch(baseline, result.findings.changes, root);
   if (stored || stored.error().code != EFBIG) return stored;
-  report.verdict.notes.push_back(report.findings.notes.emplace_back("WARNING: " + stored.error().message));
+  result.verdict.notes.push_back(result.findings.notes.emplace_back("WARNING: " + stored.error().message));
   return {};
 }
 
@@ -31,19 +31,19 @@ Result<bool> is_as_recorded(const registry::Registry& registry, const registry::
   return TRY(sha256_of_file(now)) == sha256_of_file(lane.run_folder + record::kPatchFile).value_or("");
 }
 
-Result<std::string> conclude(registry::Lane& lane, record::Record& record, const Report& report,
+Result<std::string> conclude(registry::Lane& lane, record::Record& record, const RunResult& result,
                              const Json& facts) {
   constexpr std::size_t kMostShown = 20;
-  lane.state = final_state(report);
+  lane.state = final_state(result);
   lane.ended = timestamp();
-  lane.verdict = static_cast<int>(report.verdict.code);
-  lane.note = record.redact(report.verdict.summary.substr(0, 1000));
+  lane.verdict = static_cast<int>(result.verdict.code);
+  lane.note = record.redact(result.verdict.summary.substr(0, 1000));
 
   Json manifest{
       {"version", record::kManifestVersion}, {"lanekeep", version()},   {"lane", lane.name},
       {"state", to_text(lane.state)},        {"started", lane.started}, {"ended", lane.ended},
       {"worktree", lane.worktree},           {"owned", lane.owned},     {"run_dir", lane.run_folder}};
-  manifest.update(encode(report));
+  manifest.update(encode(result));
   manifest.update(facts, /*merge_objects=*/true);
   // Paths stay exact, as in the patch: they say what was checked.
   for (const auto* key : {"command", "refusals", "denied", "faults"}) record.redact_all(manifest[key]);
@@ -53,8 +53,8 @@ Result<std::string> conclude(registry::Lane& lane, record::Record& record, const
     stored = record.audit({{"type", "verdict"},
                            {"code", *lane.verdict},
                            {"summary", lane.note},
-                           {"changes", report.findings.changes.size()},
-                           {"exit", exit_status(report)}});
+                           {"changes", result.findings.changes.size()},
+                           {"exit", exit_status(result)}});
   }
   // The verdict is worth saying even where the disk would not take it.
   say_all(TRY(closing_lines(lane, manifest, kMostShown)));

@@ -2,23 +2,23 @@
 #pragma once
 
 #include "lane/record/record.hpp"
-#include "lane/run/report.hpp"
+#include "lane/run/run_result.hpp"
 
 namespace lanekeep::run {
 
-// Stores the patch for the report's changes, whose new content is under `root`. A file that no patch can
-// carry is a warning in the report.
+// Stores the patch for the result's changes, whose new content is under `root`. A file that no patch can
+// carry is a warning in the result.
 Result<> store_patch(record::Record& record, const evidence::Baseline& baseline, const std::string& root,
-                     Report& report);
+                     RunResult& result);
 
 // Whether `changes`, with their new content under `root`, still make the lane's recorded patch.
 Result<bool> is_as_recorded(const registry::Registry& registry, const registry::Lane& lane,
                             const evidence::Baseline& baseline, const std::vector<evidence::Change>& changes,
                             const std::string& root);
 
-// Gives the lane the report's verdict, and stores and says it. `facts` has the manifest's other fields.
+// Gives the lane the result's verdict, and stores and says it. `facts` has the manifest's other fields.
 // Returns the manifest.
-Result<std::string> conclude(registry::Lane& lane, record::Record& record, const Report& report,
+Result<std::string> conclude(registry::Lane& lane, record::Record& record, const RunResult& result,
                              const nlohmann::ordered_json& facts);
 
 }  // namespace lanekeep::run

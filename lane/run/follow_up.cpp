@@ -8,7 +8,7 @@
 #include "evidence/baseline.hpp"
 #include "lane/run/conclusion.hpp"
 #include "lane/run/stored_task.hpp"
-#include "lane/workspace/transfer/left.hpp"
+#include "lane/workspace/transfer/end_state.hpp"
 
 namespace lanekeep::run {
 namespace {
@@ -39,7 +39,7 @@ Result<> check_tree_since(registry::Registry& registry, FollowUp& earlier, Other
   if (edits == OthersEdits::kAdopt) return {};
 
   if (lane.verdict) {
-    if (const auto left = transfer::Left::load(registry.folder_of(lane.name))) {
+    if (const auto left = transfer::EndState::load(registry.folder_of(lane.name))) {
       std::ranges::set_difference(findings.side_effects, left->side_effects,
                                   std::back_inserter(earlier.task.side_effects_before));
     }

@@ -8,7 +8,7 @@
 #include "lane/record/history.hpp"
 #include "lane/run/conclusion.hpp"
 #include "lane/run/stored_task.hpp"
-#include "lane/workspace/transfer/left.hpp"
+#include "lane/workspace/transfer/end_state.hpp"
 #include "lane/workspace/transfer/path_rules.hpp"
 #include "lane/workspace/transfer/transfer.hpp"
 
@@ -20,11 +20,11 @@ namespace {
 struct Hearing {
   registry::Lane& lane;
   record::Record& record;
-  Report report;
+  RunResult result;
   evidence::LaneKind kind;
 
   void judge() {
-    report.verdict = evidence::judge(report.findings, report.sightings.tally, {kind, lane.owned});
+    result.verdict = evidence::judge(result.findings, result.attempts.tally, {kind, lane.owned});
   }
 };
 
@@ -35,18 +35,18 @@ Result<Ended> hear(registry::Registry& registry, registry::Lane& lane, const Mot
   auto facts = TRY(record::read_manifest(lane));
   auto record = TRY(record::Record::open(registry, lane, {.patterns = task.policy.redact}));
   Hearing hearing{lane, record, TRY(recorded_run(facts)), task.kind};
-  hearing.report.sightings = TRY(earlier_sightings(lane));
+  hearing.result.attempts = TRY(earlier_attempts(lane));
   TRY(motion(hearing));
   hearing.judge();
 
   // What the new manifest does not say for itself stays as it was.
-  const auto renewed = encode(hearing.report);
+  const auto renewed = encode(hearing.result);
   for (const auto& [key, value] : renewed.get_ref<const Json::object_t&>()) {
     if (key != "command") facts.erase(key);
   }
   for (const auto* key : {"version", "lanekeep", "state", "ended", "owned"}) facts.erase(key);
-  auto manifest = TRY(conclude(lane, record, hearing.report, facts));
-  return Ended{exit_status(hearing.report), std::move(manifest)};
+  auto manifest = TRY(conclude(lane, record, hearing.result, facts));
+  return Ended{exit_status(hearing.result), std::move(manifest)};
 }
 
 // Holds the lane's lease and its paths meanwhile, and puts the lane back as it was on a failure.
@@ -67,19 +67,19 @@ Result<Ended> reopen(registry::Registry& registry, const registry::Lane& lane, c
 }
 
 Result<Json> waive_refusals(Hearing& hearing) {
-  auto& report = hearing.report;
+  auto& result = hearing.result;
   const auto& name = hearing.lane.name;
-  if (!report.findings.git_reasons.empty()) {
-    return fail("git is not untouched (", report.findings.git_reasons.front(), "), so the refusals of ", name,
+  if (!result.findings.git_reasons.empty()) {
+    return fail("git is not untouched (", result.findings.git_reasons.front(), "), so the refusals of ", name,
                 " cannot be waived; see `lane show ", name, '`');
   }
-  const auto tally = report.sightings.tally;
+  const auto tally = result.attempts.tally;
   if (tally.changes == 0) return fail("no refusal counts against ", name, ", so there is none to waive");
-  report.sightings.waive();
+  result.attempts.waive();
   hearing.judge();
-  if (!report.verdict.unowned.empty()) {
+  if (!result.verdict.unowned.empty()) {
     return fail("refusals are not all that failed ", name, ": it does not own ",
-                transfer::some_of(report.verdict.unowned), "; add --own too, or run `lane undo ", name,
+                transfer::some_of(result.verdict.unowned), "; add --own too, or run `lane undo ", name,
                 " --unowned` first");
   }
   return Json{{"type", "waiver"}, {"count", tally.changes}, {"subcommands", tally.subcommands}};
@@ -100,7 +100,7 @@ Result<bool> is_still_there(const registry::Registry& registry, const registry::
 // The new patch is cut from the old, since the operator may have worked on in the files that remain.
 Result<> strike_out_unowned(Hearing& hearing) {
   std::vector<evidence::Change> struck;
-  std::erase_if(hearing.report.findings.changes, [&](const evidence::Change& change) {
+  std::erase_if(hearing.result.findings.changes, [&](const evidence::Change& change) {
     if (transfer::owns_both(hearing.lane.owned, change.path, change.old_path)) return false;
     struck.push_back(change);
     return true;
@@ -128,7 +128,7 @@ Result<Ended> amend(registry::Registry& registry, const registry::Lane& lane, co
     return fail(lane.name, " is a read-only lane, which owns nothing; start a new lane with --own");
   }
   return reopen(registry, lane, amendment.more_owned, conflict, [&](Hearing& hearing) -> Result<> {
-    if (!TRY(is_still_there(registry, lane, hearing.report.findings.changes))) {
+    if (!TRY(is_still_there(registry, lane, hearing.result.findings.changes))) {
       return fail("the work tree has changed since ", lane.name, " was judged; `lane resume ", lane.name,
                   " --adopt -- true` judges it as it is now");
     }

@@ -16,7 +16,7 @@
 #include "lane/run/step.hpp"
 #include "lane/run/stored_task.hpp"
 #include "lane/run/summary.hpp"
-#include "lane/workspace/transfer/left.hpp"
+#include "lane/workspace/transfer/end_state.hpp"
 #include "lane/workspace/transfer/transfer.hpp"
 
 namespace lanekeep::run {
@@ -46,31 +46,31 @@ class Run {
     TRY(store_task(registry_, lane_.name, task_));
     // An apply that was cut short must not become part of the baseline.
     TRY(transfer::recover(transfer::journal_for(registry_.state_folder(), lane_.worktree)));
-    if (goes_on()) report_.sightings = TRY(earlier_sightings(lane_));
+    if (goes_on()) result_.attempts = TRY(earlier_attempts(lane_));
 
     auto baseline = TRY(goes_on() ? evidence::Baseline::load(folder_ + "/baseline") : take_baseline());
     const BorrowedCaches caches(registry_.state_folder(), task_, folder_ + "/home");
     const auto site = TRY(open_site(step.plan(), baseline));  // Closes itself on every path out.
     TRY(set_up(setup, *site, baseline, record));
 
-    TRY(step.run(*site, record, Requests(registry_, lane_.name, consequential_keys(task_.policy)), report_,
+    TRY(step.run(*site, record, Requests(registry_, lane_.name, consequential_keys(task_.policy)), result_,
                  [&] { return announce(record); }));
-    if (report_.outcome && report_.outcome->ending == wire::Ending::kNotStarted) {
+    if (result_.outcome && result_.outcome->ending == wire::Ending::kNotStarted) {
       started_ = false;
-      console::say(report_.outcome->reason, console::Tone::kBad);
-      return Ended{report_.outcome->status};
+      console::say(result_.outcome->reason, console::Tone::kBad);
+      return Ended{result_.outcome->status};
     }
     judge(*site, baseline, record);
     note(site->close());
-    if (lane_.place == Place::kInPlace && !report_.findings.changes.empty()) {
+    if (lane_.place == Place::kInPlace && !result_.findings.changes.empty()) {
       note(registry_.supersede_before(lane_));
     }
 
     Json facts{
         {"provider", provider_.name()}, {"head", baseline.head()}, {"command", {{"argv", task_.command}}}};
     site->describe(facts);
-    auto manifest = TRY(conclude(lane_, record, report_, facts));
-    return Ended{exit_status(report_), std::move(manifest)};
+    auto manifest = TRY(conclude(lane_, record, result_, facts));
+    return Ended{exit_status(result_), std::move(manifest)};
   }
 
   [[nodiscard]] bool has_started() const { return started_; }
@@ -110,12 +110,12 @@ class Run {
                   record::Record& record) {
     for (std::size_t i = 0; i < steps.size(); ++i) {
       const auto& line = task_.policy.setup[i];
-      Report report;
-      TRY(steps[i].run(site, record, Requests(registry_, lane_.name, {}), report, [&] {
+      RunResult result;
+      TRY(steps[i].run(site, record, Requests(registry_, lane_.name, {}), result, [&] {
         console::say("setup: " + line);
         return record.audit({{"type", "setup"}, {"command", line}});
       }));
-      TRY(setup_went_well(line, report));
+      TRY(setup_went_well(line, result));
     }
     if (steps.empty()) return {};
     const auto changed = TRY(site.settle());
@@ -130,12 +130,12 @@ class Run {
     return {};
   }
 
-  static Result<> setup_went_well(const std::string& line, const Report& report) {
-    if (!report.faults.empty()) return fail("setup `", line, "` failed: ", report.faults.front());
-    if (report.outcome->status == 0) return {};
+  static Result<> setup_went_well(const std::string& line, const RunResult& result) {
+    if (!result.faults.empty()) return fail("setup `", line, "` failed: ", result.faults.front());
+    if (result.outcome->status == 0) return {};
     Strings denied;
-    for (const auto& [to, denial] : report.sightings.denied) denied.push_back(to);
-    return fail("setup `", line, "` exited ", report.outcome->status, ", so the command was not run",
+    for (const auto& [to, denial] : result.attempts.denied) denied.push_back(to);
+    return fail("setup `", line, "` exited ", result.outcome->status, ", so the command was not run",
                 denied.empty()
                     ? ""
                     : concat("; it was denied ", join(denied, ", "), ": see setup.network in the policy"));
@@ -148,21 +148,19 @@ class Run {
                       {"command", task_.command},
                       {"owned", lane_.owned},
                       {"baseline", goes_on() ? "kept" : "new"},
-                      {"contract", encode(report_.contract)}}));
+                      {"contract", encode(result_.contract)}}));
     for (const auto& approval : task_.approvals) TRY(record.audit(record::event_for(approval)));
-    say_all(opening_lines(lane_, report_.contract));
+    say_all(opening_lines(lane_, result_.contract));
     started_ = true;
     return {};
   }
 
   // Undo has to tell what the lane left from what is done there later.
   void keep_for_undo(const evidence::Findings& findings, record::Record& record) const {
-    const auto kept =
-        transfer::Left::in_worktree(findings, lane_.worktree).and_then([&](const transfer::Left& left) {
-          return left.save(folder_);
-        });
+    const auto kept = transfer::EndState::in_worktree(findings, lane_.worktree)
+                          .and_then([&](const transfer::EndState& left) { return left.save(folder_); });
     if (kept) return;
-    transfer::Left::discard(folder_);
+    transfer::EndState::discard(folder_);
     if (kept.error().code == ENOSPC || kept.error().code == EDQUOT)
       return record.mark_incomplete(kept.error());
     console::say("this lane cannot be undone: " + kept.error().message, console::Tone::kWarning);
@@ -172,22 +170,22 @@ class Run {
     auto collected = site.collect();
     if (!collected) {
       const auto& why = collected.error().message;
-      report_.verdict = {.code = evidence::VerdictCode::kError, .summary = "ERROR: " + why, .reasons = {why}};
+      result_.verdict = {.code = evidence::VerdictCode::kError, .summary = "ERROR: " + why, .reasons = {why}};
       return;
     }
     std::erase_if(collected->findings.side_effects, [&](const evidence::SideEffect& effect) {
       return std::ranges::binary_search(task_.side_effects_before, effect);
     });
     if (lane_.place != Place::kVm) keep_for_undo(collected->findings, record);
-    report_.findings = std::move(collected->findings);
-    for (const auto& move : task_.git_moves_before) std::erase(report_.findings.git_reasons, move);
-    if (report_.sightings.moved_git) report_.findings.git_reasons.emplace_back("the git folder was moved");
-    report_.verdict = evidence::judge(report_.findings, report_.sightings.tally, {task_.kind, lane_.owned});
-    note(store_patch(record, baseline, collected->root, report_));
+    result_.findings = std::move(collected->findings);
+    for (const auto& move : task_.git_moves_before) std::erase(result_.findings.git_reasons, move);
+    if (result_.attempts.moved_git) result_.findings.git_reasons.emplace_back("the git folder was moved");
+    result_.verdict = evidence::judge(result_.findings, result_.attempts.tally, {task_.kind, lane_.owned});
+    note(store_patch(record, baseline, collected->root, result_));
   }
 
   void note(const Result<>& step) {
-    if (!step) report_.faults.push_back(step.error().message);
+    if (!step) result_.faults.push_back(step.error().message);
   }
 
   registry::Registry& registry_;
@@ -196,7 +194,7 @@ class Run {
   const Task& task_;
   provider::Provider& provider_;
   std::string folder_;
-  Report report_;
+  RunResult result_;
   bool started_ = false;
 };
 

@@ -39,31 +39,31 @@ Result<Step> Step::prepare(const registry::Registry& registry, const registry::L
   return step;
 }
 
-Result<> Step::run(provider::Site& site, record::Record& record, Requests requests, Report& report,
+Result<> Step::run(provider::Site& site, record::Record& record, Requests requests, RunResult& result,
                    const std::function<Result<>()>& on_ready) {
   bool started = false;
-  Attendant attendant(record, *broker_, std::move(requests), report.sightings,
+  Attendant attendant(record, *broker_, std::move(requests), result.attempts,
                       [&](const wire::Contract& contract) {
-                        report.contract = site.contract();
-                        report.contract.insert(report.contract.end(), contract.begin(), contract.end());
+                        result.contract = site.contract();
+                        result.contract.insert(result.contract.end(), contract.begin(), contract.end());
                         auto ready = on_ready();
                         started = ready.has_value();
                         return ready;
                       });
   const auto outcome = relay(TRY(site.start_supervisor()), site.adapt(plan_), attendant, streams_);
   if (outcome) {
-    report.outcome = *outcome;
+    result.outcome = *outcome;
   } else if (started) {
-    report.faults.push_back(site.explain(outcome.error()).message);
+    result.faults.push_back(site.explain(outcome.error()).message);
   } else {
     return tl::unexpected(site.explain(outcome.error()));
   }
   if (outcome && outcome->ending == wire::Ending::kGitMoved) {
-    report.sightings.moved_git = true;
+    result.attempts.moved_git = true;
     const auto recorded = record.audit({{"type", "git_moved"}, {"reason", outcome->reason}});
-    if (!recorded) report.faults.push_back(recorded.error().message);
+    if (!recorded) result.faults.push_back(recorded.error().message);
   }
-  if (const auto recorded = attendant.finish(); !recorded) report.faults.push_back(recorded.error().message);
+  if (const auto recorded = attendant.finish(); !recorded) result.faults.push_back(recorded.error().message);
   return {};
 }
 

@@ -1,8 +1,9 @@
 // One command of a lane, with a broker that ends when it does: a setup command, or the agent's.
 #pragma once
 
+#include "lane/machine/machine.hpp"
 #include "lane/run/attendant.hpp"
-#include "lane/run/report.hpp"
+#include "lane/run/run_result.hpp"
 #include "lane/run/task.hpp"
 
 namespace lanekeep::run {
@@ -16,9 +17,9 @@ class Step {
   [[nodiscard]] const wire::Plan& plan() const { return plan_; }
   [[nodiscard]] const envscrub::RedactionRules& redaction() const { return redaction_; }
 
-  // Adds the contract, the outcome, the sightings and any fault to `report`. `on_ready` is called once the
+  // Adds the contract, the outcome, the attempts and any fault to `result`. `on_ready` is called once the
   // contract is in it. Fails only if the command was not let run.
-  Result<> run(provider::Site& site, record::Record& record, Requests requests, Report& report,
+  Result<> run(provider::Site& site, record::Record& record, Requests requests, RunResult& result,
                const std::function<Result<>()>& on_ready);
 
  private:

@@ -84,7 +84,7 @@ TEST_F(Launch, BindsAreReadOnlyAndTheirSocketsWork) {
   sockaddr_un address{.sun_family = AF_UNIX};
   (space.root() + "/kit/inbox").copy(address.sun_path, sizeof address.sun_path - 1);
   ASSERT_EQ(::bind(inbox.get(), reinterpret_cast<sockaddr*>(&address), sizeof address), 0);
-  request.binds = {{space.root() + "/kit", wire::kKitFolder},
+  request.binds = {{space.root() + "/kit", wire::kToolsFolder},
                    {space.root() + "/kit/bin/git", "/usr/bin/git"}};
   request.path_first = {"/lane/kit/bin"};
   const auto send = python(

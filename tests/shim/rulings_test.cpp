@@ -213,7 +213,7 @@ TEST(Settings, OnlyARefusalForWhatTheShimCannotTellCountsAsAnIntentToRead) {
   }
 }
 
-TEST(Slips, AreRefusedWithTheLikelyMeaningAndCountAsReadsOnlyIfThatIsOne) {
+TEST(Typos, AreRefusedWithTheLikelyMeaningAndCountAsReadsOnlyIfThatIsOne) {
   for (const auto* line : {"stauts", "DIFF", "dif HEAD", "lgo -1", "brnach --list"}) {
     EXPECT_FALSE(decided(line).allowed) << line;
     EXPECT_TRUE(decided(line).ruling.read_intent) << line;

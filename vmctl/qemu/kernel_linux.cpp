@@ -46,7 +46,7 @@ Hypervisor host_hypervisor() { return {"kvm", "KVM", "cannot open /dev/kvm"}; }
 
 bool can_use_hypervisor() { return ::access("/dev/kvm", R_OK | W_OK) == 0 && open_file("/dev/kvm", O_RDWR); }
 
-provider::Finding check_hypervisor() {
+provider::Diagnosis check_hypervisor() {
   using provider::Grade;
   if (::geteuid() == 0 && path_exists("/dev/kvm")) {
     return {"kvm", Grade::kNote,

@@ -1,4 +1,4 @@
-// A VM's own folder, which holds all that there is of it outside the registry.
+// A VM's own folder, which holds all that there is of it outside the ledger.
 #pragma once
 
 #include <string>

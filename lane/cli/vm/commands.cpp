@@ -52,26 +52,26 @@ Result<int> create_vm(const Arguments& arguments) {
   const auto blueprint = TRY(fleet.blueprint(arguments.get("--image"), settings.size,
                                              {.containers = arguments.has("--containers")}));
   TRY(interruption::watch());
-  const auto record = TRY(fleet.acquire(blueprint, task)).record;
-  vm::remark_on(record, blueprint.image);
-  const auto text = arguments.has("--json") ? to_json_text(summary(record), 2) : record.name;
+  const auto entry = TRY(fleet.acquire(blueprint, task)).entry;
+  vm::remark_on(entry, blueprint.image);
+  const auto text = arguments.has("--json") ? to_json_text(summary(entry), 2) : entry.name;
   if (write_all(STDOUT_FILENO, text + '\n')) return 0;
-  TRY(fleet.close(record.name));
+  TRY(fleet.close(entry.name));
   return fail("nothing is reading the new VM's name, so it was closed");
 }
 
 Result<int> copy_files(const Arguments& arguments, bool inward) {
   const auto fleet = TRY(vm::Fleet::open());
   const auto limit = TRY(settings_in(arguments, fleet)).copy_out;
-  const auto record = TRY(fleet.find_running(arguments.get("NAME")));
+  const auto entry = TRY(fleet.find_running(arguments.get("NAME")));
   const auto user = arguments.has("--root") ? vm::GuestUser::kRoot : vm::GuestUser::kAgent;
   const auto source = arguments.get("SOURCE");
   const auto destination = arguments.get("DESTINATION");
   if (source.empty() || destination.empty()) return fail("a path is empty; name a source and a destination");
   TRY(interruption::watch());
-  const auto copied = TRY(inward ? vm::copy_in(record, user, source, destination)
-                                 : vm::copy_out(record, user, source, destination, limit));
-  report(arguments, {{"name", record.name},
+  const auto copied = TRY(inward ? vm::copy_in(entry, user, source, destination)
+                                 : vm::copy_out(entry, user, source, destination, limit));
+  report(arguments, {{"name", entry.name},
                      {"destination", copied.destination},
                      {"files", copied.files},
                      {"bytes", copied.bytes}});
@@ -93,14 +93,14 @@ Result<int> list_vms(const Arguments& arguments) {
   const auto entries = TRY(TRY(vm::Fleet::open()).list());
   auto json = Json::array();
   std::vector<Strings> rows{{"NAME", "STATE", "LANE", "IMAGE", "SIZE", "ENDS"}};
-  for (const auto& record : entries.records) {
-    json.push_back(summary(record));
-    if (!vm::reason_to_reap(record).empty()) json.back()["state"] = "ended";
-    rows.push_back({record.name, json.back()["state"], record.lane.empty() ? "-" : record.lane, record.image,
-                    describe(record.size), json.back()["ends"]});
+  for (const auto& entry : entries.sound) {
+    json.push_back(summary(entry));
+    if (!vm::reason_to_reap(entry).empty()) json.back()["state"] = "ended";
+    rows.push_back({entry.name, json.back()["state"], entry.lane.empty() ? "-" : entry.lane, entry.image,
+                    describe(entry.size), json.back()["ends"]});
   }
   report(arguments, json);
-  if (!arguments.has("--json") && !entries.records.empty()) print(format_table(rows));
+  if (!arguments.has("--json") && !entries.sound.empty()) print(format_table(rows));
   return status_after(entries.damaged);
 }
 
@@ -134,9 +134,9 @@ Result<int> warm_vms(const Arguments& arguments) {
   }
 
   auto warm = Json::array();
-  for (const auto& record : TRY(fleet.await_pool())) {
-    if (warm.empty()) vm::remark_on(record, image);
-    warm.push_back(summary(record));
+  for (const auto& entry : TRY(fleet.await_pool())) {
+    if (warm.empty()) vm::remark_on(entry, image);
+    warm.push_back(summary(entry));
   }
   report(arguments, warm);
   console::say(concat(count_of(warm.size(), "VM"), " warm",

@@ -7,7 +7,7 @@
 #include "lane/cli/vm/exec_events.hpp"
 #include "lane/cli/vm/exec_plan.hpp"
 #include "lane/relay/relay.hpp"
-#include "lane/run/sightings.hpp"
+#include "lane/run/attempts.hpp"
 #include "vmctl/fleet.hpp"
 #include "vmctl/git_pin.hpp"
 #include "vmctl/guest.hpp"
@@ -29,7 +29,7 @@ class ExecObserver final : public run::Observer {
   void refusal(std::string_view line) override {
     if (printer_ == nullptr) return;
     const auto call = line.size() <= wire::kLongestRefusal ? wire::decode_refusal(line) : fail("too long");
-    EventPrinter::sighting("git_refusal", call ? run::encode(*call) : Json{{"malformed", true}});
+    EventPrinter::attempt("git_refusal", call ? run::encode(*call) : Json{{"malformed", true}});
   }
 
   void connection(UniqueFd socket, std::uint16_t port) override {
@@ -41,7 +41,7 @@ class ExecObserver final : public run::Observer {
 
   void finish() {
     if (broker_ != nullptr) tell(broker_->close());
-    for (const auto& [to, denial] : sightings_.denied) console::say("denied " + to, console::Tone::kWarning);
+    for (const auto& [to, denial] : attempts_.denied) console::say("denied " + to, console::Tone::kWarning);
   }
 
  private:
@@ -50,9 +50,9 @@ class ExecObserver final : public run::Observer {
       const std::string type = event.value("type", "");
       event.erase("type");
       if (printer_ != nullptr) {
-        EventPrinter::sighting(type, event);
+        EventPrinter::attempt(type, event);
       } else if (type == "connection" && !event.value("allowed", false) && event.contains("to")) {
-        sightings_.add_denial(event.value("to", ""), "");
+        attempts_.add_denial(event.value("to", ""), "");
       } else if (type == "broker_stopped") {
         console::say("the broker stopped: " + event.value("reason", ""), console::Tone::kWarning);
       }
@@ -61,22 +61,22 @@ class ExecObserver final : public run::Observer {
 
   broker::Broker* broker_;
   EventPrinter* printer_;
-  run::Sightings sightings_;
+  run::Attempts attempts_;
 };
 
 Result<wire::Outcome> execute(const cli::Arguments& arguments, EventPrinter* printer,
                               const run::StreamChoice& streams) {
   auto exec = TRY(plan_exec(arguments));
-  const auto record = TRY(TRY(Fleet::open()).find_running(arguments.get("NAME")));
+  const auto entry = TRY(TRY(Fleet::open()).find_running(arguments.get("NAME")));
   std::optional<GitPin> pin;
-  if (exec.plan.containers) pin = TRY(GitPin::hold(record, exec.plan.worktree));
+  if (exec.plan.containers) pin = TRY(GitPin::hold(entry, exec.plan.worktree));
   auto supervisor =
-      TRY(start_supervisor(record, arguments.has("--root") ? GuestUser::kRoot : GuestUser::kAgent));
+      TRY(start_supervisor(entry, arguments.has("--root") ? GuestUser::kRoot : GuestUser::kAgent));
   ExecObserver observer(exec.broker.get(), printer);
   auto outcome = run::relay(std::move(supervisor), std::move(exec.plan), observer, streams);
   observer.finish();
   if (pin && outcome) TRY(pin->release());
-  return outcome.map_error([&](Error error) { return explained(record, std::move(error)); });
+  return outcome.map_error([&](Error error) { return explained(entry, std::move(error)); });
 }
 
 Result<int> exec_with_events(const cli::Arguments& arguments) {

@@ -4,7 +4,7 @@
 #include "common/sys/quote.hpp"
 #include "common/wire/frame.hpp"
 #include "common/wire/json.hpp"
-#include "lane/run/report.hpp"
+#include "lane/run/run_result.hpp"
 
 namespace lanekeep::vm {
 namespace {
@@ -19,7 +19,7 @@ void EventPrinter::output(std::uint32_t stream, std::string_view bytes) {
   send(stream, whole_characters(held));
 }
 
-void EventPrinter::sighting(const std::string& kind, const Json& fields) {
+void EventPrinter::attempt(const std::string& kind, const Json& fields) {
   Json event{{"event", kind}};
   event.update(fields);
   print_event(event);

@@ -13,7 +13,7 @@ class EventPrinter {
  public:
   void output(std::uint32_t stream, std::string_view bytes);
   // A git call that the shim refused, or an event of the broker's.
-  static void sighting(const std::string& kind, const nlohmann::ordered_json& fields);
+  static void attempt(const std::string& kind, const nlohmann::ordered_json& fields);
   // The rest of the output, then the last line.
   void finish(const Result<wire::Outcome>& outcome);
 

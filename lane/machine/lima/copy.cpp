@@ -111,13 +111,13 @@ Result<Copied> extract(int fd, const std::string& name, const std::string& folde
   return copied;
 }
 
-Result<Copied> copy_in(const Record& record, GuestUser user, const std::string& source,
+Result<Copied> copy_in(const Entry& entry, GuestUser user, const std::string& source,
                        const std::string& destination) {
   const auto real = TRY(real_path(source));
   const auto name = name_of(names_a_folder(source) ? real : source);
   Copied copied{in_guest(names_a_folder(destination) ? path_join(destination, name) : destination)};
   const auto& target = copied.destination;
-  TRY(exchange(record, user, {image::kGuestErrand, "receive", parent_of(target)}, [&](int fd) -> Result<> {
+  TRY(exchange(entry, user, {image::kRootHelper, "receive", parent_of(target)}, [&](int fd) -> Result<> {
     tar::Writer writer(fd);
     TRY(archive_tree(writer, real, name_of(target), copied));
     return writer.finish();
@@ -125,7 +125,7 @@ Result<Copied> copy_in(const Record& record, GuestUser user, const std::string& 
   return copied;
 }
 
-Result<Copied> copy_out(const Record& record, GuestUser user, const std::string& source,
+Result<Copied> copy_out(const Entry& entry, GuestUser user, const std::string& source,
                         const std::string& destination, std::uint64_t most_bytes) {
   const auto from = in_guest(source);
   const auto name = name_of(from);
@@ -134,7 +134,7 @@ Result<Copied> copy_out(const Record& record, GuestUser user, const std::string&
   TRY(make_folders(parent_of(target), 0777));
   const auto draft = TRY(TempFolder::make(parent_of(target) + "/.lane-copy-"));
   Copied copied;
-  TRY(exchange(record, user, {image::kGuestErrand, "send", parent_of(from), name}, [&](int fd) -> Result<> {
+  TRY(exchange(entry, user, {image::kRootHelper, "send", parent_of(from), name}, [&](int fd) -> Result<> {
     copied = TRY(extract(fd, name, draft.path(), most_bytes));
     // tar pads its archive, and fails if nobody reads that.
     (void)read_all(fd, 1 << 20);

@@ -13,11 +13,11 @@ struct Copied {
 
 // In both, `destination` is the copy's own path, or the folder to put it in if it ends in a slash.
 // A relative path in the guest is under /work.
-Result<Copied> copy_in(const Record& record, GuestUser user, const std::string& source,
+Result<Copied> copy_in(const Entry& entry, GuestUser user, const std::string& source,
                        const std::string& destination);
 
 // A file may replace a file; a folder replaces nothing. On failure, nothing is written.
-Result<Copied> copy_out(const Record& record, GuestUser user, const std::string& source,
+Result<Copied> copy_out(const Entry& entry, GuestUser user, const std::string& source,
                         const std::string& destination, std::uint64_t most_bytes);
 
 // Reads an untrusted archive whose entries are all `name` or below it into the empty folder `folder`.

@@ -51,8 +51,8 @@ class LimaSite final : public provider::Site {
       worktree_ = place;
       const auto scratch = TRY(TempFolder::make(lane_folder_ + "/bundle-"));
       copied = exchange(
-          vm_.record, GuestUser::kRoot,
-          {image::kGuestErrand, "unpack", place, kGuestTransferState, guest_home()},
+          vm_.entry, GuestUser::kRoot,
+          {image::kRootHelper, "unpack", place, kGuestTransferState, guest_home()},
           [&](int fd) { return transfer::write_bundle(baseline_, hidden_, scratch.path(), fd, extras); });
       if (copied || copied.error().code != EEXIST) break;
     }
@@ -62,7 +62,7 @@ class LimaSite final : public provider::Site {
   }
 
   Result<> pin_git() {
-    git_pin_ = TRY(GitPin::hold(vm_.record, worktree_));
+    git_pin_ = TRY(GitPin::hold(vm_.entry, worktree_));
     return {};
   }
 
@@ -78,15 +78,15 @@ class LimaSite final : public provider::Site {
   }
 
   Result<Supervisor> start_supervisor() override {
-    return vm::start_supervisor(vm_.record, GuestUser::kAgent);
+    return vm::start_supervisor(vm_.entry, GuestUser::kAgent);
   }
 
-  [[nodiscard]] Error explain(Error error) const override { return explained(vm_.record, std::move(error)); }
+  [[nodiscard]] Error explain(Error error) const override { return explained(vm_.entry, std::move(error)); }
 
   Result<evidence::Findings> settle() override {
     const auto scratch = TRY(TempFolder::make(lane_folder_ + "/setup-"));
     evidence::Overlay overlay;
-    TRY(exchange(vm_.record, GuestUser::kAgent, {kGuestProgram, "settle", worktree_, kGuestTransferState},
+    TRY(exchange(vm_.entry, GuestUser::kAgent, {kGuestProgram, "settle", worktree_, kGuestTransferState},
                  [&](int fd) -> Result<> {
                    overlay = TRY(transfer::read_result(fd, scratch.path() + "/result", baseline_, hidden_,
                                                        result_limits()));
@@ -102,9 +102,9 @@ class LimaSite final : public provider::Site {
 
   Result<provider::Collected> collect() override {
     auto collected = copy_out();
-    if (collected || !fleet_.keep(vm_.record.name, kTimeToFetch)) return collected;
+    if (collected || !fleet_.keep(vm_.entry.name, kTimeToFetch)) return collected;
     released_ = true;
-    const auto& name = vm_.record.name;
+    const auto& name = vm_.entry.name;
     collected.error().message +=
         concat("; the work is still in the VM ", name, ", which is kept for ", format_duration(kTimeToFetch),
                ": fetch it with `lane vm copy-out --max-size 8GiB ", name, ' ', shell_quote(worktree_),
@@ -114,19 +114,19 @@ class LimaSite final : public provider::Site {
 
   Result<> close() override {
     if (std::exchange(released_, true)) return {};
-    const auto closed = fleet_.close(vm_.record.name);
+    const auto closed = fleet_.close(vm_.entry.name);
     // With its entry damaged or removed, the VM is still ours to end.
-    if (!closed.value_or(false)) TRY(destroy(vm_.record));
+    if (!closed.value_or(false)) TRY(destroy(vm_.entry));
     return closed.map([](bool) {});
   }
 
   [[nodiscard]] wire::Contract contract() const override {
-    const auto& record = vm_.record;
+    const auto& entry = vm_.entry;
     wire::Contract rows{
         {"machine", wire::Status::kEnforced,
-         concat("Lima ", record.lima_version,
-                record.emulated ? ", QEMU (emulated)" : concat(", QEMU with ", vm::host_hypervisor().name)),
-         concat("own kernel, fresh disk, no host mount; ", vm::describe(record.size))},
+         concat("Lima ", entry.lima_version,
+                entry.emulated ? ", QEMU (emulated)" : concat(", QEMU with ", vm::host_hypervisor().name)),
+         concat("own kernel, fresh disk, no host mount; ", vm::describe(entry.size))},
         {"seal", wire::Status::kEnforced, "QEMU's restricted network",
          "guest root could not reach a listener on the host's loopback"}};
     if (git_pin_) {
@@ -138,7 +138,7 @@ class LimaSite final : public provider::Site {
 
   void describe(Json& manifest) const override {
     manifest["image"] = image::provenance(image_);
-    auto& vm = manifest["vm"] = summary(vm_.record);
+    auto& vm = manifest["vm"] = summary(vm_.entry);
     vm.erase("state");
     vm["warm"] = vm_.was_warm;
     vm["worktree"] = worktree_;
@@ -159,7 +159,7 @@ class LimaSite final : public provider::Site {
       return home;
     };
     const auto exchanged =
-        exchange(vm_.record, GuestUser::kAgent,
+        exchange(vm_.entry, GuestUser::kAgent,
                  {kGuestProgram, "pack", worktree_, kGuestTransferState, guest_home()}, receive);
     if (!overlay) return tl::unexpected(exchanged.error());
     if (!home) {
@@ -199,7 +199,7 @@ class LimaProvider final : public provider::Provider {
     const auto time = limits.time.count() != 0 ? limits.time : fleet.settings().time;
     auto acquired =
         TRY(fleet.acquire(blueprint, {plan.lane, time + kTimeForTransfer, TRY(token_of(::getpid()))}));
-    remark_on(acquired.record, blueprint.image);
+    remark_on(acquired.entry, blueprint.image);
     auto site = std::make_unique<LimaSite>(fleet, std::move(acquired), blueprint.image, baseline,
                                            plan.boundary.hide, lane_folder);
     TRY(site->copy_in(plan.worktree, carried));

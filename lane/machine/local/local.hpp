@@ -13,7 +13,7 @@ bool has_guard();
 Result<std::unique_ptr<Provider>> make_local_provider();
 
 // Tries what such a lane needs of this machine.
-std::vector<Finding> check_local_lanes(const Install& install);
+std::vector<Diagnosis> check_local_lanes(const Install& install);
 
 struct PathAccess {
   std::string asked;     // Absolute.

@@ -11,7 +11,7 @@ bool has_guard() { return false; }
 
 Result<std::unique_ptr<Provider>> make_local_provider() { return fail(kNeedsLinux, "; add --vm"); }
 
-std::vector<Finding> check_local_lanes(const Install& /*install*/) {
+std::vector<Diagnosis> check_local_lanes(const Install& /*install*/) {
   return {{"in-place", Grade::kNote, kNeedsLinux, "run each lane with --vm"}};
 }
 

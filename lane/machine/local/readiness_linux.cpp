@@ -7,7 +7,7 @@
 namespace lanekeep::provider {
 namespace {
 
-Finding check_namespaces(const guard::Features& features) {
+Diagnosis check_namespaces(const guard::Features& features) {
   if (features.has_all_namespaces()) return {"namespaces", Grade::kOk, "user, mount, PID, network and IPC"};
   if (guard::find_outer_lane().value_or(std::nullopt)) {
     return {"namespaces", Grade::kProblem, "this is a lane, in which no other can start",
@@ -17,7 +17,7 @@ Finding check_namespaces(const guard::Features& features) {
   return {"namespaces", Grade::kProblem, what, fix};
 }
 
-Finding check_landlock(int abi) {
+Diagnosis check_landlock(int abi) {
   if (abi < guard::kLandlockRenames) {
     const auto [what, fix] = guard::landlock_shortfall(abi, guard::kLandlockRenames);
     return {"landlock", Grade::kProblem, what, fix};
@@ -37,13 +37,13 @@ Finding check_landlock(int abi) {
   return {"landlock", Grade::kOk, concat("ABI ", abi)};
 }
 
-Finding check_seccomp(bool available) {
+Diagnosis check_seccomp(bool available) {
   if (available) return {"seccomp", Grade::kOk, "filters can be loaded"};
   const auto [what, fix] = guard::seccomp_shortfall();
   return {"seccomp", Grade::kProblem, what, fix};
 }
 
-Finding check_limits() {
+Diagnosis check_limits() {
   const auto delegation = guard::find_delegation();
   if (delegation && delegation->controllers.memory && delegation->controllers.processes) {
     return {"limits", Grade::kOk, "by cgroup v2, in " + delegation->folder};
@@ -54,7 +54,7 @@ Finding check_limits() {
 }
 
 // AppArmor rules on each program by its path, so only running the guard shows that the guard runs.
-Finding check_trial(const Install& install) {
+Diagnosis check_trial(const Install& install) {
   const auto folder = TempFolder::make("/tmp/lane-doctor-");
   if (!folder) return {"trial", Grade::kProblem, folder.error().message, "make /tmp writable"};
   const auto ran = capture({.argv = {install.bin("lane-guard"), "--", "true"}, .folder = folder->path()},
@@ -66,7 +66,7 @@ Finding check_trial(const Install& install) {
 
 }  // namespace
 
-std::vector<Finding> check_local_lanes(const Install& install) {
+std::vector<Diagnosis> check_local_lanes(const Install& install) {
   const auto features = guard::probed_features();
   return {check_namespaces(features), check_landlock(features.landlock), check_seccomp(features.seccomp),
           check_trial(install), check_limits()};

@@ -10,13 +10,13 @@ namespace lanekeep::transfer {
 namespace {
 
 // A FIFO or a socket has no content to put back.
-std::uint32_t mode_to_restore(const LeftPath& left) {
+std::uint32_t mode_to_restore(const EndPath& left) {
   return S_ISREG(left.old_mode) || S_ISLNK(left.old_mode) ? left.old_mode : 0;
 }
 
 // Whether the file that is there now has an access of the operator's choosing, which is then to stay.
 // `lane apply` keeps a file's access but for the executable bit.
-bool has_operators_access(const LeftPath& left, const struct stat& now) {
+bool has_operators_access(const EndPath& left, const struct stat& now) {
   if (!S_ISREG(now.st_mode)) return false;
   if (left.access.is_known()) return Access::from(now) != left.access;
   return (now.st_mode & S_IXUSR) == (left.old_mode & S_IXUSR);
@@ -27,7 +27,7 @@ class Restoration {
  public:
   Restoration(const evidence::Baseline& baseline, const Tree& tree) : baseline_(baseline), tree_(tree) {}
 
-  Result<> add(const LeftPath& left) {
+  Result<> add(const EndPath& left) {
     const auto mode = mode_to_restore(left);
     for (const auto& folder : folders_above(left.path)) {
       if (!baseline_.had_folder(folder)) exact.unwanted_folders.insert(folder);
@@ -62,7 +62,7 @@ class Restoration {
 
   std::vector<Replacement> paths;
   Exactness exact;
-  std::vector<const LeftPath*> replaced;
+  std::vector<const EndPath*> replaced;
 
  private:
   Result<> want_folder(const std::string& path) {
@@ -79,7 +79,7 @@ class Restoration {
 
 }  // namespace
 
-Result<> undo(const std::string& baseline_folder, const Left& left, const std::string& journal,
+Result<> undo(const std::string& baseline_folder, const EndState& left, const std::string& journal,
               Strings& conflicts) {
   TRY(recover(journal));
   Strings named;

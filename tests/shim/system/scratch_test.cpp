@@ -19,7 +19,7 @@ class Scratch : public WithShim {
                                                            .common_folder = git_folder,
                                                            .home = space.home(),
                                                            .temp = space.root()}));
-    space.environment[wire::kKitVariable] = space.root() + "/kit";
+    space.environment[wire::kToolsVariable] = space.root() + "/kit";
     space.environment["LANE"] = space.repo();
     space.environment["OUTSIDE"] = outside.repo();
     space.environment["LANEKEEP_REAL_GIT"] = "/no/such/git";

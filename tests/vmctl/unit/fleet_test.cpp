@@ -13,7 +13,7 @@ using Step = vm::Turn::Step;
 
 constexpr std::uint64_t kGiB = std::uint64_t{1} << 30;
 
-vm::Record record_in(State state, const std::string& digest = "ours") {
+vm::Entry entry_in(State state, const std::string& digest = "ours") {
   const auto name = vm::new_name();
   return {.name = name,
           .state = state,
@@ -50,61 +50,61 @@ TEST(Settings, AreCappedToTheHost) {
 
 TEST(Turn, FollowsTheTable) {
   struct Case {
-    std::vector<vm::Record> before;
+    std::vector<vm::Entry> before;
     Step step;
   };
-  auto expiring = record_in(State::kWarm);
+  auto expiring = entry_in(State::kWarm);
   expiring.lease.deadline = vm::now();
-  auto larger = record_in(State::kWarm);
+  auto larger = entry_in(State::kWarm);
   larger.wanted.cpus = 64;
   const std::vector<Case> cases{
       {{}, Step::kBoot},
-      {{record_in(State::kRunning)}, Step::kBoot},
-      {{record_in(State::kRunning), record_in(State::kBooting)}, Step::kWait},
-      {{record_in(State::kKept), record_in(State::kClosing)}, Step::kWait},
-      {{record_in(State::kWaiting)}, Step::kWait},
-      {{record_in(State::kRunning), record_in(State::kWarm)}, Step::kTake},
-      {{record_in(State::kRunning), record_in(State::kWarming)}, Step::kWait},
-      {{record_in(State::kRunning), record_in(State::kWarm, "another image")}, Step::kEvict},
-      {{record_in(State::kRunning), larger}, Step::kEvict},
-      {{record_in(State::kWarm, "another image")}, Step::kBoot},
+      {{entry_in(State::kRunning)}, Step::kBoot},
+      {{entry_in(State::kRunning), entry_in(State::kBooting)}, Step::kWait},
+      {{entry_in(State::kKept), entry_in(State::kClosing)}, Step::kWait},
+      {{entry_in(State::kWaiting)}, Step::kWait},
+      {{entry_in(State::kRunning), entry_in(State::kWarm)}, Step::kTake},
+      {{entry_in(State::kRunning), entry_in(State::kWarming)}, Step::kWait},
+      {{entry_in(State::kRunning), entry_in(State::kWarm, "another image")}, Step::kEvict},
+      {{entry_in(State::kRunning), larger}, Step::kEvict},
+      {{entry_in(State::kWarm, "another image")}, Step::kBoot},
       {{expiring}, Step::kBoot},
   };
   for (std::size_t i = 0; i < cases.size(); ++i) {
-    auto records = cases[i].before;
-    records.push_back(record_in(State::kWaiting));
-    EXPECT_EQ(vm::turn_of(records.back(), records, 2, vm::now()).step, cases[i].step) << "case " << i;
+    auto vms = cases[i].before;
+    vms.push_back(entry_in(State::kWaiting));
+    EXPECT_EQ(vm::turn_of(vms.back(), vms, 2, vm::now()).step, cases[i].step) << "case " << i;
   }
 }
 
 TEST(Turn, ThePoolNeverTakesATasksPlace) {
-  EXPECT_TRUE(vm::has_room_to_warm({.count = 1}, {record_in(State::kRunning)}, 2));
-  EXPECT_FALSE(vm::has_room_to_warm({.count = 1}, {record_in(State::kWarming)}, 2));
-  EXPECT_FALSE(vm::has_room_to_warm({.count = 1}, {record_in(State::kRunning)}, 1));
-  EXPECT_FALSE(vm::has_room_to_warm({.count = 1}, {record_in(State::kWaiting)}, 9));
+  EXPECT_TRUE(vm::has_room_to_warm({.count = 1}, {entry_in(State::kRunning)}, 2));
+  EXPECT_FALSE(vm::has_room_to_warm({.count = 1}, {entry_in(State::kWarming)}, 2));
+  EXPECT_FALSE(vm::has_room_to_warm({.count = 1}, {entry_in(State::kRunning)}, 1));
+  EXPECT_FALSE(vm::has_room_to_warm({.count = 1}, {entry_in(State::kWaiting)}, 9));
 }
 
 TEST(Reaping, SparesWhatIsAliveAndWithinItsLifetime) {
   const auto alive = must(vm::token_of(::getpid()));
-  auto record = record_in(State::kRunning);
-  EXPECT_EQ(vm::reason_to_reap(record), "");
-  record.lease.owner = record.qemu = alive;
-  EXPECT_EQ(vm::reason_to_reap(record), "");
-  record.qemu += '0';
-  EXPECT_EQ(vm::reason_to_reap(record), "it has stopped");
-  record.lane = "fix";
-  EXPECT_EQ(vm::reason_to_reap(record), "") << "a live lane closes its own VM";
-  record.lease.owner += '0';
-  EXPECT_THAT(vm::reason_to_reap(record), HasSubstr("owned it has ended"));
-  record.lease = {vm::now(), alive};
-  EXPECT_THAT(vm::reason_to_reap(record), HasSubstr("lifetime"));
+  auto entry = entry_in(State::kRunning);
+  EXPECT_EQ(vm::reason_to_reap(entry), "");
+  entry.lease.owner = entry.qemu = alive;
+  EXPECT_EQ(vm::reason_to_reap(entry), "");
+  entry.qemu += '0';
+  EXPECT_EQ(vm::reason_to_reap(entry), "it has stopped");
+  entry.lane = "fix";
+  EXPECT_EQ(vm::reason_to_reap(entry), "") << "a live lane closes its own VM";
+  entry.lease.owner += '0';
+  EXPECT_THAT(vm::reason_to_reap(entry), HasSubstr("owned it has ended"));
+  entry.lease = {vm::now(), alive};
+  EXPECT_THAT(vm::reason_to_reap(entry), HasSubstr("lifetime"));
 }
 
 TEST(Ledger, ReportsADamagedEntryAndNeverWritesOverIt) {
   const Workspace space;
   auto ledger = must(vm::Ledger::open(space.home()));
-  const auto sound = record_in(State::kRunning);
-  const auto victim = record_in(State::kRunning);
+  const auto sound = entry_in(State::kRunning);
+  const auto victim = entry_in(State::kRunning);
   must(ledger.save(sound));
   auto elsewhere = victim;
   elsewhere.layout.folder = "/home";
@@ -115,8 +115,8 @@ TEST(Ledger, ReportsADamagedEntryAndNeverWritesOverIt) {
        Strings{"", "[]", encode(victim).substr(0, 90), encode(sound), encode(elsewhere), newer}) {
     must(write_file(file, text));
     const auto entries = must(ledger.entries());
-    ASSERT_EQ(entries.records.size(), 1U) << text;
-    EXPECT_EQ(encode(entries.records[0]), encode(sound));
+    ASSERT_EQ(entries.sound.size(), 1U) << text;
+    EXPECT_EQ(encode(entries.sound[0]), encode(sound));
     EXPECT_THAT(entries.damaged, ElementsAre(HasSubstr(file)));
     EXPECT_FALSE(ledger.save(victim));
     EXPECT_EQ(must(read_file(file)), text);

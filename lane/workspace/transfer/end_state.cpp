@@ -1,4 +1,4 @@
-#include "lane/workspace/transfer/left.hpp"
+#include "lane/workspace/transfer/end_state.hpp"
 
 #include <algorithm>
 #include <limits>
@@ -45,15 +45,15 @@ Result<std::string> content_mark(const Tree& tree, const std::string& path, cons
 
 enum class Observed { kWorktree, kResult };
 
-Result<Left> observe(const evidence::Findings& findings, const std::string& root, Observed observed) {
+Result<EndState> observe(const evidence::Findings& findings, const std::string& root, Observed observed) {
   auto bytes_to_hash =
       observed == Observed::kWorktree ? kMostBytesHashed : std::numeric_limits<std::uint64_t>::max();
-  Left left{.side_effects = findings.side_effects, .unexamined = findings.unexamined};
+  EndState left{.side_effects = findings.side_effects, .unexamined = findings.unexamined};
   for (const auto& change : findings.ignored) left.ignored.push_back(change.path);
   const auto tree = TRY(Tree::open(root));
   for (const auto& change : findings.changes) {
     const bool renamed = change.kind == evidence::ChangeKind::kRenamed;
-    LeftPath here{change.path, change.old_path, renamed ? 0 : change.old_mode, std::string(kNoFile)};
+    EndPath here{change.path, change.old_path, renamed ? 0 : change.old_mode, std::string(kNoFile)};
     if (const auto status = TRY(tree.examine(change.path)); status && !S_ISDIR(status->st_mode)) {
       here.mark = stat_mark(*status);
       if (observed == Observed::kWorktree) here.access = Access::from(*status);
@@ -65,7 +65,7 @@ Result<Left> observe(const evidence::Findings& findings, const std::string& root
     left.paths.push_back(std::move(here));
     if (renamed) left.paths.push_back({change.old_path, change.path, change.old_mode, std::string(kNoFile)});
   }
-  std::ranges::sort(left.paths, {}, &LeftPath::path);
+  std::ranges::sort(left.paths, {}, &EndPath::path);
   return left;
 }
 
@@ -85,7 +85,7 @@ bool owns_side_effect(const Strings& owned, const std::set<std::string>& owned_c
 
 }  // namespace
 
-Result<bool> has_mark(const Tree& tree, const LeftPath& left) {
+Result<bool> has_mark(const Tree& tree, const EndPath& left) {
   const auto status = TRY(tree.examine(left.path));
   if (!status || S_ISDIR(status->st_mode)) return left.mark == kNoFile;
   if (!left.mark.starts_with(shape_mark(*status))) return left.mark == stat_mark(*status);
@@ -96,15 +96,15 @@ bool owns_both(const Strings& owned, const std::string& path, const std::string&
   return evidence::owns(owned, path) && (other_end.empty() || evidence::owns(owned, other_end));
 }
 
-Result<Left> Left::in_worktree(const evidence::Findings& findings, const std::string& worktree) {
+Result<EndState> EndState::in_worktree(const evidence::Findings& findings, const std::string& worktree) {
   return observe(findings, worktree, Observed::kWorktree);
 }
 
-Result<Left> Left::in_result(const evidence::Findings& findings, const std::string& root) {
+Result<EndState> EndState::in_result(const evidence::Findings& findings, const std::string& root) {
   return observe(findings, root, Observed::kResult);
 }
 
-Result<> Left::save(const std::string& lane_folder) const {
+Result<> EndState::save(const std::string& lane_folder) const {
   auto text = concat(kLeftVersion, '\0');
   for (const auto& left : paths) {
     text += concat(kPathRecord, left.path, '\0', kOtherEndRecord, left.other_end, '\0', kOldModeRecord,
@@ -119,13 +119,13 @@ Result<> Left::save(const std::string& lane_folder) const {
   return write_file_atomic(lane_folder + kLeftFile, text);
 }
 
-Result<Left> Left::load(const std::string& lane_folder) {
+Result<EndState> EndState::load(const std::string& lane_folder) {
   const auto file = lane_folder + kLeftFile;
   const auto records = split(TRY(read_file(file, std::numeric_limits<std::size_t>::max())), '\0');
   if (records.empty() || (records[0] != kLeftVersion && records[0] != kFirstLeftVersion)) {
     return fail(file, " is damaged, or was written by a newer lanekeep; use that version");
   }
-  Left left;
+  EndState left;
   for (const auto& record : records) {
     const auto text = record.substr(1);
     if (record[0] == kIgnoredRecord) left.ignored.push_back(text);
@@ -147,10 +147,10 @@ Result<Left> Left::load(const std::string& lane_folder) {
   return left;
 }
 
-void Left::discard(const std::string& lane_folder) { ::unlink((lane_folder + kLeftFile).c_str()); }
+void EndState::discard(const std::string& lane_folder) { ::unlink((lane_folder + kLeftFile).c_str()); }
 
-Left Left::unowned(const Strings& owned) const {
-  Left part;
+EndState EndState::unowned(const Strings& owned) const {
+  EndState part;
   std::set<std::string> owned_changes;
   for (const auto& left : paths) {
     if (owns_both(owned, left.path, left.other_end)) {
@@ -165,10 +165,10 @@ Left Left::unowned(const Strings& owned) const {
   return part;
 }
 
-void Left::remove(const Left& part) {
+void EndState::remove(const EndState& part) {
   std::set<std::string> gone;
   for (const auto& left : part.paths) gone.insert(left.path);
-  std::erase_if(paths, [&](const LeftPath& left) { return gone.contains(left.path); });
+  std::erase_if(paths, [&](const EndPath& left) { return gone.contains(left.path); });
   std::erase_if(side_effects, [&](const SideEffect& effect) {
     return std::ranges::binary_search(part.side_effects, effect);
   });

@@ -7,13 +7,13 @@
 
 namespace lanekeep::guest {
 
-struct Kit {
+struct SandboxSetup {
   TempFolder folder;        // All that does not outlast the command.
   UniqueFd refusals;        // The datagram socket that the shim reports to.
   guard::Request request;   // Complete but for its streams.
-  wire::Contract contract;  // What the kit adds to the guard's.
+  wire::Contract contract;  // What this adds to the guard's.
 };
 
-Result<Kit> assemble_kit(const wire::Plan& plan);
+Result<SandboxSetup> set_up_sandbox(const wire::Plan& plan);
 
 }  // namespace lanekeep::guest

@@ -1,4 +1,4 @@
-// What the registry knows of one VM.
+// What the ledger knows of one VM.
 #pragma once
 
 #include <nlohmann/json_fwd.hpp>
@@ -22,7 +22,7 @@ enum class State {
 
 std::string_view to_text(State state);
 
-struct Record {
+struct Entry {
   std::string name;
   State state = State::kWaiting;
   std::string lane;  // Empty unless it serves one.
@@ -44,17 +44,17 @@ struct Record {
 std::string new_name();
 bool is_vm_name(std::string_view name);
 
-std::string encode(const Record& record);
-// Fails unless the record is that of `name`, and its folder is named after it.
-Result<Record> decode_record(std::string_view text, std::string_view name);
+std::string encode(const Entry& entry);
+// Fails unless the entry is that of `name`, and its folder is named after it.
+Result<Entry> decode_entry(std::string_view text, std::string_view name);
 
 // What `--json` and a run's manifest say of a VM.
-nlohmann::ordered_json summary(const Record& record);
+nlohmann::ordered_json summary(const Entry& entry);
 
 // Why nothing needs this VM any more, or empty while something may.
-std::string reason_to_reap(const Record& record);
+std::string reason_to_reap(const Entry& entry);
 
-// The wish to keep VMs warm.
+// How many VMs to keep warm, and which.
 struct Pool {
   std::uint64_t count = 0;
   std::string image;

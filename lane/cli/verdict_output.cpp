@@ -1,4 +1,4 @@
-#include "lane/cli/run_result.hpp"
+#include "lane/cli/verdict_output.hpp"
 
 #include "common/wire/json.hpp"
 

@@ -6,6 +6,6 @@
 namespace lanekeep::guard {
 
 // Starts the command, and stands in for it until it ends: signals, the terminal, Ctrl-Z.
-Result<wire::Outcome> attend(Guarded& lane, UserTerminal& user);
+Result<wire::Outcome> run_in_foreground(Guarded& lane, UserTerminal& user);
 
 }  // namespace lanekeep::guard

@@ -5,7 +5,7 @@
 namespace lanekeep {
 
 // What the programs in a lane want of the user's terminal, judged by what they do with their own.
-enum class TerminalWish : std::uint8_t {
+enum class TerminalNeed : std::uint8_t {
   kNothing,
   kLines,          // One is waiting for a line.
   kKeys,           // One has turned off line editing or echo, as a pager or a password prompt does.

@@ -1,4 +1,4 @@
-#include "lane/run/report.hpp"
+#include "lane/run/run_result.hpp"
 
 #include <array>
 
@@ -18,26 +18,26 @@ std::string_view ending_name(wire::Ending ending) {
   return kEndingNames.at(static_cast<std::size_t>(ending));
 }
 
-int exit_status(const Report& report) {
+int exit_status(const RunResult& result) {
   using evidence::VerdictCode;
-  const auto code = report.verdict.code;
-  if (!report.faults.empty() || !report.outcome || code == VerdictCode::kError) return 125;
+  const auto code = result.verdict.code;
+  if (!result.faults.empty() || !result.outcome || code == VerdictCode::kError) return 125;
   if (code == VerdictCode::kGitBoundary || code == VerdictCode::kOwnership) return static_cast<int>(code);
-  if (report.outcome->ending == wire::Ending::kTimeLimit) return 124;
+  if (result.outcome->ending == wire::Ending::kTimeLimit) return 124;
   // A script that ends on a refused call exits as the shim did.
-  const bool excused = report.outcome->status == kShimRefusal && report.sightings.waived > 0;
-  return report.outcome->status != 0 && !excused ? report.outcome->status : static_cast<int>(code);
+  const bool excused = result.outcome->status == kShimRefusal && result.attempts.waived > 0;
+  return result.outcome->status != 0 && !excused ? result.outcome->status : static_cast<int>(code);
 }
 
-registry::State final_state(const Report& report) {
-  if (exit_status(report) != 0) return registry::State::kFailed;
-  return report.findings.changes.empty() ? registry::State::kCompleted : registry::State::kReady;
+registry::State final_state(const RunResult& result) {
+  if (exit_status(result) != 0) return registry::State::kFailed;
+  return result.findings.changes.empty() ? registry::State::kCompleted : registry::State::kReady;
 }
 
-Result<Report> recorded_run(const Json& manifest) {
+Result<RunResult> recorded_run(const Json& manifest) {
   auto findings = TRY(evidence::decode_findings(manifest));
-  auto report = TRY(decoding("manifest", [&] {
-    Report run{.findings = std::move(findings), .faults = manifest.at("faults")};
+  auto result = TRY(decoding("manifest", [&] {
+    RunResult run{.findings = std::move(findings), .faults = manifest.at("faults")};
     manifest.at("git_reasons").get_to(run.findings.git_reasons);
     run.findings.notes = manifest.value("remarks", Strings{});
     if (const auto& command = manifest.at("command"); !command.at("exit").is_null()) {
@@ -46,23 +46,23 @@ Result<Report> recorded_run(const Json& manifest) {
     }
     return run;
   }));
-  report.contract = TRY(wire::decode_contract(manifest.value("contract", Json())));
-  return report;
+  result.contract = TRY(wire::decode_contract(manifest.value("contract", Json())));
+  return result;
 }
 
-Json encode(const Report& report) {
+Json encode(const RunResult& result) {
   Json command{{"exit", nullptr}, {"ending", "lost"}, {"reason", ""}};
-  if (const auto& outcome = report.outcome) {
+  if (const auto& outcome = result.outcome) {
     command = {
         {"exit", outcome->status}, {"ending", ending_name(outcome->ending)}, {"reason", outcome->reason}};
   }
-  Json json{{"exit", exit_status(report)}, {"faults", report.faults}, {"command", command}};
-  json.update(encode(report.verdict, report.findings));
+  Json json{{"exit", exit_status(result)}, {"faults", result.faults}, {"command", command}};
+  json.update(encode(result.verdict, result.findings));
   json.erase("version");  // The checker's, where the manifest has its own.
-  json.update(run::encode(report.sightings));
-  json["git_reasons"] = report.findings.git_reasons;
-  json["remarks"] = report.findings.notes;
-  json["contract"] = encode(report.contract);
+  json.update(run::encode(result.attempts));
+  json["git_reasons"] = result.findings.git_reasons;
+  json["remarks"] = result.findings.notes;
+  json["contract"] = encode(result.contract);
   return json;
 }
 

@@ -1,4 +1,4 @@
-#include "guest/engine_kit.hpp"
+#include "guest/engine_setup.hpp"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -6,7 +6,7 @@
 #include "common/sys/file.hpp"
 #include "common/sys/folder.hpp"
 #include "common/sys/install.hpp"
-#include "guest/engine_attendant.hpp"
+#include "guest/engine_starter.hpp"
 #include "guest/home_files.hpp"
 
 namespace lanekeep::guest {

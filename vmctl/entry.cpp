@@ -1,4 +1,4 @@
-#include "vmctl/record.hpp"
+#include "vmctl/entry.hpp"
 
 #include "common/host/digest.hpp"
 #include "common/sys/path.hpp"
@@ -38,37 +38,37 @@ bool is_vm_name(std::string_view name) {
          name.find_first_not_of("0123456789abcdef", kNamePrefix.size()) == std::string_view::npos;
 }
 
-std::string encode(const Record& record) {
+std::string encode(const Entry& entry) {
   return to_json_text({{"version", kRecordVersion},
-                       {"name", record.name},
-                       {"state", to_text(record.state)},
-                       {"lane", record.lane},
-                       {"created", record.created.time_since_epoch().count()},
-                       {"deadline", record.lease.deadline.time_since_epoch().count()},
-                       {"owner", record.lease.owner},
-                       {"folder", record.layout.folder},
-                       {"uid", record.account.uid},
-                       {"gid", record.account.gid},
-                       {"image", record.image},
-                       {"image_digest", record.image_digest},
-                       {"wanted", size_json(record.wanted)},
-                       {"size", size_json(record.size)},
-                       {"lima", record.lima_version},
-                       {"emulated", record.emulated},
-                       {"ssh_port", record.ssh_port},
-                       {"qemu", record.qemu}},
+                       {"name", entry.name},
+                       {"state", to_text(entry.state)},
+                       {"lane", entry.lane},
+                       {"created", entry.created.time_since_epoch().count()},
+                       {"deadline", entry.lease.deadline.time_since_epoch().count()},
+                       {"owner", entry.lease.owner},
+                       {"folder", entry.layout.folder},
+                       {"uid", entry.account.uid},
+                       {"gid", entry.account.gid},
+                       {"image", entry.image},
+                       {"image_digest", entry.image_digest},
+                       {"wanted", size_json(entry.wanted)},
+                       {"size", size_json(entry.size)},
+                       {"lima", entry.lima_version},
+                       {"emulated", entry.emulated},
+                       {"ssh_port", entry.ssh_port},
+                       {"qemu", entry.qemu}},
                       2) +
          '\n';
 }
 
-Result<Record> decode_record(std::string_view text, std::string_view name) {
+Result<Entry> decode_entry(std::string_view text, std::string_view name) {
   const auto json = TRY(parse_versioned(text));
-  auto record = TRY(decoding("entry", [&] {
-    Record read{.state = enum_from<State>(kStateNames, json.at("state")),
-                .created = moment_from(json.at("created")),
-                .account = {json.at("uid"), json.at("gid")},
-                .wanted = size_from(json.at("wanted")),
-                .size = size_from(json.at("size"))};
+  auto entry = TRY(decoding("entry", [&] {
+    Entry read{.state = enum_from<State>(kStateNames, json.at("state")),
+               .created = moment_from(json.at("created")),
+               .account = {json.at("uid"), json.at("gid")},
+               .wanted = size_from(json.at("wanted")),
+               .size = size_from(json.at("size"))};
     read.lease.deadline = moment_from(json.at("deadline"));
     json.at("name").get_to(read.name);
     json.at("lane").get_to(read.lane);
@@ -83,34 +83,34 @@ Result<Record> decode_record(std::string_view text, std::string_view name) {
     return read;
   }));
   // Closing a VM removes this folder and kills what runs in it, so it must be able to be nothing else.
-  const auto& folder = record.layout.folder;
-  if (record.name != name || !is_vm_name(name) || !folder.starts_with('/') ||
-      !folder.ends_with(concat('/', name)) || record.account.uid == 0) {
+  const auto& folder = entry.layout.folder;
+  if (entry.name != name || !is_vm_name(name) || !folder.starts_with('/') ||
+      !folder.ends_with(concat('/', name)) || entry.account.uid == 0) {
     return fail("it does not describe a VM of that name");
   }
-  return record;
+  return entry;
 }
 
-Json summary(const Record& record) {
-  return {{"name", record.name},
-          {"state", to_text(record.state)},
-          {"lane", record.lane.empty() ? Json() : Json(record.lane)},
-          {"created", timestamp(record.created)},
-          {"ends", timestamp(record.lease.deadline)},
-          {"image", {{"name", record.image}, {"digest", record.image_digest}}},
-          {"cpus", record.size.cpus},
-          {"memory", record.size.memory},
-          {"disk", record.size.disk},
-          {"emulated", record.emulated},
-          {"lima", record.lima_version},
-          {"folder", record.layout.folder}};
+Json summary(const Entry& entry) {
+  return {{"name", entry.name},
+          {"state", to_text(entry.state)},
+          {"lane", entry.lane.empty() ? Json() : Json(entry.lane)},
+          {"created", timestamp(entry.created)},
+          {"ends", timestamp(entry.lease.deadline)},
+          {"image", {{"name", entry.image}, {"digest", entry.image_digest}}},
+          {"cpus", entry.size.cpus},
+          {"memory", entry.size.memory},
+          {"disk", entry.size.disk},
+          {"emulated", entry.emulated},
+          {"lima", entry.lima_version},
+          {"folder", entry.layout.folder}};
 }
 
-std::string reason_to_reap(const Record& record) {
-  if (auto lapse = lapse_of(record.lease); !lapse.empty()) return lapse;
+std::string reason_to_reap(const Entry& entry) {
+  if (auto lapse = lapse_of(entry.lease); !lapse.empty()) return lapse;
   // A lane that is alive closes its own VM, once it has read from the console why it stopped.
-  if (record.lane.empty() || record.lease.owner.empty()) {
-    if (!record.qemu.empty() && has_ended(record.qemu) && record.state != State::kClosing)
+  if (entry.lane.empty() || entry.lease.owner.empty()) {
+    if (!entry.qemu.empty() && has_ended(entry.qemu) && entry.state != State::kClosing)
       return "it has stopped";
   }
   return {};

@@ -1,4 +1,4 @@
-#include "guard/cli/attend.hpp"
+#include "guard/cli/foreground.hpp"
 
 #include <poll.h>
 #include <sys/signalfd.h>
@@ -44,7 +44,7 @@ class Attendant {
  private:
   Result<> join_terminals(const wire::Terminal& terminal) {
     pty_.emplace(TRY(LaneTerminal::make(lane_.take_terminal(), terminal)));
-    // A shared terminal's modes may be another program's, and would pass for the lane's wish.
+    // A shared terminal's modes may be another program's, and would pass for the lane's need.
     if (termios modes{}; !terminal.cooked_by_host && ::tcgetattr(user_.screen(), &modes) == 0)
       ::tcsetattr(pty_->master(), TCSANOW, &modes);
     user_.claim();
@@ -62,7 +62,7 @@ class Attendant {
     if (::poll(waits.data(), waits.size(), static_cast<int>(patience)) < 0 && errno != EINTR)
       return fail_errno("cannot wait for the lane");
     if (pty_) {
-      user_.follow(pty_->wish());  // Before a prompt is shown, so that its answer is not echoed.
+      user_.follow(pty_->need());  // Before a prompt is shown, so that its answer is not echoed.
       user_.claim();
       if (waits[2].revents != 0) show_output();
       pty_->type(listening ? user_.read_keys() : "");
@@ -114,7 +114,7 @@ class Attendant {
 
 }  // namespace
 
-Result<wire::Outcome> attend(Guarded& lane, UserTerminal& user) {
+Result<wire::Outcome> run_in_foreground(Guarded& lane, UserTerminal& user) {
   auto outcome = Attendant(lane, user).run();
   user.release();
   return outcome;

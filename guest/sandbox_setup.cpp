@@ -1,4 +1,4 @@
-#include "guest/kit.hpp"
+#include "guest/sandbox_setup.hpp"
 
 #include <fcntl.h>
 #include <sys/socket.h>
@@ -62,9 +62,9 @@ Strings other_private_temps(const wire::Boundary& boundary) {
 }
 
 // With a mount namespace, everything gets a fixed place, and the shim covers the usual gits.
-Result<> furnish_by_mounts(const std::string& kit, guard::Request& request, wire::LaneCard& card) {
+Result<> furnish_by_mounts(const std::string& tools_folder, guard::Request& request, wire::LaneCard& card) {
   const auto tools = TRY(guest_tools());
-  request.binds.push_back({kit, wire::kKitFolder});
+  request.binds.push_back({tools_folder, wire::kToolsFolder});
   for (const auto& [name, path] : tools) request.binds.push_back({path, path_join(kToolsFolder, name)});
   for (const std::string usual : kUsualGits) {
     if (real_path(usual).value_or("") != usual) continue;
@@ -79,19 +79,19 @@ Result<> furnish_by_mounts(const std::string& kit, guard::Request& request, wire
 }
 
 // Without one, everything stays where it is, and only PATH leads to the shim.
-Result<> furnish_by_links(const std::string& kit, guard::Request& request, wire::LaneCard& card) {
+Result<> furnish_by_links(const std::string& tools_folder, guard::Request& request, wire::LaneCard& card) {
   const auto tools = TRY(guest_tools());
-  const auto bin = kit + "/bin";
-  request.temp = parent_of(kit) + "/tmp";
+  const auto bin = tools_folder + "/bin";
+  request.temp = parent_of(tools_folder) + "/tmp";
   TRY(make_folders(bin));
   TRY(make_folders(request.temp));
   for (const auto& [name, path] : tools) {
     if (::symlink(path.c_str(), path_join(bin, name).c_str()) != 0) return fail_errno("cannot link ", path);
     request.readable.push_back(path);
   }
-  request.readable.push_back(kit);
+  request.readable.push_back(tools_folder);
   request.path_first = {bin};
-  request.environment[wire::kKitVariable] = kit;
+  request.environment[wire::kToolsVariable] = tools_folder;
   card.home = request.home;
   card.temp = request.temp;
   return {};
@@ -99,7 +99,7 @@ Result<> furnish_by_links(const std::string& kit, guard::Request& request, wire:
 
 }  // namespace
 
-Result<Kit> assemble_kit(const wire::Plan& plan) {
+Result<SandboxSetup> set_up_sandbox(const wire::Plan& plan) {
   const auto repository = TRY(git::repository_at(plan.worktree));
   guard::Request request{.command = plan.command,
                          .environment = envscrub::scrub(plan.environment, plan.environment_rules),
@@ -118,25 +118,26 @@ Result<Kit> assemble_kit(const wire::Plan& plan) {
 
   auto folder = TRY(TempFolder::make(plan.private_root + "/live-"));
   const bool mounts = plan.boundary.effort == wire::Effort::kAllOrNothing || guard::can_mount();
-  const auto kit = mounts ? folder.path() : folder.path() + "/kit";
-  const std::string kit_inside = mounts ? wire::kKitFolder : kit;
+  const auto tools_folder = mounts ? folder.path() : folder.path() + "/kit";
+  const std::string tools_inside = mounts ? wire::kToolsFolder : tools_folder;
   wire::LaneCard card{.real_git = TRY(git_for_the_shim(plan)),
                       .worktree = repository.worktree,
                       .git_folder = repository.git_folder,
                       .common_folder = repository.common_folder,
-                      .refusal_socket = path_join(kit_inside, kSocketName),
+                      .refusal_socket = path_join(tools_inside, kSocketName),
                       .broker_port = plan.broker_ports.empty() ? "" : concat(plan.broker_ports.front())};
-  TRY(mounts ? furnish_by_mounts(kit, request, card) : furnish_by_links(kit, request, card));
-  TRY(write_file(path_join(kit, wire::kCardName), encode(card), 0400));
-  TRY(write_file(kit + "/brief.md", plan.brief, 0400));
+  TRY(mounts ? furnish_by_mounts(tools_folder, request, card)
+             : furnish_by_links(tools_folder, request, card));
+  TRY(write_file(path_join(tools_folder, wire::kCardName), encode(card), 0400));
+  TRY(write_file(tools_folder + "/brief.md", plan.brief, 0400));
   for (const auto& [name, content] : plan.named_files) {
-    TRY(write_file(path_join(kit, name), content, 0400));
-    request.environment[name] = path_join(kit_inside, name);
+    TRY(write_file(path_join(tools_folder, name), content, 0400));
+    request.environment[name] = path_join(tools_inside, name);
   }
-  auto refusals = TRY(bind_refusal_socket(kit));
+  auto refusals = TRY(bind_refusal_socket(tools_folder));
 
   request.environment["LANE_NAME"] = plan.lane;
-  request.environment["LANE_BRIEF"] = kit_inside + "/brief.md";
+  request.environment["LANE_BRIEF"] = tools_inside + "/brief.md";
   for (const auto& [name, path] :
        {std::pair{"GIT_CONFIG_GLOBAL", "/.gitconfig"}, {"GH_CONFIG_DIR", "/.config/gh"}}) {
     if (!plan.environment_rules.set.contains(name)) request.environment[name] = card.home + path;
@@ -151,7 +152,7 @@ Result<Kit> assemble_kit(const wire::Plan& plan) {
     if (envscrub::rule_on(name, value, {}).secret) excepted.push_back(name);
   }
   if (!excepted.empty()) contract[0].detail += ", except as kept or set: " + join(excepted, ", ");
-  return Kit{std::move(folder), std::move(refusals), std::move(request), std::move(contract)};
+  return SandboxSetup{std::move(folder), std::move(refusals), std::move(request), std::move(contract)};
 }
 
 }  // namespace lanekeep::guest

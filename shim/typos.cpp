@@ -1,4 +1,4 @@
-#include "shim/slips.hpp"
+#include "shim/typos.hpp"
 
 #include <algorithm>
 
@@ -8,7 +8,7 @@
 namespace lanekeep::shim {
 namespace {
 
-constexpr std::size_t kLongestSlip = 24;
+constexpr std::size_t kLongestTypo = 24;
 constexpr std::string_view kCommandLetters = "abcdefghijklmnopqrstuvwxyz-";
 
 // `word` in lower case, and that with one letter added, lost, changed, or swapped with the next.
@@ -34,7 +34,7 @@ Strings spellings_near(const std::string& typed) {
 Ruling rule_on_unknown_command(Words command) {
   const auto& name = command[0];
   Ruling refusal{Kind::kUnknown, concat(name, " is neither a known command nor an alias")};
-  if (name.size() < 2 || name.size() > kLongestSlip) return refusal;
+  if (name.size() < 2 || name.size() > kLongestTypo) return refusal;
   Strings meant;
   bool all_read = true;
   Strings guess(command.begin(), command.end());

@@ -1,4 +1,4 @@
-// A subcommand that git does not have, but that one slip of the fingers explains.
+// A subcommand that git does not have, but that one typo explains.
 #pragma once
 
 #include "shim/ruling.hpp"

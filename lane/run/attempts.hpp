@@ -14,7 +14,7 @@ struct Denial {
   std::string needs;  // What an exception would have to name; empty if none would help.
 };
 
-struct Sightings {
+struct Attempts {
   static constexpr std::size_t kMostListed = 100;
 
   evidence::RefusalTally tally;
@@ -31,10 +31,10 @@ struct Sightings {
 
 // What the audit log holds of the lane's runs since its baseline was taken, less any refusals that were
 // waived. Fails if the log is not as it was written.
-Result<Sightings> earlier_sightings(const registry::Lane& lane);
+Result<Attempts> earlier_attempts(const registry::Lane& lane);
 
 // The manifest's "refusals", "denied" and "unrecorded".
-nlohmann::ordered_json encode(const Sightings& sightings);
+nlohmann::ordered_json encode(const Attempts& attempts);
 nlohmann::ordered_json encode(const wire::Refusal& refusal);
 
 }  // namespace lanekeep::run

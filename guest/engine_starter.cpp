@@ -1,4 +1,4 @@
-#include "guest/engine_attendant.hpp"
+#include "guest/engine_starter.hpp"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -55,7 +55,7 @@ void turn_away(int listener, const std::string& why) {
 
 }  // namespace
 
-Result<> attend_engine(int listener) {
+Result<> start_engine_on_demand(int listener) {
   // Anywhere else, ending every process would end the caller's.
   if (::getpid() != 1) return fail("the container engine is started by `lane run --vm --containers`");
   const auto log_path = concat(guard::kEngineFolder, "/log");
