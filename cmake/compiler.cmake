@@ -30,3 +30,13 @@ if(LANEKEEP_SANITIZE)
 elseif(NOT APPLE)
   add_link_options(-Wl,--gc-sections $<$<CONFIG:Release>:-s>)
 endif()
+
+# Both are optional, and only make a rebuild quicker. The cache also serves a checkout at another path.
+find_program(LANEKEEP_CCACHE ccache)
+if(LANEKEEP_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${LANEKEEP_CCACHE})
+endif()
+find_program(LANEKEEP_MOLD mold)
+if(LANEKEEP_MOLD AND CMAKE_BUILD_TYPE MATCHES "^(Dev|Sanitize)$" AND NOT CMAKE_CROSSCOMPILING)
+  add_link_options(-fuse-ld=mold)
+endif()
