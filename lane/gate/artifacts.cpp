@@ -1,10 +1,9 @@
 #include "lane/gate/artifacts.hpp"
 
 #include <algorithm>
-#include <array>
 #include <set>
 
-#include "common/git/wildcard.hpp"
+#include "common/secrets/file_names.hpp"
 #include "common/secrets/scanner.hpp"
 #include "common/sys/path.hpp"
 #include "common/sys/units.hpp"
@@ -15,22 +14,6 @@
 
 namespace lanekeep::gate {
 namespace {
-
-struct Prohibition {
-  std::string_view names;  // Wildcards in lower case, separated by spaces.
-  std::string_view what;   // Empty: allowed after all.
-};
-
-// The first row that fits decides. A .pem or .key file is judged by its content, since many are public.
-constexpr auto kProhibitions = std::to_array<Prohibition>({
-    {"*.example *.sample *.template *.dist", ""},
-    {".env .env.* *.env", "an environment file"},
-    {"id_rsa id_dsa id_ecdsa id_ecdsa_sk id_ed25519 id_ed25519_sk ssh_host_*_key *.ppk",
-     "an SSH private key"},
-    {"*.p12 *.pfx *.p8 *.jks *.keystore *.keytab *.kdbx secring.gpg master.key", "a key file"},
-    {".netrc _netrc .git-credentials .pgpass .pypirc .htpasswd", "a file of passwords"},
-    {"*.tfstate *.tfstate.backup", "Terraform's state, which holds secrets"},
-});
 
 bool looks_binary(std::string_view bytes) {
   return bytes.substr(0, 8000).find('\0') != std::string_view::npos;
@@ -71,7 +54,7 @@ Result<std::string> fault_of(const Git& git, const transfer::Tree& files, const 
                              const Inspection& inspection, envscrub::Redactor& redactor) {
   const auto status = TRY(files.examine(path));
   if (!status || S_ISDIR(status->st_mode)) return std::string();
-  if (const auto what = prohibited_name(path)) return concat(" is ", *what);
+  if (const auto what = secrets::kind_of_secret_file(path)) return concat(" is ", *what);
   const auto bytes = TRY(S_ISLNK(status->st_mode) ? files.link_target(path)
                                                   : read_file(files.full(path), std::size_t{1} << 30));
   // Under LFS, git itself holds only a pointer.
@@ -88,14 +71,6 @@ Result<std::string> fault_of(const Git& git, const transfer::Tree& files, const 
 }
 
 }  // namespace
-
-std::optional<std::string_view> prohibited_name(std::string_view path) {
-  const auto name = to_lower(name_of(path));
-  const auto* row = std::ranges::find_if(
-      kProhibitions, [&](const Prohibition& rule) { return git::fits_any(rule.names, name); });
-  if (row == kProhibitions.end() || row->what.empty()) return std::nullopt;
-  return row->what;
-}
 
 Observation check_artifacts(const Git& git, const Content& content, const Inspection& inspection) {
   envscrub::RedactionRules rules{.patterns = inspection.patterns};

@@ -1,17 +1,12 @@
 // What must not be committed: secrets, key files and oversized binaries.
 #pragma once
 
-#include <optional>
-
 #include "lane/gate/checklist.hpp"
 #include "lane/gate/content.hpp"
 
 namespace lanekeep::gate {
 
 inline constexpr std::uint64_t kLargestBinary = std::uint64_t{5} << 20;
-
-// What a file of this name is, if it is prohibited.
-std::optional<std::string_view> prohibited_name(std::string_view path);
 
 struct Inspection {
   std::string parent;  // What is in this commit already is not held against the lane.

@@ -1,5 +1,5 @@
 // Each condition of the commit gate, broken alone.
-#include "lane/gate/artifacts.hpp"
+#include "common/secrets/file_names.hpp"
 #include "tests/lane/gate/gate_space.hpp"
 
 namespace lanekeep::test {
@@ -149,9 +149,9 @@ TEST(CommitGate, WhatFailingTestsPrintStaysText) {
 
 TEST(CommitGate, FilesAreProhibitedByName) {
   for (const auto* name : {".env", "a/.ENV.local", "prod.env", "a/id_ed25519", "store.p12", ".netrc"})
-    EXPECT_TRUE(gate::prohibited_name(name)) << name;
+    EXPECT_TRUE(secrets::kind_of_secret_file(name)) << name;
   for (const auto* name : {".env.example", "id_ed25519.pub", "env.c", "ca.pem", ".env/readme"})
-    EXPECT_FALSE(gate::prohibited_name(name)) << name;
+    EXPECT_FALSE(secrets::kind_of_secret_file(name)) << name;
 }
 
 }  // namespace
