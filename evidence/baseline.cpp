@@ -80,6 +80,16 @@ Strings Baseline::paths() const {
   return paths;
 }
 
+Strings Baseline::files_named(bool (*is_wanted)(std::string_view name)) const {
+  Strings paths;
+  for (const auto& folder : state_->snapshot.folders) {
+    for (const auto& entry : folder.entries().value_or(std::vector<Entry>())) {
+      if (!entry.is_folder() && is_wanted(entry.name)) paths.push_back(path_join(folder.path, entry.name));
+    }
+  }
+  return paths;
+}
+
 bool Baseline::ignores(const std::string& path) const {
   const auto& snapshot = state_->snapshot;
   const auto* entry = state_->originals.find(path).value_or(Originals::Found{}).entry;

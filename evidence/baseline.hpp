@@ -42,6 +42,8 @@ class Baseline {
 
   // Every tracked or unignored file and symlink that was in the work tree, submodules' too, sorted.
   [[nodiscard]] Strings paths() const;
+  // Those whose own name is wanted, in no order, and the ignored ones too, unless a whole folder is ignored.
+  [[nodiscard]] Strings files_named(bool (*is_wanted)(std::string_view name)) const;
   // Whether `path` is untracked and ignored by the rules from before the lane.
   [[nodiscard]] bool ignores(const std::string& path) const;
   // Those rules, outermost repository first.

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdint>
 
 #include "common/git/wildcard.hpp"
-#include "common/sys/path.hpp"
 #include "common/sys/text.hpp"
 
 namespace lanekeep::secrets {
@@ -26,10 +26,47 @@ constexpr auto kNameRules = std::to_array<NameRule>({
     {"*.tfstate *.tfstate.backup", "Terraform's state, which holds secrets"},
 });
 
+constexpr std::size_t kMarkLength = 3;
+
+// A few characters of a name as one number, whatever their letter case.
+constexpr std::uint32_t mark_of(std::string_view characters) {
+  std::uint32_t mark = 0;
+  for (const char c : characters) mark = mark << 8 | static_cast<unsigned char>(c | 0x20);
+  return mark;
+}
+
+// How each wildcard ends, or how it starts if it ends in `*`. Every name of a work tree is asked about when a
+// lane starts, and these rule out nearly all of them at once.
+constexpr auto kMarks = [] {
+  std::array<std::uint32_t, 32> marks{};
+  std::size_t count = 0;
+  for (auto [names, what] : kNameRules) {
+    while (!names.empty() && !what.empty()) {
+      const auto name = names.substr(0, names.find(' '));
+      marks.at(count++) =
+          mark_of(name.substr(name.ends_with('*') ? 0 : name.size() - kMarkLength, kMarkLength));
+      names.remove_prefix(std::min(names.size(), name.size() + 1));
+    }
+  }
+  return marks;
+}();
+
+bool has_a_mark(std::string_view name) {
+  if (name.size() < kMarkLength) return false;
+  const auto start = mark_of(name.substr(0, kMarkLength));
+  const auto end = mark_of(name.substr(name.size() - kMarkLength));
+  unsigned found = 0;
+  for (const auto mark : kMarks)
+    found |= static_cast<unsigned>(mark == start) | static_cast<unsigned>(mark == end);
+  return found != 0;
+}
+
 }  // namespace
 
 std::optional<std::string_view> kind_of_secret_file(std::string_view path) {
-  const auto name = to_lower(name_of(path));
+  path.remove_prefix(path.rfind('/') + 1);
+  if (!has_a_mark(path)) return std::nullopt;
+  const auto name = to_lower(path);
   const auto* row =
       std::ranges::find_if(kNameRules, [&](const NameRule& rule) { return git::fits_any(rule.names, name); });
   if (row == kNameRules.end() || row->what.empty()) return std::nullopt;

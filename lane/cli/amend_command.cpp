@@ -1,6 +1,7 @@
 // lane amend
 #include "evidence/glob.hpp"
 #include "lane/cli/commands.hpp"
+#include "lane/cli/from_root.hpp"
 #include "lane/cli/verdict_output.hpp"
 #include "lane/run/rejudge.hpp"
 
@@ -14,7 +15,9 @@ Result<run::Ended> amend_lane(const Arguments& arguments, std::string& conflict)
   if (amendment.more_owned.empty() && !amendment.waive_refusals)
     return fail("say what to amend: --own GLOB, or --waive-refusals");
   auto registry = TRY(registry::Registry::open());
-  return run::amend(registry, TRY(registry.find(arguments.get("LANE"))), amendment, conflict);
+  const auto lane = TRY(registry.find(arguments.get("LANE")));
+  TRY(confirm_meant_from_root(arguments, "--own", Typed::kGlobs, lane.repository));
+  return run::amend(registry, lane, amendment, conflict);
 }
 
 }  // namespace
@@ -24,7 +27,8 @@ Command amend_command() {
           .summary = "Judge a lane's finished work again, under wider terms",
           .example = "lane amend last --own package-lock.json",
           .options = {kLaneOperand,
-                      {"--own", "GLOB", "A path that the lane may have changed too", Count::kMany},
+                      {"--own", "GLOB",
+                       "A path that the lane may have changed too, from the repository's root", Count::kMany},
                       {"--waive-refusals", "", "Let refused git calls pass, if git is untouched"},
                       {"--json", "", "Print the new manifest"}},
           .run = reporting(amend_lane)};

@@ -4,6 +4,7 @@
 #include "common/sys/quote.hpp"
 #include "common/wire/json.hpp"
 #include "lane/cli/commands.hpp"
+#include "lane/cli/from_root.hpp"
 #include "lane/gate/commit_gate.hpp"
 #include "lane/gate/integration.hpp"
 
@@ -26,6 +27,8 @@ Strings rooted_paths(const Arguments& arguments, std::string_view flag, const re
 Result<gate::Candidate> run_commit_gate(const Arguments& arguments, registry::Registry& registry,
                                         gate::Testing testing) {
   const auto lane = TRY(registry.find(arguments.get("LANE")));
+  for (const auto* flag : {"--accept", "--allow-file"})
+    TRY(confirm_meant_from_root(arguments, flag, Typed::kPaths, lane.repository));
   TRY(interruption::watch());
   const gate::Statements statements{arguments.has("--brief-met"), rooted_paths(arguments, "--accept", lane),
                                     rooted_paths(arguments, "--allow-file", lane)};

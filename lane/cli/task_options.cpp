@@ -5,6 +5,7 @@
 #include "common/sys/path.hpp"
 #include "common/sys/units.hpp"
 #include "guard/profile.hpp"
+#include "lane/cli/from_root.hpp"
 #include "lane/registry/registry.hpp"
 
 namespace lanekeep::cli {
@@ -81,6 +82,7 @@ Result<> add_ownership(const Arguments& arguments, run::Task& task) {
   auto& policy = task.policy;
   for (const auto& glob : arguments.all("--own")) policy.own.push_back(TRY(evidence::normalise_glob(glob)));
   if (!arguments.has("--read-only")) {
+    TRY(confirm_meant_from_root(arguments, "--own", Typed::kGlobs, task.repository.common_folder));
     if (policy.own.empty()) policy.own = {"**"};
     if (arguments.has("--allow-empty")) task.kind = evidence::LaneKind::kWriteOrNothing;
     return {};

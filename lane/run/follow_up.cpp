@@ -36,6 +36,9 @@ Result<> check_tree_since(registry::Registry& registry, FollowUp& earlier, Other
   const auto baseline = TRY(evidence::Baseline::load(registry.folder_of(lane.name) + "/baseline"));
   auto findings = TRY(baseline.compare({.other_lanes = true}));
   TRY(excuse_git_moves(earlier, std::move(findings.git_reasons)));
+  for (const auto* changes : {&findings.changes, &findings.ignored}) {
+    for (const auto& change : *changes) earlier.task.changed_before.push_back(change.path);
+  }
   if (edits == OthersEdits::kAdopt) return {};
 
   if (lane.verdict) {

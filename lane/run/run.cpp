@@ -13,6 +13,7 @@
 #include "lane/run/own_worktree.hpp"
 #include "lane/run/provisions.hpp"
 #include "lane/run/removal.hpp"
+#include "lane/run/secret_files.hpp"
 #include "lane/run/step.hpp"
 #include "lane/run/stored_task.hpp"
 #include "lane/run/summary.hpp"
@@ -54,7 +55,10 @@ class Run {
     TRY(set_up(setup, *site, baseline, record));
 
     TRY(step.run(*site, record, Requests(registry_, lane_.name, consequential_keys(task_.policy)), result_,
-                 [&] { return announce(record); }));
+                 [&] {
+                   note_secret_files(result_.contract, task_, step.plan(), baseline);
+                   return announce(record);
+                 }));
     if (result_.outcome && result_.outcome->ending == wire::Ending::kNotStarted) {
       started_ = false;
       console::say(result_.outcome->reason, console::Tone::kBad);

@@ -29,6 +29,7 @@ struct Task {
   Strings caches;            // Folders below HOME that outlast the lane, for the repository's next.
   Strings git_moves_before;  // For a follow-up: how git had already moved, between the runs.
   std::vector<evidence::SideEffect> side_effects_before;  // Likewise, and sorted.
+  Strings changed_before;  // Likewise: the paths, ignored ones too, that are no longer as in the baseline.
   // The name and source of each key that the lane was ever given.
   std::set<std::pair<std::string, std::string>> known_keys;
   StreamChoice streams;
