@@ -8,6 +8,7 @@
 #include "common/sys/quote.hpp"
 #include "common/wire/json.hpp"
 #include "lane/cli/commands.hpp"
+#include "lane/record/history.hpp"
 #include "lane/record/record.hpp"
 
 namespace lanekeep::cli {
@@ -26,11 +27,7 @@ std::string event_as_text(std::string_view line) {
 }
 
 Result<int> verify_log(const registry::Lane& lane, bool as_json) {
-  const auto text = record::read_audit(lane);
-  const auto tail =
-      lane.verdict && lane.state != registry::State::kRunning ? record::Tail::kNone : record::Tail::kPossible;
-  const auto verified = text ? record::verify_audit(*text, {lane.audit_head, lane.audit_length}, tail)
-                             : fail(text.error().message);
+  const auto verified = record::check_log(lane);
   if (as_json) {
     print(to_json_text({{"lane", lane.name},
                         {"intact", verified.has_value()},
@@ -50,6 +47,11 @@ Result<int> verify_log(const registry::Lane& lane, bool as_json) {
 Result<int> show_log(const Arguments& arguments) {
   auto registry = TRY(registry::Registry::open());
   const auto lane = TRY(registry.find(arguments.get("LANE")));
+  if (arguments.has("--mend")) {
+    const auto kept = TRY(record::mend_log(registry, lane.name));
+    if (!kept.empty()) console::say("what was added to the log is now in " + kept);
+    return verify_log(TRY(registry.find(lane.name)), arguments.has("--json"));
+  }
   if (arguments.has("--verify")) return verify_log(lane, arguments.has("--json"));
 
   UniqueFd file;
@@ -79,7 +81,8 @@ Command log_command() {
           .example = "lane log last --follow --json",
           .options = {kLaneOperand,
                       {"--follow", "", "Go on printing events until the lane ends"},
-                      {"--verify", "", "Check the hash chain; exit 1 if the log was edited or cut"},
+                      {"--verify", "", "Check the hash chain; exit 1 if the log was edited, cut or added to"},
+                      {"--mend", "", "Set aside, on record, what was added after the last known event"},
                       {"--json", "", "Print JSON, one event a line"}},
           .run = show_log};
 }

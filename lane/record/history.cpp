@@ -3,19 +3,26 @@
 #include <algorithm>
 
 #include "common/host/console.hpp"
+#include "common/host/digest.hpp"
 #include "common/sys/file.hpp"
+#include "common/sys/install.hpp"
 #include "common/wire/json.hpp"
 #include "lane/record/record.hpp"
 
 namespace lanekeep::record {
 namespace {
 
-Result<std::string> verified_log(const registry::Lane& lane, Tail tail) {
-  auto text = TRY(read_audit(lane));
-  if (const auto intact = verify_audit(text, {lane.audit_head, lane.audit_length}, tail); !intact) {
-    return fail("the audit log of ", lane.name, " cannot be trusted: ", intact.error().message);
-  }
-  return text;
+Result<IntactLog> read_log(const registry::Lane& lane, Additions additions = Additions::kRejected) {
+  return read_chain(chain_of(lane, TRY(state_folder(current_environment()))), additions);
+}
+
+Result<IntactLog> verified_log(const registry::Lane& lane) {
+  auto log = read_log(lane);
+  if (log) return log;
+  return fail("the audit log of ", lane.name, " cannot be trusted: ", log.error().message,
+              read_log(lane, Additions::kLeftOut)
+                  ? concat("; read it, and set it aside with `lane log ", lane.name, " --mend`")
+                  : "");
 }
 
 template <typename Enum>
@@ -29,19 +36,21 @@ Enum named(const Json& name, Enum last) {
 
 }  // namespace
 
+Result<> check_log(const registry::Lane& lane) {
+  TRY(read_log(lane));
+  return {};
+}
+
 Result<std::vector<Json>> events_of(const registry::Lane& lane, const Strings& types, Unvouched unvouched) {
-  auto lines = split(TRY(verified_log(lane, Tail::kPossible)), '\n');
+  auto lines = TRY(verified_log(lane)).lines;
   if (unvouched == Unvouched::kDropped) lines.resize(lane.audit_length);
   std::vector<Json> events;
-  for (std::size_t i = 0; i < lines.size(); ++i) {
-    const auto& line = lines[i];
+  for (const auto& line : lines) {
     const auto is_of = [&](const std::string& type) {
       return contains(line, concat(R"("type":")", type, '"'));
     };
     if (!types.empty() && std::ranges::none_of(types, is_of)) continue;
-    auto event = parse_json(line);
-    // The kill may have cut the last line short.
-    if (i < lane.audit_length || (event && event->is_object())) events.push_back(TRY(std::move(event)));
+    events.push_back(TRY(parse_json(line)));
   }
   return events;
 }
@@ -86,11 +95,32 @@ Result<registry::Lane> add_to_log(registry::Registry& registry, const std::strin
   TRY(registry.database().transaction([&]() -> Result<> {
     lane = TRY(registry.find(name));
     if (lane.state == registry::State::kRunning) return fail(name, " is running");
-    TRY(verified_log(lane, Tail::kNone));
+    TRY(verified_log(lane));
     auto record = TRY(Record::open(registry, lane, {}));
     return record.audit(TRY(step(lane)));
   }));
   return lane;
+}
+
+Result<std::string> mend_log(registry::Registry& registry, const std::string& name) {
+  std::string kept;
+  TRY(registry.database().transaction([&]() -> Result<> {
+    auto lane = TRY(registry.find(name));
+    if (lane.state == registry::State::kRunning) return fail(name, " is running");
+    if (check_log(lane)) return {};
+    const auto chain = chain_of(lane, registry.state_folder());
+    const auto log = read_chain(chain, Additions::kLeftOut);
+    if (!log) return fail("the audit log of ", name, " cannot be mended: ", log.error().message);
+    const auto added = TRY(read_file(chain.path, kLongestRecordFile)).substr(log->size);
+    const auto digest = sha256_of(added);
+    kept = concat(registry.folder_of(name), "/audit.added.", digest.substr(0, 12));
+    TRY(write_file_atomic(kept, added));
+    if (::truncate(chain.path.c_str(), static_cast<off_t>(log->size)) != 0)
+      return fail_errno("cannot shorten ", chain.path);
+    return TRY(Record::open(registry, lane, {}))
+        .audit({{"type", "mended"}, {"file", kept}, {"digest", digest}});
+  }));
+  return kept;
 }
 
 void mention(registry::Registry& registry, const std::string& lane, const Json& event) {

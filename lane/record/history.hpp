@@ -7,8 +7,12 @@
 
 namespace lanekeep::record {
 
-// A killed lane may have written more than the registry has heard of. Nothing vouches for that, so it may
-// count against a lane, but never for it.
+// Whether the log is intact: nothing in it was edited, cut, or added by anyone but lanekeep. If not, the
+// error says where. Every function here that reads or adds to a log asks the same.
+Result<> check_log(const registry::Lane& lane);
+
+// A killed lane may have written more than the registry has heard of. That may count against a lane, but
+// never for it.
 enum class Unvouched { kDropped, kIncluded };
 
 // The events of these types (of all, if none is given), oldest first. Fails if the log is not as it was
@@ -28,6 +32,10 @@ Result<std::vector<registry::Approval>> approvals_of(registry::Registry& registr
 using Amendment = std::function<Result<nlohmann::ordered_json>(registry::Lane&)>;
 Result<registry::Lane> add_to_log(registry::Registry& registry, const std::string& lane,
                                   const Amendment& step);
+
+// Moves what was added to an otherwise intact log into a file, whose path it returns, and puts that on
+// record. Empty if the log was intact.
+Result<std::string> mend_log(registry::Registry& registry, const std::string& lane);
 
 // For what is on record elsewhere too: a log that cannot take the event is only warned of.
 void mention(registry::Registry& registry, const std::string& lane, const nlohmann::ordered_json& event);

@@ -15,7 +15,9 @@ Result<Record> Record::open(registry::Registry& registry, registry::Lane& lane,
                             envscrub::RedactionRules rules) {
   auto redactor = TRY(envscrub::Redactor::make(rules));
   TRY(make_folders(lane.run_folder));
-  auto audit = TRY(Audit::open(lane.run_folder + kAuditFile, {lane.audit_head, lane.audit_length}));
+  const auto writer =
+      lane.state == registry::State::kRunning ? Audit::Writer::kRun : Audit::Writer::kAmendment;
+  auto audit = TRY(Audit::open(chain_of(lane, registry.state_folder()), writer));
   auto output = TRY(OutputLog::open(lane.run_folder + kOutputFile, std::move(rules), {}));
   return Record(registry, lane, std::move(audit), std::move(output), std::move(redactor));
 }
@@ -63,9 +65,11 @@ Result<> Record::write_manifest(const Json& manifest) const {
               "; once that is mended, run `lane resume ", lane_.name, " -- true`");
 }
 
-Result<std::string> read_audit(const registry::Lane& lane) {
-  auto text = read_file(lane.run_folder + kAuditFile, kLongestRecordFile);
-  return !text && text.error().code == ENOENT && lane.audit_length == 0 ? std::string() : std::move(text);
+Chain chain_of(const registry::Lane& lane, const std::string& state_folder) {
+  return Chain{lane.run_folder + kAuditFile,
+               concat(state_folder, "/lanes/", lane.name, "/audit.intents"),
+               {lane.audit_head, lane.audit_length},
+               !lane.verdict || lane.state == registry::State::kRunning};
 }
 
 Result<Json> read_manifest(const registry::Lane& lane) {

@@ -54,8 +54,7 @@ class Record {
   Result<> complete_;
 };
 
-// Empty for a lane that died before it had a log.
-Result<std::string> read_audit(const registry::Lane& lane);
+Chain chain_of(const registry::Lane& lane, const std::string& state_folder);
 Result<nlohmann::ordered_json> read_manifest(const registry::Lane& lane);
 
 }  // namespace lanekeep::record
