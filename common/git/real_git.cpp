@@ -28,8 +28,6 @@ Found identify(const std::string& path) {
 
 }  // namespace
 
-bool is_shim(const std::string& path) { return identify(path) == Found::kShim; }
-
 Result<RealGit> find_real_git(const Environment& environment, std::string_view built_in) {
   const auto wrappers = split(variable(environment, kWrappersVariable), ':');
   const auto usable = [&](const std::string& path, Found found) {

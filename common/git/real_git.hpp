@@ -21,8 +21,6 @@ struct RealGit {
   bool script = false;
 };
 
-bool is_shim(const std::string& path);
-
 // $LANEKEEP_REAL_GIT or $LANEWARD_REAL_GIT, else `built_in`, else the first git on PATH; never a shim.
 Result<RealGit> find_real_git(const Environment& environment, std::string_view built_in = {});
 

@@ -35,11 +35,14 @@ struct Lifeline {
 };
 Result<Lifeline> own_lifeline();
 
-// These two run between fork and exec, and allocate nothing.
+// These run between fork and exec, and allocate nothing.
 
 // Has this process killed when its parent ends. False, with errno set, if that cannot be promised.
 bool die_with(const Lifeline& lifeline);
 // Catches any descriptor that another thread had made, and not yet marked, at the fork.
 void withhold_unmarked_descriptors();
+// Makes every later fork fail, where the kernel has seccomp. It is a second line of defence for a program
+// that is trusted, and no sandbox.
+void forbid_children();
 
 }  // namespace lanekeep

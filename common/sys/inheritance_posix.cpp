@@ -85,4 +85,6 @@ void withhold_unmarked_descriptors() {
   for (int fd = STDERR_FILENO + 1, end = ::getdtablesize(); fd < end; ++fd) marked(fd);
 }
 
+void forbid_children() {}
+
 }  // namespace lanekeep

@@ -34,6 +34,7 @@ void become(const Program& program, const char* path, char* const* argv, char* c
   // After the change of account, which would clear it.
   if (program.dies_with_parent && !die_with(lifeline)) return;
   withhold_unmarked_descriptors();
+  if (program.childless) forbid_children();
   if (!program.folder.empty() && ::chdir(program.folder.c_str()) != 0) return;
   for (int number = 1; number < 32; ++number) ::signal(number, SIG_DFL);
   sigset_t none;

@@ -27,6 +27,7 @@ struct Program {
   bool new_session = false;                // Out of reach of the terminal's signals.
   int terminal = -1;                       // Becomes the new session's controlling terminal.
   bool dies_with_parent = false;           // Linux only: SIGKILL when the spawning thread ends.
+  bool childless = false;                  // Linux only: it cannot start a process, only threads.
 };
 
 // A running program. It is killed and collected if its owner goes first.

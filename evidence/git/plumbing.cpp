@@ -5,12 +5,9 @@
 namespace lanekeep::evidence {
 
 Result<Program> plumbing_program(const Checkout& checkout, const Strings& arguments) {
-  auto program = TRY(git::sealed_git({checkout.top}));
-  // Naming the git folder also spares the check on its owner, which guards against these same programs.
-  program.argv.insert(program.argv.end(),
-                      {"--no-pager", "--no-replace-objects", "--git-dir=" + checkout.repository.git_folder});
-  program.argv.insert(program.argv.end(), arguments.begin(), arguments.end());
-  program.folder = "/";
+  const auto git = TRY(
+      git::HostGit::open(checkout.repository.git_folder, {checkout.top}, git::HostGit::Obeys::kRepository));
+  auto program = TRY(git.program({.arguments = arguments, .variables = {{"GIT_NO_REPLACE_OBJECTS", "1"}}}));
   program.streams = {-1, -1, -1};
   return program;
 }

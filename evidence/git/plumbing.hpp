@@ -6,7 +6,6 @@
 
 namespace lanekeep::evidence {
 
-// Only for commands that read refs or objects: those start no filter, textconv or hook, and write nothing.
 Result<Program> plumbing_program(const Checkout& checkout, const Strings& arguments);
 
 // With kOptional, status 1 is an answer too.

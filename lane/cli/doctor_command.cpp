@@ -2,6 +2,8 @@
 #include <algorithm>
 #include <array>
 
+#include "common/git/host_git.hpp"
+#include "common/git/repository.hpp"
 #include "common/sys/install.hpp"
 #include "common/sys/path.hpp"
 #include "common/sys/quote.hpp"
@@ -35,7 +37,10 @@ Diagnosis check_install(const Install& install) {
 }
 
 Diagnosis check_git() {
-  const auto said = output_of({.argv = {"git", "--version"}});
+  Strings writable;
+  if (const auto here = git::find_repository(".")) writable.push_back(here->worktree);
+  const auto said = git::HostGit::open("/dev/null", writable, git::HostGit::Obeys::kRepository)
+                        .and_then([](const git::HostGit& git) { return git.output({{"version"}}); });
   if (said) return {"git", Grade::kOk, std::string(trim(*said))};
   return {"git", Grade::kProblem, said.error().message, "install git, with `sudo apt-get install git`"};
 }

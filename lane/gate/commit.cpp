@@ -17,9 +17,6 @@
 namespace lanekeep::gate {
 namespace {
 
-constexpr std::array kSigningPrograms{"gpg.program", "gpg.openpgp.program", "gpg.x509.program",
-                                      "gpg.ssh.program", "gpg.ssh.defaultkeycommand"};
-
 // What git leaves in its folder while an operation waits for the operator.
 constexpr auto kOperations =
     std::to_array<std::pair<const char*, const char*>>({{"MERGE_HEAD", "merge"},
@@ -82,11 +79,9 @@ Result<std::string> write_commit(const Git& git, const Candidate& candidate, con
   Strings arguments{"commit-tree", candidate.tree};
   if (!parent.empty()) arguments.insert(arguments.end(), {"-p", parent});
   // commit-tree leaves this setting to its caller.
-  if (git.is_on("commit.gpgsign", false)) {
-    for (const auto* key : kSigningPrograms) TRY(git.check_program(key));
-    arguments.emplace_back("--gpg-sign");
-  }
-  return git.line(arguments, {.input = message});
+  const bool signs = git.is_on("commit.gpgsign", false);
+  if (signs) arguments.emplace_back("--gpg-sign");
+  return git.line(arguments, {.input = message, .signs = signs});
 }
 
 // Through HEAD, because its reflog is what shows lanes in other work trees that the commit was not theirs.

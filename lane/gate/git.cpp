@@ -4,9 +4,7 @@
 
 #include <algorithm>
 #include <array>
-#include <set>
 
-#include "common/git/host_git.hpp"
 #include "common/host/digest.hpp"
 #include "common/sys/folder.hpp"
 #include "common/sys/path.hpp"
@@ -19,19 +17,10 @@ constexpr std::size_t kLongestOutput = std::size_t{2} << 30;
 constexpr std::array kFixedSettings{
     "core.splitIndex=false",      // Would leave part of a temporary index in the git folder.
     "core.sparseCheckout=false",  // The candidate is the whole tree.
-    "submodule.recurse=false",
 };
 
-// "lfs" for the section "filter." and the key "filter.lfs.clean".
-std::set<std::string> subsections(const git::Settings& settings, std::string_view section) {
-  std::set<std::string> names;
-  for (const auto& [key, value] : settings) {
-    const auto dot = key.rfind('.');
-    if (key.starts_with(section) && dot > section.size())
-      names.insert(key.substr(section.size(), dot - section.size()));
-  }
-  return names;
-}
+constexpr std::array kSigningPrograms{"gpg.program", "gpg.openpgp.program", "gpg.x509.program",
+                                      "gpg.ssh.program", "gpg.ssh.defaultkeycommand"};
 
 Result<std::string> run_to_file(Program program, const std::string& path) {
   const auto file = TRY(open_file(path, O_WRONLY | O_TRUNC | O_NOFOLLOW));
@@ -45,12 +34,8 @@ Result<std::string> run_to_file(Program program, const std::string& path) {
 bool Reach::covers(const std::string& path) const { return git::leads_into(path, folders); }
 
 Result<Git> Git::open(const git::Repository& repository, Reach reach, const std::string& scratch) {
-  Git git;
-  git.repository_ = repository;
-  git.reach_ = std::move(reach);
-  git.scratch_ = scratch;
-  git.program_ = TRY(git::operators_git(git.reach_.folders));
-  git.program_.folder = scratch + "/empty";
+  auto host = TRY(git::HostGit::open(repository.git_folder, reach.folders, git::HostGit::Obeys::kOperator));
+  Git git(repository, std::move(reach), scratch, std::move(host));
   for (const auto* folder : {"/empty", "/objects/info", "/objects/pack"}) TRY(make_folders(scratch + folder));
   TRY(write_file(scratch + "/objects/info/alternates", repository.common_folder + "/objects\n"));
   TRY(git.read_settings());
@@ -58,51 +43,35 @@ Result<Git> Git::open(const git::Repository& repository, Reach reach, const std:
 }
 
 Result<> Git::read_settings() {
-  const auto listed = TRY(items({"config", "--list", "--show-origin", "-z"}));
-  for (std::size_t i = 0; i + 1 < listed.size(); i += 2) {
-    const auto origin = listed[i].starts_with("file:") ? real_path(listed[i].substr(5)).value_or("") : "";
-    if (!origin.empty() && !is_within(origin, repository_.common_folder) && reach_.covers(origin) &&
-        reach_.is_untouched && !reach_.is_untouched(origin)) {
+  const auto* listing = TRY(host_.listing());
+  for (const auto& file : listing->files) {
+    const auto origin = TRY(real_path(file));
+    if (!is_within(origin, repository_.common_folder) && reach_.covers(origin) && reach_.is_untouched &&
+        !reach_.is_untouched(origin)) {
       return fail("git takes settings from ", origin,
                   ", which the lane may have written; read it, and commit by hand");
     }
-    const auto newline = listed[i + 1].find('\n');
-    auto& setting = settings_.emplace_back(git::Setting{listed[i + 1].substr(0, newline)});
-    if (newline != std::string::npos) setting.value = listed[i + 1].substr(newline + 1);
-    if (contains(setting.key, "=") &&
-        (setting.key.starts_with("filter.") || setting.key.starts_with("hook."))) {
-      return fail("git's setting ", setting.key,
-                  " cannot be switched off, since its name has a '='; rename it");
-    }
   }
+  settings_ = listing->settings;
   return {};
 }
 
 Result<Program> Git::program_for(const Strings& arguments, const Call& call) const {
-  auto program = program_;
-  const auto set = [&](const std::string& setting) {
-    program.argv.insert(program.argv.end(), {"-c", setting});
-  };
-  for (const auto* setting : kFixedSettings) set(setting);
-  for (const auto& hook : subsections(settings_, "hook.")) set(concat("hook.", hook, ".command=true"));
-  for (const auto& driver : subsections(settings_, "filter.")) {
-    const bool wanted = driver == call.filter;
-    set(concat("filter.", driver, wanted ? ".required=true" : ".required=false"));
-    for (const auto* step : {".clean", ".smudge", ".process"}) {
-      if (wanted) TRY(check_program(concat("filter.", driver, step)));
-      if (!wanted) set(concat("filter.", driver, step, '='));
-    }
+  for (const auto* step : {".clean", ".smudge", ".process"}) {
+    if (!call.filter.empty()) TRY(check_program(concat("filter.", call.filter, step)));
   }
-  if (!call.tree.empty()) program.argv.insert(program.argv.end(), {"-C", call.tree});
-  program.argv.insert(program.argv.end(), arguments.begin(), arguments.end());
-
-  auto& variables = *program.environment;
-  variables["GIT_DIR"] = repository_.git_folder;
-  variables["GIT_WORK_TREE"] = call.tree.empty() ? program.folder : call.tree;
-  variables["GIT_INDEX_FILE"] = call.index.empty() ? scratch_ + "/no-index" : call.index;
-  variables["GIT_LITERAL_PATHSPECS"] = variables["GIT_NO_REPLACE_OBJECTS"] = "1";
+  for (const auto* key : kSigningPrograms) {
+    if (call.signs) TRY(check_program(key));
+  }
+  Environment variables{{"GIT_INDEX_FILE", call.index.empty() ? scratch_ + "/no-index" : call.index},
+                        {"GIT_LITERAL_PATHSPECS", "1"},
+                        {"GIT_NO_REPLACE_OBJECTS", "1"}};
   if (call.quarantined) variables["GIT_OBJECT_DIRECTORY"] = scratch_ + "/objects";
-  return program;
+  return host_.program({.arguments = arguments,
+                        .settings = {kFixedSettings.begin(), kFixedSettings.end()},
+                        .work_tree = call.tree.empty() ? scratch_ + "/empty" : call.tree,
+                        .variables = std::move(variables),
+                        .trusted = {call.filter, call.signs}});
 }
 
 Result<std::string> Git::output(const Strings& arguments, const Call& call) const {
@@ -134,18 +103,15 @@ Result<> Git::keep(const std::string& commit, const std::string& parent) const {
 }
 
 Result<> Git::start_repository(const std::string& folder) const {
-  // With none of the operator's settings there is no filter or hook to run.
-  auto sealed = TRY(git::sealed_git(reach_.folders));
-  sealed.folder = program_.folder;
-  sealed.argv.insert(sealed.argv.end(), {"-C", folder});
-  for (const auto* step :
-       {"init --quiet --template=", "-c core.compression=0 add --all --force",
-        "-c user.name=lanekeep -c user.email=gate@lanekeep.invalid -c gc.auto=0 -c maintenance.auto=false "
-        "commit --quiet --allow-empty --message=Candidate"}) {
-    auto program = sealed;
-    for (auto& word : split(step, ' ')) program.argv.push_back(std::move(word));
-    TRY(output_of(program));
-  }
+  const auto own =
+      TRY(git::HostGit::open(folder + "/.git", reach_.folders, git::HostGit::Obeys::kRepository));
+  const auto run = [&](const Strings& arguments) -> Result<std::string> {
+    const Strings settings{"core.compression=0", "user.name=lanekeep", "user.email=gate@lanekeep.invalid"};
+    return std::string(trim(TRY(own.output({arguments, settings, folder}))));
+  };
+  TRY(run({"init", "--quiet", "--template="}));
+  TRY(run({"add", "--all", "--force"}));
+  TRY(run({"update-ref", "HEAD", TRY(run({"commit-tree", "-m", "Candidate", TRY(run({"write-tree"}))}))}));
   TRY(make_folders(folder + "/.git/info"));
   return write_file(folder + "/.git/info/exclude",
                     read_file(repository_.common_folder + "/info/exclude").value_or(""));
@@ -158,7 +124,7 @@ bool Git::is_on(const std::string& key, bool otherwise) const {
 }
 
 bool Git::has_filter(const std::string& driver) const {
-  return subsections(settings_, "filter.").contains(driver);
+  return git::subsections(settings_, "filter").contains(driver);
 }
 
 // A relative name finds nothing, since the command starts in an empty folder.
@@ -168,7 +134,7 @@ Result<> Git::check_program(const std::string& key) const {
       contains(command, "../") || std::ranges::any_of(reach_.folders, [&](const std::string& folder) {
         return contains(command, folder + '/');
       });
-  const auto search_path = variable(program_.environment.value_or(Environment{}), "PATH");
+  const auto search_path = host_.search_path();
   auto plain = command;
   std::erase_if(plain, [](char c) { return c == '"' || c == '\'' || c == '{' || c == '}'; });
   std::ranges::replace_if(

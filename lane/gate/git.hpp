@@ -1,13 +1,12 @@
-// The real git with the operator's settings, kept from running anything that a lane wrote or pointed it to.
-// It runs no hook at all, since even the operator's own usually run code from the work tree. It never sees
-// the work tree, and runs a filter only when asked for that one.
+// The gates' git: the host's, with the operator's settings, an index and an object store of its own, and no
+// sight of the work tree. It is the only one that runs a filter or a signer, once it has checked their
+// commands.
 #pragma once
 
 #include <functional>
 
-#include "common/git/config.hpp"
+#include "common/git/host_git.hpp"
 #include "common/git/repository.hpp"
-#include "common/sys/spawn.hpp"
 
 namespace lanekeep::gate {
 
@@ -27,6 +26,7 @@ struct Call {
   std::string filter;  // The one driver that may run, and must succeed.
   std::string into;    // A file that takes the output.
   bool quarantined = true;
+  bool signs = false;  // The signing program may run.
 };
 
 class Git {
@@ -49,8 +49,6 @@ class Git {
 
   [[nodiscard]] bool is_on(const std::string& key, bool otherwise) const;
   [[nodiscard]] bool has_filter(const std::string& driver) const;
-  // Fails if the command that this setting holds could lead to something that a lane wrote.
-  [[nodiscard]] Result<> check_program(const std::string& key) const;
 
   [[nodiscard]] const git::Repository& repository() const { return repository_; }
   [[nodiscard]] const Reach& reach() const { return reach_; }
@@ -58,13 +56,21 @@ class Git {
   [[nodiscard]] Result<std::string> new_folder() const;
 
  private:
+  Git(git::Repository repository, Reach reach, std::string scratch, git::HostGit host)
+      : repository_(std::move(repository)),
+        reach_(std::move(reach)),
+        scratch_(std::move(scratch)),
+        host_(std::move(host)) {}
+
   Result<> read_settings();
+  // Fails if the command that this setting holds could lead to something that a lane wrote.
+  [[nodiscard]] Result<> check_program(const std::string& key) const;
   [[nodiscard]] Result<Program> program_for(const Strings& arguments, const Call& call) const;
 
   git::Repository repository_;
   Reach reach_;
   std::string scratch_;
-  Program program_;
+  git::HostGit host_;
   git::Settings settings_;
 };
 

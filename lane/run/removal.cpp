@@ -6,21 +6,20 @@
 #include "common/host/console.hpp"
 #include "common/sys/file.hpp"
 #include "lane/record/record.hpp"
-#include "lane/run/own_worktree.hpp"
 #include "lane/run/stored_task.hpp"
 #include "lane/workspace/transfer/transfer.hpp"
+#include "lane/workspace/worktree/linked_tree.hpp"
 
 namespace lanekeep::run {
 namespace {
 
 Result<bool> tree_holds_only_copy(const registry::Registry& registry, const registry::Lane& lane) {
-  const auto listed = TRY(uncommitted_in(lane));
-  // What a setup changed is in no commit either, but can be made again.
-  if (!listed.empty() && TRY(stored_task(registry, lane)).policy.setup.empty()) return true;
-  const auto all_tracked = TRY(tracked_in(lane));
-  const std::set<std::string> uncommitted(listed.begin(), listed.end());
-  const std::set<std::string> tracked(all_tracked.begin(), all_tracked.end());
   const auto baseline = TRY(evidence::Baseline::load(registry.folder_of(lane.name) + "/baseline"));
+  const auto status = TRY(workspace::status_of(lane, baseline.repository()));
+  const auto& uncommitted = status.uncommitted;
+  const auto& tracked = status.tracked;
+  // What a setup changed is in no commit either, but can be made again.
+  if (!uncommitted.empty() && TRY(stored_task(registry, lane)).policy.setup.empty()) return true;
   // Git does not list a file that the lane's own ignore rules hide.
   return std::ranges::any_of(TRY(baseline.compare()).changes, [&](const evidence::Change& change) {
     return uncommitted.contains(change.path) || (change.new_mode != 0 && !tracked.contains(change.path));
@@ -65,7 +64,7 @@ std::string what_goes_with(const registry::Registry& registry, const registry::L
 }
 
 Result<> remove_lane(registry::Registry& registry, const registry::Lane& lane) {
-  if (lane.place == registry::Place::kWorktree && TRY(remove_own_worktree(lane))) {
+  if (lane.place == registry::Place::kWorktree && TRY(workspace::remove_linked_tree(lane))) {
     console::say(concat("the branch ", evidence::branch_of_lane(lane.name),
                         " stays, since it holds commits that no other does"));
   }

@@ -6,11 +6,11 @@
 
 #include "common/host/interruption.hpp"
 #include "common/sys/folder.hpp"
+#include "common/sys/path.hpp"
 #include "common/wire/json.hpp"
 #include "lane/record/history.hpp"
 #include "lane/registry/disk_use.hpp"
 #include "lane/run/conclusion.hpp"
-#include "lane/run/own_worktree.hpp"
 #include "lane/run/provisions.hpp"
 #include "lane/run/removal.hpp"
 #include "lane/run/secret_files.hpp"
@@ -19,6 +19,7 @@
 #include "lane/run/summary.hpp"
 #include "lane/workspace/transfer/end_state.hpp"
 #include "lane/workspace/transfer/transfer.hpp"
+#include "lane/workspace/worktree/linked_tree.hpp"
 
 namespace lanekeep::run {
 namespace {
@@ -223,6 +224,17 @@ void settle_baseline_aside(const std::string& folder, bool started) {
     (void)remove_tree(started ? path + kAside : path);
     if (!started) ::rename((path + kAside).c_str(), path.c_str());
   }
+}
+
+Result<> move_to_own_worktree(const registry::Lane& lane, Task& task) {
+  const auto from = task.repository.worktree;
+  task.repository = TRY(workspace::add_linked_tree(lane, task.repository, task.policy.boundary));
+  policy::move_paths(task.policy.boundary, from, lane.worktree);
+  if (task.as_asked) policy::move_paths(task.as_asked->boundary, from, lane.worktree);
+  const auto folder =
+      is_within(task.folder, from) ? lane.worktree + task.folder.substr(from.size()) : task.folder;
+  task.folder = is_folder(folder) ? folder : lane.worktree;
+  return {};
 }
 
 // Puts a lane whose command never ran back as it was.

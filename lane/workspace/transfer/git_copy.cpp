@@ -53,7 +53,8 @@ class GitCopier {
       : request_(request), host_(request.repository), scratch_(scratch), folder_(scratch + "/git") {}
 
   Result<GitCopy> copy() {
-    git_ = TRY(git::sealed_git({host_.worktree}));
+    for (const auto& folder : {host_.git_folder, folder_})
+      gits_.push_back(TRY(git::HostGit::open(folder, {host_.worktree}, git::HostGit::Obeys::kRepository)));
     for (const auto* name : {"refs/heads", "refs/tags", "objects/pack", "../empty"}) {
       TRY(make_folders(in_copy(name)));
     }
@@ -83,17 +84,13 @@ class GitCopier {
   enum class On { kHost, kCopy };
 
   // The work tree is an empty folder: git would otherwise compare files there, through their filters.
-  [[nodiscard]] Program git_call(On on, const Strings& arguments) const {
-    auto program = git_;
-    program.argv.insert(program.argv.end(), arguments.begin(), arguments.end());
-    program.folder = scratch_ + "/empty";
-    program.environment->insert(
-        {{"GIT_DIR", on == On::kHost ? host_.git_folder : folder_}, {"GIT_WORK_TREE", program.folder}});
-    return program;
+  [[nodiscard]] Result<Program> git_call(On on, git::HostCall call) const {
+    call.work_tree = scratch_ + "/empty";
+    return gits_.at(static_cast<std::size_t>(on)).program(call);
   }
 
   [[nodiscard]] Result<std::string> ask(On on, const Strings& arguments, std::string_view input = {}) const {
-    return output_of(git_call(on, arguments), {.input = input, .limit = kWhole});
+    return output_of(TRY(git_call(on, {arguments})), {.input = input, .limit = kWhole});
   }
 
   [[nodiscard]] std::string in_copy(std::string_view name) const { return concat(folder_, '/', name); }
@@ -146,7 +143,7 @@ class GitCopier {
     if (!head_.empty()) tips_ += head_ + '\n';
     tips_ += read_file(in_copy("MERGE_HEAD")).value_or("");
 
-    const auto branch = TRY(capture(git_call(On::kHost, {"symbolic-ref", "-q", "HEAD"})));
+    const auto branch = TRY(capture(TRY(git_call(On::kHost, {{"symbolic-ref", "-q", "HEAD"}}))));
     if (branch.status == 0) return put("HEAD", "ref: " + branch.out);
     if (head_.empty())
       return fail("cannot read HEAD of ", host_.worktree, "; see what `git status` says there");
@@ -221,16 +218,16 @@ class GitCopier {
   // Only what the copy's refs and index reach: the host's store also has whatever was ever staged or stashed.
   [[nodiscard]] Result<> pack_objects(bool partial) const {
     // A replaced commit is needed as well as its replacement.
-    const auto objects = TRY(ask(On::kCopy,
-                                 {"--no-replace-objects", "rev-list", "--objects", "--all",
-                                  "--indexed-objects", "--missing=allow-any", "--stdin"},
-                                 tips_));
+    const git::HostCall list{.arguments = {"rev-list", "--objects", "--all", "--indexed-objects",
+                                           "--missing=allow-any", "--stdin"},
+                             .variables = {{"GIT_NO_REPLACE_OBJECTS", "1"}}};
+    const auto objects = TRY(output_of(TRY(git_call(On::kCopy, list)), {.input = tips_, .limit = kWhole}));
     if (objects.empty()) return {};
     // Deltas that exist are reused; looking for new ones would cost more than sending the bytes.
-    const auto name = TRY(ask(On::kCopy,
-                              {"-c", "pack.writeReverseIndex=false", "pack-objects", "-q", "--window=0",
-                               "--delta-base-offset", "--compression=1", in_copy("objects/pack/pack")},
-                              objects));
+    const git::HostCall pack{.arguments = {"pack-objects", "-q", "--window=0", "--delta-base-offset",
+                                           "--compression=1", in_copy("objects/pack/pack")},
+                             .settings = {"pack.writeReverseIndex=false"}};
+    const auto name = TRY(output_of(TRY(git_call(On::kCopy, pack)), {.input = objects}));
     return partial ? put(concat("objects/pack/pack-", trim(name), ".promisor"), "") : Result<>{};
   }
 
@@ -238,9 +235,9 @@ class GitCopier {
   const git::Repository& host_;
   std::string scratch_;
   std::string folder_;
-  Program git_;
-  std::string head_;  // Empty when unborn.
-  std::string tips_;  // Commits that no copied ref need reach, one a line.
+  std::vector<git::HostGit> gits_;  // In the order of On.
+  std::string head_;                // Empty when unborn.
+  std::string tips_;                // Commits that no copied ref need reach, one a line.
 };
 
 }  // namespace
