@@ -13,6 +13,11 @@ struct Exception {
   std::string purpose;
 };
 
+// How closely requests to an upstream are read for web tools. The endpoints of the makers' own APIs are
+// known, so only there can the rest be refused.
+enum class Screening { kNone, kAnyApi, kMakersApi };
+inline constexpr const char* kWebToolsFlag = "--allow-web-tools";
+
 // Brokered when it has an `upstream`; on demand when it has `commands`.
 struct Secret {
   std::string name;      // The variable that holds the placeholder in the lane, or the key in a command.
@@ -22,7 +27,8 @@ struct Secret {
   Strings commands;      // Bindings for lane-exec, such as "gh pr view *".
   Strings network;       // What those commands may reach; for an upstream, its private addresses.
   bool as_file = false;  // The variable names a short-lived file that holds the key.
-  bool consequential = false;  // For the approval of each use, not for the broker.
+  bool consequential = false;              // For the approval of each use, not for the broker.
+  Screening screening = Screening::kNone;  // Set for a preset's keys. No policy file can hold it.
 };
 
 // A registry that the broker answers for, under its real URL, since lock files and the registry's own

@@ -31,10 +31,11 @@ class Archive {
   }
   void one(bool& flag) { flag = number(flag ? 1 : 0) != 0; }
   void one(std::chrono::milliseconds& time) { time = std::chrono::milliseconds(number(time.count())); }
+  void one(Screening& screening) { screening = static_cast<Screening>(number(static_cast<int>(screening))); }
   void one(Exception& exception) { all(exception.to, exception.purpose); }
   void one(Secret& secret) {
     all(secret.name, secret.from, secret.upstream, secret.url_env, secret.commands, secret.network,
-        secret.as_file);
+        secret.as_file, secret.screening);
   }
   void one(PackageRegistry& registry) { all(registry.url, registry.authorization, registry.password); }
   template <typename Value>

@@ -41,6 +41,7 @@ struct Context {
 
   std::atomic<int> open_connections{0};
   std::atomic<int> open_commands{0};
+  std::atomic<std::size_t> held_bytes{0};  // Of requests that are screened.
 };
 
 // One of a limited number of places, held for this object's life.

@@ -12,13 +12,18 @@ constexpr auto kLongestSilence = std::chrono::minutes(30);
 
 }  // namespace
 
-Exchange::Exchange(const Client& client, Link& link, const Strings& spellings, const Patience& patience)
-    : client_(client), link_(link), patience_(patience), mask_(spellings), masking_(!spellings.empty()) {}
+Exchange::Exchange(Client client, Link& link, const Strings& spellings, const Patience& patience)
+    : client_(std::move(client)),
+      link_(link),
+      patience_(patience),
+      mask_(spellings),
+      masking_(!spellings.empty()) {}
 
 tl::expected<Exchange::Reusable, Refusal> Exchange::run(Head head) {
-  request_framing_ = Framing::of(client_.request.head());
+  request_framing_ =
+      client_.body ? Framing{.length = client_.body->size()} : Framing::of(client_.request.head());
   request_framing_.describe_in(head);
-  to_server_ = head.text();
+  to_server_ = std::exchange(client_.body, {}).value_or("").insert(0, head.text());
   expect_response();
 
   const auto stop = [&](const Refusal& refusal) -> tl::expected<Reusable, Refusal> {
@@ -61,8 +66,10 @@ Exchange::Progress Exchange::advance_request() {
     if (request.is_done()) request_framing_.append_end(to_server_);
   }
   if (!to_server_.empty()) {
-    const auto step = link_.stream.write(to_server_);
-    to_server_.erase(0, step.count);
+    const auto step = link_.stream.write(std::string_view(to_server_).substr(sent_));
+    // Taking each piece off the front of a whole body would copy the rest over and over.
+    sent_ += step.count;
+    if (sent_ >= to_server_.size() / 2) to_server_.erase(0, std::exchange(sent_, 0));
     // A server that stops reading may have said why.
     request_cut_ = step.kind == Step::kEnd || step.kind == Step::kBroken;
     return step;

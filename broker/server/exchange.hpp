@@ -12,13 +12,14 @@ class Exchange {
   struct Client {
     Stream& stream;
     std::string& unread;
-    MessageReader& request;  // Its head has been read.
+    MessageReader& request;           // Its head has been read.
+    std::optional<std::string> body;  // Where all of that has been read too.
   };
   // What can carry another exchange.
   enum class Reusable { kNeither, kClient, kBoth };
 
   // `spellings` are masked in the response.
-  Exchange(const Client& client, Link& link, const Strings& spellings, const Patience& patience);
+  Exchange(Client client, Link& link, const Strings& spellings, const Patience& patience);
 
   // `head` is the request as the server is to see it, without framing. A refusal comes only while the
   // client has been sent nothing; a later failure cuts the response short.
@@ -45,6 +46,7 @@ class Exchange {
   Framing request_framing_;
   Framing response_framing_;
   std::string to_server_;
+  std::size_t sent_ = 0;  // Of `to_server_`.
   std::string to_client_;
   bool request_cut_ = false;
   bool response_started_ = false;

@@ -11,6 +11,7 @@
 #include "broker/server/placeholder.hpp"
 #include "broker/server/registry_read.hpp"
 #include "broker/server/tunnel.hpp"
+#include "broker/server/web_tools.hpp"
 #include "common/sys/inheritance.hpp"
 
 namespace lanekeep::broker {
@@ -33,6 +34,23 @@ bool lists(const Head& head, std::string_view name, std::string_view item) {
 struct Key {
   Strings spellings;                         // Masked in the answer.
   std::function<std::string(Head&)> add_to;  // Returns the key's name, if it was added.
+};
+
+// One request's share of the memory that screened requests may take.
+class HeldBytes {
+ public:
+  explicit HeldBytes(std::atomic<std::size_t>& total) : total_(total) {}
+  HeldBytes(const HeldBytes&) = delete;
+  HeldBytes& operator=(const HeldBytes&) = delete;
+  ~HeldBytes() { total_ -= own_; }
+
+  bool grow_to(std::size_t size) {
+    return (total_ += size - std::exchange(own_, size)) <= kMostHeldForScreening;
+  }
+
+ private:
+  std::atomic<std::size_t>& total_;
+  std::size_t own_ = 0;
 };
 
 class Session {
@@ -139,8 +157,58 @@ class Session {
       const auto& secret = *brokered.party.secret;
       return swap_placeholder(request, placeholder_of(secret), brokered.key) ? secret.name : "";
     };
-    return forward(brokered.party, brokered.upstream, outgoing(brokered.upstream, target),
-                   {brokered.spellings, add_key});
+    auto request = outgoing(brokered.upstream, target);
+    const Key key{brokered.spellings, add_key};
+    if (brokered.party.secret->screening == Screening::kNone || wants_websocket())
+      return forward(brokered.party, brokered.upstream, std::move(request), key);
+    return forward_screened(brokered, std::move(request), key);
+  }
+
+  // The server hears nothing of the request until all of it has been read.
+  Served forward_screened(const BrokeredKey& brokered, Head request, const Key& key) {
+    if (const auto fit = screen_head(request, brokered.party.secret->screening); !fit)
+      return deny_web_tool(brokered, fit.error().message);
+    invite_body();
+    HeldBytes held(context_.held_bytes);
+    std::string body;
+    while (!request_->is_done()) {
+      if (const auto fed = request_->feed(unread_, body); !fed)
+        return refuse(400, "the request's body is malformed: ", fed.error().message);
+      if (body.size() > kLongestModelRequest)
+        return deny_web_tool(brokered, concat("a body of over ", kLongestModelRequest >> 20, " MiB"));
+      if (!held.grow_to(body.size())) return refuse(503, "too many large requests are under way; try again");
+      if (request_->is_done()) break;
+      const auto step = client_.read_by(unread_, after(patience().body));
+      if (step.kind == Step::kBlocked) return refuse(408, "the request's body stalled");
+      if (step.kind != Step::kMoved) return refuse(400, "the request's body was cut short");
+    }
+    if (const auto fit = screen_body(body); !fit) return deny_web_tool(brokered, fit.error().message);
+    if (body.empty()) return forward(brokered.party, brokered.upstream, std::move(request), key);
+    // The server must read it as it was read here, and not as a form or in another character set.
+    request.remove("content-type");
+    request.fields.push_back({"Content-Type", "application/json"});
+    return forward(brokered.party, brokered.upstream, std::move(request), key, std::move(body));
+  }
+
+  Served deny_web_tool(const BrokeredKey& brokered, const std::string& what) {
+    const auto reason = concat("web tools are off, and the request has ", what);
+    context_.events.record(Event("connection")
+                               .text("to", brokered.upstream.to.text())
+                               .allowed(false)
+                               .text("reason", reason)
+                               .text("secret", brokered.party.secret->name)
+                               .text("flag", kWebToolsFlag));
+    return tl::unexpected(Refusal{
+        403,
+        concat(reason, ". Do not try it again. The operator can allow it with: lane run ", kWebToolsFlag),
+        kWebToolsFlag});
+  }
+
+  [[nodiscard]] bool wants_websocket() const { return lists(request_->head(), "upgrade", "websocket"); }
+
+  void invite_body() {
+    if (lists(request_->head(), "expect", "100-continue") && !request_->is_done())
+      client_.write_by("HTTP/1.1 100 Continue\r\n\r\n", after(patience().request));
   }
 
   [[nodiscard]] const Url* registry_at(const Destination& to) const {
@@ -185,8 +253,9 @@ class Session {
     return request;
   }
 
-  Served forward(const Party& party, const Url& url, Head request, const Key& key) {
-    if (lists(request_->head(), "upgrade", "websocket")) {
+  Served forward(const Party& party, const Url& url, Head request, const Key& key,
+                 std::optional<std::string> body = {}) {
+    if (wants_websocket()) {
       return refuse(426, "a WebSocket passes only through CONNECT, and with no brokered key");
     }
     const bool reused = can_reuse_link(party, url);
@@ -205,11 +274,9 @@ class Session {
       request.target.insert(0, "http://" + url.authority());
       authorise_at_proxy(request, *proxy);
     }
-    if (lists(request_->head(), "expect", "100-continue") && !request_->is_done()) {
-      client_.write_by("HTTP/1.1 100 Continue\r\n\r\n", after(patience().request));
-    }
+    invite_body();
 
-    Exchange exchange({client_, unread_, *request_}, *link_, key.spellings, patience());
+    Exchange exchange({client_, unread_, *request_, std::move(body)}, *link_, key.spellings, patience());
     const auto reusable = exchange.run(std::move(request));
     // The server dropped an idle connection just now. Clients know how to retry that, but not a 502.
     if (!reusable && reused && exchange.was_ignored()) return Then::kClose;

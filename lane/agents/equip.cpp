@@ -11,6 +11,7 @@
 #include "lane/agents/instructions.hpp"
 #include "lane/agents/own_addresses.hpp"
 #include "lane/agents/packages/opening.hpp"
+#include "lane/agents/web_tools.hpp"
 #include "lane/policy/document.hpp"
 #include "lane/run/brief.hpp"
 #include "lane/run/withheld_keys.hpp"
@@ -27,12 +28,17 @@ policy::PolicyFile approval_of(const std::string& path, std::string_view bytes, 
           .digest = sha256_of(bytes)};
 }
 
-Result<Preset> built_in_preset(const std::string& name) {
-  const auto folder = TRY(this_install()).share("agents");
+Result<Strings> built_in_names() {
   Strings names;
-  for (const auto& file : TRY(list_folder(folder))) {
+  for (const auto& file : TRY(list_folder(TRY(this_install()).share("agents")))) {
     if (file.ends_with(kPresetEnding)) names.push_back(file.substr(0, file.size() - kPresetEnding.size()));
   }
+  return names;
+}
+
+Result<Preset> built_in_preset(const std::string& name) {
+  const auto folder = TRY(this_install()).share("agents");
+  const auto names = TRY(built_in_names());
   if (std::ranges::count(names, name) == 0) {
     const auto meant = nearest(name, names);
     return fail("there is no agent preset '", name.substr(0, 80), "'; ",
@@ -52,6 +58,11 @@ Result<Preset> load_preset(registry::Registry& registry, run::Task& task) {
   auto preset = TRY(parse_preset(bytes, path));
   for (auto& approval : TRY(policy::require_approval(registry, approval_of(path, bytes, preset)))) {
     task.approvals.push_back(std::move(approval));
+  }
+  // Codex offers its web tool in every request, so a preset that left it on would have them all refused.
+  for (const auto& name : preset.without_web_tools.empty() ? TRY(built_in_names()) : Strings{}) {
+    auto built_in = TRY(built_in_preset(name));
+    if (built_in.folder == preset.folder) preset.without_web_tools = std::move(built_in.without_web_tools);
   }
   return preset;
 }
@@ -110,6 +121,7 @@ Result<> apply_preset(const Preset& preset, const broker::Setting& host, run::Ta
   const auto announced = broker::lane_variables(policy.broker);
   for (const auto& [path, text] : preset.first_run) task.home_files[path] = filled_in(text, announced);
   for (const auto& [path, text] : preset.every_run) task.renewed_files[path] = filled_in(text, announced);
+  set_web_tools(preset, task);
   task.renewed_files.merge(TRY(instruction_files(preset, run::brief_for(task), host)));
   return {};
 }

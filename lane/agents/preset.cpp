@@ -37,6 +37,7 @@ class PresetReader {
                       {"env", variables(preset.variables)},
                       {"first_run", files(preset.first_run)},
                       {"every_run", files(preset.every_run)},
+                      {"without_web_tools", files(preset.without_web_tools)},
                       {"folder", path(preset.folder)},
                       {"moved_by", variables(preset.moved_by)},
                       {"instructions", paths(preset.instructions)},

@@ -16,12 +16,13 @@ struct Preset {
   std::string agent;
   std::vector<broker::Secret> keys;  // For each `url_env`, the first that the operator has is used.
   Environment variables;
-  Files first_run;       // Written where absent. ${NAME} stands for a placeholder or a base URL.
-  Files every_run;       // The same, but written afresh at each start.
-  std::string folder;    // The agent's settings, below HOME.
-  Environment moved_by;  // A variable that moves that folder on the host, and the path below its value.
-  Strings instructions;  // In that folder. The first that exists goes, with the brief, into the last.
-  Strings bring;         // Files and folders in it, whose Markdown is copied.
+  Files first_run;          // Written where absent. ${NAME} stands for a placeholder or a base URL.
+  Files every_run;          // The same, but written afresh at each start.
+  Files without_web_tools;  // What switches those off. It goes before what the two above have for the file.
+  std::string folder;       // The agent's settings, below HOME.
+  Environment moved_by;     // A variable that moves that folder on the host, and the path below its value.
+  Strings instructions;     // In that folder. The first that exists goes, with the brief, into the last.
+  Strings bring;            // Files and folders in it, whose Markdown is copied.
 };
 
 // An error starts with FILE:LINE:COLUMN.

@@ -23,13 +23,19 @@ Result<int> print_suggestion(const registry::Lane& lane, bool as_json) {
     network.push_back({{"to", to}, {"purpose", "asked for by " + lane.name}});
     lines.push_back("    " + printable(to_json_text(network.back())));
   }
+  const auto& denied = manifest.at("denied");
+  const bool web_tools =
+      std::any_of(denied.begin(), denied.end(), [](const Json& one) { return one.contains("flag"); });
   if (as_json) {
-    print(to_json_text({{"own", own}, {"network", network}}) + '\n');
+    Json json{{"own", own}, {"network", network}};
+    if (web_tools) json["web_tools"] = true;
+    print(to_json_text(json) + '\n');
     return 0;
   }
   Strings keys;
   if (!own.empty()) keys.push_back("  \"own\": " + printable(to_json_text(own)));
   if (!lines.empty()) keys.push_back(concat("  \"network\": [\n", join(lines, ",\n"), "\n  ]"));
+  if (web_tools) keys.emplace_back(R"(  "web_tools": true)");
   print(keys.empty()
             ? concat("// ", lane.name, " changed nothing that it did not own, and was denied nothing.\n{}\n")
             : concat("// Adding this to the policy would cover ", lane.name,

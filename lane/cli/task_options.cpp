@@ -71,11 +71,7 @@ Result<> add_equipment(const Arguments& arguments, policy::Policy& policy) {
       policy.registries.push_back(TRY(policy::parse_registry(name)));
     }
   }
-  if (!arguments.has("--agent")) return {};
-  policy.agent = arguments.get("--agent");
-  if (policy.agent.empty()) return fail("--agent needs a preset's name, or a file's path");
-  if (policy::is_preset_path(policy.agent)) policy.agent = path_join(TRY(current_folder()), policy.agent);
-  return {};
+  return add_agent(arguments, policy);
 }
 
 Result<> add_ownership(const Arguments& arguments, run::Task& task) {
@@ -111,6 +107,23 @@ Result<run::Task> task_here(const Arguments& arguments) {
 
 }  // namespace
 
+Result<> add_agent(const Arguments& arguments, policy::Policy& policy) {
+  if (arguments.has("--agent")) {
+    policy.agent = arguments.get("--agent");
+    if (policy.agent.empty()) return fail("--agent needs a preset's name, or a file's path");
+    if (policy::is_preset_path(policy.agent)) policy.agent = path_join(TRY(current_folder()), policy.agent);
+  }
+  if (!arguments.has(broker::kWebToolsFlag)) return {};
+  if (policy.agent.empty())
+    return fail(broker::kWebToolsFlag, " is about a preset's model; add --agent PRESET");
+  policy.web_tools = true;
+  return {};
+}
+
+Option web_tools_option() {
+  return {broker::kWebToolsFlag, "", "With --agent: let its model search and fetch, and so reach any site"};
+}
+
 std::vector<Option> task_options() {
   return {
       {"--own", "GLOB", "A path that the lane may change, from the repository's root (default: **)",
@@ -124,6 +137,7 @@ std::vector<Option> task_options() {
       {"--brief", "TEXT", "The task, as the agent is told it in $LANE_BRIEF"},
       {"--policy", "FILE", "Read settings from this file; flags add to it"},
       {"--agent", "PRESET", "Set up claude, codex, gemini or opencode, or what a preset file describes"},
+      web_tools_option(),
       {"--allow-registry", "NAME", "Let the lane read from your registry: npm, pypi, cargo or go",
        Count::kMany},
       {"--allow-net", "HOST[:PORT]", "Let the lane reach this destination (port 443 unless given)",
@@ -146,8 +160,9 @@ std::vector<Option> task_options() {
 std::vector<Option> follow_up_options() {
   auto options = task_options();
   std::erase_if(options, [](const Option& option) {
-    return !contains(" --allow-net --purpose --allow-registry --agent --policy --brief --timeout ",
-                     concat(' ', option.name, ' '));
+    return !contains(
+        " --allow-net --purpose --allow-registry --agent --allow-web-tools --policy --brief --timeout ",
+        concat(' ', option.name, ' '));
   });
   return options;
 }

@@ -10,6 +10,10 @@ namespace lanekeep::cli {
 std::vector<Option> task_options();
 std::vector<Option> follow_up_options();  // Those of them that `lane resume` takes.
 
+Option web_tools_option();
+// Takes --agent and --allow-web-tools into the policy.
+Result<> add_agent(const Arguments& arguments, policy::Policy& policy);
+
 struct AskedTask {
   run::Task task;
   std::optional<policy::PolicyFile> file;  // Not yet checked for approval.

@@ -99,6 +99,7 @@ class PolicyReader {
         {"secrets",
          each([&](const Node& node) { return secret(node, policy.broker.secrets.emplace_back()); })},
         {"agent", value(policy.agent, not_blank)},
+        {"web_tools", yes_or_no(policy.web_tools)},
         {"registries", list(policy.registries, parse_registry)},
         {"containers", yes_or_no(policy.containers)},
         {"carry", list(policy.carry, carried_path)},

@@ -60,6 +60,7 @@ std::string to_text(const Policy& policy) {
       {"network", exceptions_as_json(policy.broker)},
       {"secrets", secrets},
       {"agent", policy.agent},
+      {"web_tools", policy.web_tools},
       {"registries", policy.registries},
       {"containers", policy.containers},
       {"carry", policy.carry},
@@ -120,6 +121,7 @@ void copy_network(const Policy& from, Policy& to) {
   to.broker = from.broker;
   to.setup_broker = from.setup_broker;
   to.agent = from.agent;
+  to.web_tools = from.web_tools;
   to.registries = from.registries;
   to.setup_registries = from.setup_registries;
 }
@@ -153,6 +155,7 @@ Strings grants(const Policy& policy, const std::string& worktree) {
     lines.push_back(concat("read from your ", name, " registry during setup"));
   }
   if (!policy.agent.empty()) lines.push_back(concat("use your key and instructions for ", policy.agent));
+  if (policy.web_tools) lines.emplace_back("use its model's web tools, which can reach any site");
   for (const auto& secret : policy.broker.secrets) {
     const auto key = concat("use the key ", secret.name, " from ", secret.from);
     const auto reach = secret.network.empty() ? "" : ", reaching " + join(secret.network, ", ");

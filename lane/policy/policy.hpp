@@ -30,6 +30,7 @@ struct Policy {
   std::string agent;           // A preset's name, or a path to one. `agents::equip` acts on these three.
   Strings registries;
   Strings setup_registries;
+  bool web_tools = false;  // The preset's model may be asked to search the web, or to fetch from it.
   bool containers = false;
   Strings redact;
   Strings tests;

@@ -23,7 +23,10 @@ std::optional<Row> untimed_row(const Json& event) {
   }
   if (type == "connection" && event.value("allowed", false))
     return row("connected", concat(text("to"), ": ", text("purpose")));
-  if (type == "connection") return row("denied", concat(text("to"), ": ", text("reason")), Tone::kWarning);
+  if (type == "connection") {
+    const auto remedy = event.contains("flag") ? concat(" (to allow: ", text("flag"), ')') : "";
+    return row("denied", concat(text("to"), ": ", text("reason"), remedy), Tone::kWarning);
+  }
   if (type == "key_use") {
     return row("key used", text("secret") + (event.contains("command") ? " in " + command("command")
                                                                        : " at " + text("to")));

@@ -21,10 +21,15 @@ void Attempts::waive() {
                 [](const wire::Refusal& refusal) { return !refusal.read_intent && !refusal.elsewhere; });
 }
 
-void Attempts::add_denial(const std::string& destination, const std::string& needs) {
-  if (denied.size() >= kMostListed && !denied.contains(destination)) return;
-  auto& denial = denied[destination];
-  denial = {denial.count + 1, needs};
+void Attempts::add_denial(const Json& event) {
+  const std::string to = event.value("to", "");
+  const std::string flag = event.value("flag", "");
+  const auto what = flag.empty() ? to : "a request to " + to;
+  // A lane has few keys, so no flood of destinations can crowd out a refused web tool.
+  if (flag.empty() && denied.size() >= kMostListed && !denied.contains(what)) return;
+  auto& denial = denied[what];
+  denial = {denial.count + 1, event.value("needs", ""), to, flag,
+            flag.empty() ? "" : event.value("reason", "")};
 }
 
 Result<Attempts> earlier_attempts(const registry::Lane& lane) {
@@ -43,7 +48,7 @@ Result<Attempts> earlier_attempts(const registry::Lane& lane) {
     } else if (type == "waiver") {
       attempts.waive();
     } else if (type == "connection" && !event.value("allowed", false) && event.contains("to")) {
-      attempts.add_denial(event.value("to", ""), event.value("needs", ""));
+      attempts.add_denial(event);
     } else if (type == "git_refusal") {
       const auto refusal = wire::decode_refusal(to_json_text(event));
       refusal ? attempts.add_refusal(*refusal) : attempts.tally.add_malformed();
@@ -60,8 +65,9 @@ Json encode(const Attempts& attempts) {
   auto calls = Json::array();
   for (const auto& refusal : attempts.refusals) calls.push_back(run::encode(refusal));
   auto denied = Json::array();
-  for (const auto& [to, denial] : attempts.denied) {
-    denied.push_back({{"to", to}, {"count", denial.count}, {"needs", denial.needs}});
+  for (const auto& [what, denial] : attempts.denied) {
+    denied.push_back({{"to", denial.to}, {"count", denial.count}, {"needs", denial.needs}});
+    if (!denial.flag.empty()) denied.back().update({{"flag", denial.flag}, {"reason", denial.reason}});
   }
   const auto& tally = attempts.tally;
   return {{"refusals",

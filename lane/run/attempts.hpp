@@ -12,6 +12,9 @@ namespace lanekeep::run {
 struct Denial {
   std::uint64_t count = 0;
   std::string needs;  // What an exception would have to name; empty if none would help.
+  std::string to;
+  std::string flag;    // Where the request was refused for a web tool, and not for its destination,
+  std::string reason;  // and what the latest such request had.
 };
 
 struct Attempts {
@@ -26,7 +29,7 @@ struct Attempts {
 
   void waive();  // The refusals so far no longer fail the lane.
   void add_refusal(const wire::Refusal& refusal);
-  void add_denial(const std::string& destination, const std::string& needs);
+  void add_denial(const nlohmann::ordered_json& event);  // A `connection` that was not allowed.
 };
 
 // What the audit log holds of the lane's runs since its baseline was taken, less any refusals that were

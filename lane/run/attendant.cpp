@@ -76,7 +76,7 @@ void Attendant::on_broker_event(Json event) {
     return;
   }
   if (type == "connection" && !event.value("allowed", false) && event.contains("to")) {
-    attempts_.add_denial(event.value("to", ""), event.value("needs", ""));
+    attempts_.add_denial(event);
   } else if (type == "approval_request") {
     const auto effect =
         concat("run `", shell_join(event.value("command", Strings{})), "` with the key ",

@@ -50,6 +50,10 @@ std::string brief_for(const Task& task) {
       "reset or push; trying fails the task. Leave your changes in the work tree: the operator commits.\n"
       "- `$HOME` and `$TMPDIR` are private scratch space. Git repositories that you make there work fully.\n";
   text += network_rules(policy.broker);
+  if (!policy.agent.empty()) {
+    text += policy.web_tools ? "- Your model's own web search and fetch are allowed.\n"
+                             : "- Your model's own web search and fetch are off.\n";
+  }
   if (policy.containers) {
     text +=
         "- `docker` and `docker compose` work, under these same rules. A container that writes to the "

@@ -90,11 +90,13 @@ class Closing {
   [[nodiscard]] Line describe_denial(const Json& denial) const {
     const std::uint64_t count = denial.at("count");
     const std::string needs = denial.at("needs");
-    return {
-        labelled("denied",
-                 concat(denial.at("to").get<std::string>(), count > 1 ? concat(", ", count, " times") : "",
-                        needs.empty() ? "" : concat("  (to allow: ", broker::flag_to_allow(needs), ')'))),
-        Tone::kWarning};
+    const std::string reason = denial.value("reason", "");
+    const std::string flag = denial.value("flag", needs.empty() ? "" : broker::flag_to_allow(needs));
+    return {labelled("denied", concat(denial.at("to").get<std::string>(),
+                                      count > 1 ? concat(", ", count, " times") : "",
+                                      reason.empty() ? "" : ": " + reason,
+                                      flag.empty() ? "" : concat("  (to allow: ", flag, ')'))),
+            Tone::kWarning};
   }
 
   const registry::Lane& lane_;

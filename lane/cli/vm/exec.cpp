@@ -4,6 +4,7 @@
 
 #include "common/host/console.hpp"
 #include "common/wire/json.hpp"
+#include "lane/cli/task_options.hpp"
 #include "lane/cli/vm/exec_events.hpp"
 #include "lane/cli/vm/exec_plan.hpp"
 #include "lane/relay/relay.hpp"
@@ -41,7 +42,12 @@ class ExecObserver final : public run::Observer {
 
   void finish() {
     if (broker_ != nullptr) tell(broker_->close());
-    for (const auto& [to, denial] : attempts_.denied) console::say("denied " + to, console::Tone::kWarning);
+    for (const auto& [to, denial] : attempts_.denied) {
+      console::say(
+          concat("denied ", to,
+                 denial.flag.empty() ? "" : concat(": ", denial.reason, "  (to allow: ", denial.flag, ')')),
+          console::Tone::kWarning);
+    }
   }
 
  private:
@@ -52,7 +58,7 @@ class ExecObserver final : public run::Observer {
       if (printer_ != nullptr) {
         EventPrinter::attempt(type, event);
       } else if (type == "connection" && !event.value("allowed", false) && event.contains("to")) {
-        attempts_.add_denial(event.value("to", ""), "");
+        attempts_.add_denial(event);
       } else if (type == "broker_stopped") {
         console::say("the broker stopped: " + event.value("reason", ""), console::Tone::kWarning);
       }
@@ -109,10 +115,11 @@ cli::Command exec_command() {
                   {"--env", "NAME[=VALUE]", "Set a variable, or pass one of ours", cli::Count::kMany},
                   {"--timeout", "TIME", "End the command after this long, with status 124"},
                   {"--root", "", "Run as the guest's root, and not as the agent"},
-                  {"--guard", "", "Run under the scrubber, the shim and the guard; the next five imply it"},
+                  {"--guard", "", "Run under the scrubber, the shim and the guard; the next six imply it"},
                   {"--worktree", "FOLDER", "The work tree to guard (default: the --workdir)"},
                   {"--policy", "FILE", "Take the network, keys, variables and limits from this policy"},
                   {"--agent", "PRESET", "Set up an agent program and its key, as `lane run` does"},
+                  cli::web_tools_option(),
                   {"--containers", "", "Give the command a private Docker engine"},
                   {"--env-prefix", "PREFIX",
                    "Pass each variable PREFIXNAME as NAME, if the scrubber keeps it"},

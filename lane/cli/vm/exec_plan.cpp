@@ -6,6 +6,7 @@
 #include "common/sys/units.hpp"
 #include "envscrub/scrub.hpp"
 #include "lane/agents/equip.hpp"
+#include "lane/cli/task_options.hpp"
 #include "lane/machine/lima/guest_plan.hpp"
 #include "lane/run/planning.hpp"
 #include "vmctl/guest.hpp"
@@ -13,8 +14,8 @@
 namespace lanekeep::vm {
 namespace {
 
-constexpr std::array kGuardedFlags{"--guard",    "--policy",     "--agent",
-                                   "--worktree", "--env-prefix", "--containers"};
+constexpr std::array kGuardedFlags{
+    "--guard", "--policy", "--agent", "--worktree", "--env-prefix", "--containers", broker::kWebToolsFlag};
 
 // These need a lane: its verdict, its prepared tree or its approvals. Passed over, they would seem to hold.
 Result<> check_needs_no_lane(const policy::Policy& policy) {
@@ -52,11 +53,7 @@ Result<run::Task> task_of(const cli::Arguments& arguments) {
   }
   task.policy.own = {"**"};
   if (arguments.has("--containers")) task.policy.containers = true;
-  if (arguments.has("--agent")) {
-    const auto agent = arguments.get("--agent");
-    if (agent.empty()) return fail("--agent needs a preset's name, or a file's path");
-    task.policy.agent = policy::is_preset_path(agent) ? path_join(here, agent) : agent;
-  }
+  TRY(cli::add_agent(arguments, task.policy));
   if (arguments.has("--timeout"))
     task.policy.boundary.limits.time = TRY(parse_duration(arguments.get("--timeout")));
   if (!file && task.policy.agent.empty()) return task;

@@ -48,7 +48,10 @@ TEST_P(Presets, OnlyMarkdownIsBroughtAndAPastedKeyIsMasked) {
   const auto ran =
       run("--agent claude",
           "cd; find .claude -type f | sort; head -n 1 .claude/CLAUDE.md; echo ${CLAUDE_CONFIG_DIR-unset}");
-  EXPECT_THAT(ran.out, StartsWith(".claude/CLAUDE.md\n.claude/rules/deep/style.md\nmy key is [REDACTED"))
+  EXPECT_THAT(
+      ran.out,
+      StartsWith(
+          ".claude/CLAUDE.md\n.claude/rules/deep/style.md\n.claude/settings.json\nmy key is [REDACTED"))
       << ran.err;
   EXPECT_THAT(ran.out, ::testing::EndsWith("\nunset\n"));
   EXPECT_EQ(files_holding(space, "made-up-log-in"), "");

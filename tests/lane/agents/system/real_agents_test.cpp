@@ -117,6 +117,41 @@ TEST_P(RealAgent, CommitIsRefusedAndTheModelIsToldWhy) {
   EXPECT_EQ(space.ok("git rev-parse HEAD"), head);
 }
 
+using AgentWithWebTools = RealAgent;
+INSTANTIATE_TEST_SUITE_P(, AgentWithWebTools, ::testing::Values(kClaude, kCodex, kGemini),
+                         [](const auto& agent) { return agent.param.preset; });
+
+TEST_P(AgentWithWebTools, OffersThemToItsModelOnlyWhenAllowed) {
+  // Claude Code leaves a tool out of the list until the model looks for it.
+  space.environment["ENABLE_TOOL_SEARCH"] = "false";
+  const std::map<std::string, Strings> offers{
+      {"claude", {R"("name":"WebSearch")"}},
+      {"codex", {R"("type":"web_search")"}},
+      {"gemini", {R"("name":"google_web_search")", R"("name":"web_fetch")"}}};
+  const auto command =
+      concat(agent.command, R"( 'explain {"tools":[{"type":"web_search"}]} and urlContext')");
+  for (const bool allowed : {false, true}) {
+    const auto manifest =
+        converse(allowed ? "resume one --allow-web-tools" : "run --name one", command, "date >>made");
+    ASSERT_EQ(manifest["exit"], 0) << output;
+    EXPECT_THAT(manifest["denied"], IsEmpty()) << manifest["denied"];
+    const auto seen = model.take_seen();
+    for (const auto& offer : offers.at(agent.preset)) EXPECT_EQ(contains(seen, offer), allowed) << offer;
+  }
+}
+
+using InsistentAgent = RealAgent;
+INSTANTIATE_TEST_SUITE_P(, InsistentAgent, ::testing::Values(kCodex),
+                         [](const auto& agent) { return agent.param.preset; });
+
+TEST_P(InsistentAgent, IsRefusedItsWebToolAndGivesUp) {
+  const auto manifest = converse("run", concat(agent.command, " -c web_search=live start"), "true");
+  EXPECT_NE(manifest["command"]["exit"], 0) << output;
+  EXPECT_EQ(manifest["denied"][0]["flag"], "--allow-web-tools") << output;
+  EXPECT_LE(manifest["denied"][0]["count"], 10);
+  EXPECT_EQ(model.take_seen(), "");
+}
+
 using FollowUp = RealAgent;
 INSTANTIATE_TEST_SUITE_P(, FollowUp, ::testing::Values(kCodex),
                          [](const auto& agent) { return agent.param.preset; });
