@@ -90,6 +90,16 @@ Strings Baseline::files_named(bool (*is_wanted)(std::string_view name)) const {
   return paths;
 }
 
+Strings Baseline::ignored_folders() const {
+  const auto& snapshot = state_->snapshot;
+  Strings paths;
+  for (const auto& folder : snapshot.folders) {
+    if (folder.has(Folder::kIgnored) && !snapshot.folder(folder_of(folder.path))->has(Folder::kIgnored))
+      paths.emplace_back(folder.path);
+  }
+  return paths;
+}
+
 bool Baseline::ignores(const std::string& path) const {
   const auto& snapshot = state_->snapshot;
   const auto* entry = state_->originals.find(path).value_or(Originals::Found{}).entry;

@@ -44,6 +44,8 @@ class Baseline {
   [[nodiscard]] Strings paths() const;
   // Those whose own name is wanted, in no order, and the ignored ones too, unless a whole folder is ignored.
   [[nodiscard]] Strings files_named(bool (*is_wanted)(std::string_view name)) const;
+  // The ignored folders that lie in no other.
+  [[nodiscard]] Strings ignored_folders() const;
   // Whether `path` is untracked and ignored by the rules from before the lane.
   [[nodiscard]] bool ignores(const std::string& path) const;
   // Those rules, outermost repository first.

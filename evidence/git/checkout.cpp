@@ -62,6 +62,12 @@ Result<> read_format(const git::Settings& own, Checkout& checkout) {
 
 }  // namespace
 
+Strings files_included_by(const std::string& config) {
+  Strings files;
+  find_includes(config, files);
+  return files;
+}
+
 Result<Checkout> Checkout::read(const git::Repository& repository, const std::string& top) {
   Checkout checkout{.repository = repository, .top = top};
   const auto own = TRY(settings_in(checkout.shared("config")));

@@ -35,4 +35,7 @@ struct Checkout {
   }
 };
 
+// At any depth and under any condition, whether or not they exist.
+Strings files_included_by(const std::string& config);
+
 }  // namespace lanekeep::evidence

@@ -11,6 +11,7 @@
 #include "lane/record/history.hpp"
 #include "lane/registry/disk_use.hpp"
 #include "lane/run/conclusion.hpp"
+#include "lane/run/not_the_project.hpp"
 #include "lane/run/provisions.hpp"
 #include "lane/run/removal.hpp"
 #include "lane/run/secret_files.hpp"
@@ -53,12 +54,20 @@ class Run {
     auto baseline = TRY(goes_on() ? evidence::Baseline::load(folder_ + "/baseline") : take_baseline());
     const BorrowedCaches caches(registry_.state_folder(), task_, folder_ + "/home");
     const auto site = TRY(open_site(step.plan(), baseline));  // Closes itself on every path out.
+    const NotTheProject& others = others_.emplace(
+        baseline, task_.origin,
+        lane_.place == Place::kInPlace && task_.origin == lane_.worktree && !lane_.owned.empty());
+    others.protect(step.plan());
+    for (auto& line : setup) others.protect(line.plan());
     TRY(set_up(setup, *site, baseline, record));
 
     TRY(step.run(*site, record, Requests(registry_, lane_.name, consequential_keys(task_.policy)), result_,
                  [&] {
                    note_secret_files(result_.contract, task_, step.plan(), baseline);
-                   return announce(record);
+                   auto announced = announce(record);
+                   for (const auto& line : others.warnings(step.plan(), result_.contract))
+                     console::detail(line, console::Tone::kWarning);
+                   return announced;
                  }));
     if (result_.outcome && result_.outcome->ending == wire::Ending::kNotStarted) {
       started_ = false;
@@ -183,6 +192,7 @@ class Run {
     });
     if (lane_.place != Place::kVm) keep_for_undo(collected->findings, record);
     result_.findings = std::move(collected->findings);
+    if (others_) others_->flag(result_.findings);
     for (const auto& move : task_.git_moves_before) std::erase(result_.findings.git_reasons, move);
     if (result_.attempts.moved_git) result_.findings.git_reasons.emplace_back("the git folder was moved");
     result_.verdict = evidence::judge(result_.findings, result_.attempts.tally, {task_.kind, lane_.owned});
@@ -200,6 +210,7 @@ class Run {
   provider::Provider& provider_;
   std::string folder_;
   RunResult result_;
+  std::optional<NotTheProject> others_;
   bool started_ = false;
 };
 

@@ -14,7 +14,7 @@ class Step {
   static Result<Step> prepare(const registry::Registry& registry, const registry::Lane& lane,
                               const Task& task);
 
-  [[nodiscard]] const wire::Plan& plan() const { return plan_; }
+  wire::Plan& plan() { return plan_; }
   [[nodiscard]] const envscrub::RedactionRules& redaction() const { return redaction_; }
 
   // Adds the contract, the outcome, the attempts and any fault to `result`. `on_ready` is called once the

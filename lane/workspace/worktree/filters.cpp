@@ -109,9 +109,10 @@ Result<> GuardedFilters::smudge() const {
 Result<Strings> GuardedFilters::clean_after_all(const Strings& paths) const {
   auto filtered = TRY(filtered_among(paths));
   if (filtered.empty()) return filtered;
-  const auto listed = split(
-      TRY(run(wire::Profile::kLocked, {"diff", "--name-only", "-z", "--no-renames", "--ignore-submodules"})),
-      '\0');
+  // LFS stores what it cleans, and cannot write the git folder there.
+  const Strings differing{"-c",           "lfs.storage=/tmp/lfs", "diff", "--name-only", "-z",
+                          "--no-renames", "--ignore-submodules"};
+  const auto listed = split(TRY(run(wire::Profile::kLocked, differing)), '\0');
   const std::set<std::string> modified(listed.begin(), listed.end());
   std::erase_if(filtered, [&](const std::string& path) { return modified.contains(path); });
   return filtered;

@@ -1,4 +1,6 @@
 // `lane commit` for a lane that ran in a real VM.
+#include "common/sys/path.hpp"
+#include "tests/support/git_canaries.hpp"
 #include "tests/vmctl/support/vm_space.hpp"
 
 namespace lanekeep::test {
@@ -31,6 +33,18 @@ TEST_F(VmCommit, AfterApplyTakesTheWorkTreeAsItWasChecked) {
               HasSubstr("changed since they were checked"));
   space.ok("echo x >new; lane commit a --brief-met -m text >&2");
   EXPECT_EQ(space.ok("git status --porcelain; git show main:new"), "x\n");
+}
+
+TEST_F(VmCommit, NoCommandWakesACanaryOnTheHost) {
+  for (const auto& git : {std::string("/usr/bin/git"), variable("LANEKEEP_TEST_NEW_GIT")}) {
+    ASSERT_FALSE(git.empty() && in_ci()) << "LANEKEEP_TEST_NEW_GIT is not set";
+    if (git.empty()) continue;
+    VmSpace space;
+    space.environment["PATH"] =
+        concat(space.install().bin(""), ':', parent_of(git), ':', space.environment["PATH"]);
+    plant_git_canaries(space);
+    expect_no_command_wakes_a_canary(space, "--vm");
+  }
 }
 
 }  // namespace
