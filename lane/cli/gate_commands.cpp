@@ -1,4 +1,5 @@
 // lane gate, lane commit
+#include "common/host/console.hpp"
 #include "common/host/interruption.hpp"
 #include "common/sys/path.hpp"
 #include "common/sys/quote.hpp"
@@ -53,17 +54,44 @@ Result<int> gate_commit(const Arguments& arguments) {
                                                       : concat("FAIL: ", name, " may not be committed"));
 }
 
+int print_earlier_commit(const Arguments& arguments, const registry::Lane& lane, const Json& made) {
+  const Json facts{{"gate", "commit"},
+                   {"lane", lane.name},
+                   {"commit", made.at("commit")},
+                   {"ref", made.at("ref")},
+                   {"skipped_hooks", Json::array()},
+                   {"repeated", true},
+                   {"passed", true},
+                   {"checks", made.at("checks")}};
+  print((arguments.has("--json") ? to_json_text(facts, 2)
+                                 : printable(concat(lane.name, " is already ", lane.note))) +
+        '\n');
+  return 0;
+}
+
 Result<int> commit_lane(const Arguments& arguments) {
   const auto message = join(arguments.all("-m"), "\n\n");
   if (trim(message).empty()) return fail("the commit needs a message; give it with -m TEXT");
   auto registry = TRY(registry::Registry::open());
+  const auto lane = TRY(registry.find(arguments.get("LANE")));
+  if (const auto made = TRY(gate::same_commit_before(registry, lane, message)))
+    return print_earlier_commit(arguments, lane, *made);
   const auto candidate = TRY(run_commit_gate(arguments, registry, gate::Testing::kOnlyIfAllElseHolds));
   Json facts{{"gate", "commit"}, {"lane", candidate.lane.name}, {"commit", nullptr}};
-  if (!candidate.checklist.passed())
+  if (!candidate.git || !candidate.checklist.passed())
     return print_checklist(arguments, candidate.checklist, facts, "FAIL: nothing was committed");
+  const auto hooks = TRY(gate::hooks_of_a_commit(*candidate.git));
   const auto id = TRY(gate::commit(registry, candidate, message));
   facts["commit"] = id;
   facts["ref"] = candidate.target.ref;
+  facts["skipped_hooks"] = Json::array();
+  facts["repeated"] = false;
+  for (const auto& [event, source] : hooks) {
+    facts["skipped_hooks"].push_back({{"event", event}, {"source", source}});
+    console::say(
+        concat("skipped your ", event, " hook (", source, "), since a hook may run what the lane wrote"),
+        console::Tone::kWarning);
+  }
   return print_checklist(
       arguments, candidate.checklist, facts,
       concat("committed ", candidate.lane.name, " as ", gate::abbreviated(id), " on ", candidate.target.ref));

@@ -10,6 +10,7 @@
 #include "lane/cli/commands.hpp"
 #include "lane/cli/completion.hpp"
 #include "lane/cli/manual.hpp"
+#include "lane/gate/landing.hpp"
 
 namespace lanekeep::cli {
 namespace {
@@ -121,6 +122,9 @@ Result<int> route(const std::vector<Command>& commands, Strings words) {
   for (const auto& command : commands) {
     const auto name = split(command.name, ' ');
     if (words.size() < name.size() || !std::equal(name.begin(), name.end(), words.begin())) continue;
+    // Whatever the command is, it must not take a lane that has been committed for one that has not.
+    if (const auto settled = gate::settle_commits(); !settled)
+      console::say(settled.error().message, console::Tone::kWarning);
     return parse_and_run(command, Strings(words.begin() + std::ssize(name), words.end()));
   }
   return without_command(commands, std::move(words));

@@ -1,92 +1,96 @@
 #include "lane/gate/artifacts.hpp"
 
+#include <fcntl.h>
+
 #include <algorithm>
-#include <set>
+#include <array>
 
 #include "common/secrets/file_names.hpp"
-#include "common/secrets/scanner.hpp"
 #include "common/sys/path.hpp"
 #include "common/sys/units.hpp"
-#include "envscrub/redactor.hpp"
 #include "envscrub/scrub.hpp"
+#include "lane/gate/attributes.hpp"
+#include "lane/gate/new_secrets.hpp"
 #include "lane/workspace/transfer/path_rules.hpp"
 #include "lane/workspace/transfer/tree.hpp"
 
 namespace lanekeep::gate {
 namespace {
 
-bool looks_binary(std::string_view bytes) {
-  return bytes.substr(0, 8000).find('\0') != std::string_view::npos;
+Result<bool> looks_binary(const transfer::Tree& files, const std::string& path) {
+  std::array<char, 8000> start;
+  const auto count = ::read(TRY(files.open_to_read(path)).get(), start.data(), start.size());
+  if (count < 0) return fail_errno("cannot read ", path);
+  return std::string_view(start.data(), count).find('\0') != std::string_view::npos;
 }
 
-std::string at_line(std::string_view text, std::size_t offset, std::string_view what) {
-  return concat(':', 1 + std::ranges::count(text.substr(0, offset), '\n'), " holds ", what);
-}
-
-// `text` with every line emptied that `old` has too.
-std::string new_lines(std::string_view text, std::string_view old) {
-  const auto listed = split(old, '\n');
-  const std::set<std::string_view> known(listed.begin(), listed.end());
-  std::string kept;
-  for (std::size_t begin = 0; begin < text.size();) {
-    const auto line = text.substr(begin, text.find('\n', begin) - begin);
-    kept += concat(known.contains(line) ? "" : line, '\n');
-    begin += line.size() + 1;
-  }
-  return kept;
-}
-
-std::string new_secret_in(const std::string& text, const std::string& old, envscrub::Redactor& redactor) {
-  std::vector<secrets::Span> spans;
-  secrets::ShapeScanner().scan({text}, spans);
-  for (const auto& [begin, end, name] : spans) {
-    if (!contains(old, std::string_view(text).substr(begin, end - begin))) return at_line(text, begin, name);
-  }
-  const auto added = new_lines(text, old);
-  const auto masked = redactor.redact(added);
-  if (masked == added) return {};
-  return at_line(added, std::ranges::mismatch(added, masked).in1 - added.begin(),
-                 "a secret from your environment, or one that the policy redacts");
+// A new file with what `commit` has at `path`, which is empty if it has no file there.
+Result<std::string> committed_version(const Git& git, const std::string& commit, const std::string& path) {
+  auto file = TRY(git.new_folder()) + "/committed";
+  TRY(write_file(file, ""));
+  if (commit.empty()) return file;
+  const auto entry = TRY(git.output({"ls-tree", "-z", commit, "--", path}));
+  const auto fields = split(entry.substr(0, entry.find('\t')), ' ');  // MODE TYPE ID
+  if (fields.size() == 3 && fields[1] == "blob")
+    TRY(git.output({"cat-file", "blob", fields[2]}, {.into = file}));
+  return file;
 }
 
 // What is wrong with the file, to follow its path; empty if nothing is.
 Result<std::string> fault_of(const Git& git, const transfer::Tree& files, const std::string& path,
-                             const Inspection& inspection, envscrub::Redactor& redactor) {
+                             const Inspection& inspection, SecretFinder& finder) {
   const auto status = TRY(files.examine(path));
   if (!status || S_ISDIR(status->st_mode)) return std::string();
   if (const auto what = secrets::kind_of_secret_file(path)) return concat(" is ", *what);
-  const auto bytes = TRY(S_ISLNK(status->st_mode) ? files.link_target(path)
-                                                  : read_file(files.full(path), std::size_t{1} << 30));
+  const auto size = static_cast<std::uint64_t>(status->st_size);
   // Under LFS, git itself holds only a pointer.
-  if (bytes.size() > kLargestBinary && looks_binary(bytes) &&
+  if (size > kLargestBinary && TRY(looks_binary(files, path)) &&
       parse_number(TRY(git.line({"cat-file", "-s", concat(inspection.tree, ':', path)}))) > kLargestBinary) {
-    return concat(" is a binary of ", format_size(bytes.size()), ", over the limit of ",
-                  format_size(kLargestBinary));
+    return concat(" is a binary of ", format_size(size), ", over the limit of ", format_size(kLargestBinary));
   }
-  if (redactor.redact(bytes) == bytes) return std::string();
-  const auto old = inspection.parent.empty()
-                       ? ""
-                       : git.output({"cat-file", "blob", concat(inspection.parent, ':', path)}).value_or("");
-  return new_secret_in(bytes, old, redactor);
+  auto file = files.full(path);
+  if (S_ISLNK(status->st_mode)) {
+    file = TRY(git.new_folder()) + "/target";
+    TRY(write_file(file, TRY(files.link_target(path))));
+  }
+  return finder.first_new(file, [&] { return committed_version(git, inspection.parent, path); });
+}
+
+// One rule can bear on thousands of files, so the operator may vouch for the file that holds it.
+bool is_under_allowed_rules(const std::string& path, const Strings& allowed) {
+  return std::ranges::any_of(allowed, [&](const std::string& file) {
+    return name_of(file) == ".gitattributes" && path.starts_with(file.substr(0, file.rfind('/') + 1));
+  });
 }
 
 }  // namespace
 
 Observation check_artifacts(const Git& git, const Content& content, const Inspection& inspection) {
-  envscrub::RedactionRules rules{.patterns = inspection.patterns};
+  Strings values;
   for (const auto& [name, value] : current_environment()) {
-    if (envscrub::rule_on(name, value, {}).secret) rules.values.push_back(value);
+    if (envscrub::rule_on(name, value, {}).secret) values.push_back(value);
   }
-  auto redactor = TRY(envscrub::Redactor::make(rules));
+  auto finder = TRY(SecretFinder::make(values, inspection.patterns));
   const auto files = TRY(transfer::Tree::open(content.after));
-  Strings faults, excused;
+  const auto is_allowed = [&](const std::string& path) {
+    return std::ranges::count(inspection.allowed, path) > 0;
+  };
+  Strings faults, unfiltered, excused;
   for (const auto& path : content.paths) {
-    const auto fault = TRY(fault_of(git, files, path, inspection, redactor));
-    if (!fault.empty())
-      (std::ranges::count(inspection.allowed, path) > 0 ? excused : faults).push_back(path + fault);
+    const auto fault = TRY(fault_of(git, files, path, inspection, finder));
+    if (!fault.empty()) (is_allowed(path) ? excused : faults).push_back(path + fault);
   }
   if (!faults.empty())
     return fail(transfer::some_of(faults), "; take it out, or if it is harmless add --allow-file PATH");
+  for (const auto& [path, why] : TRY(unfiltered_files(git, content, inspection.parent, inspection.tree)))
+    (is_allowed(path) || is_under_allowed_rules(path, inspection.allowed) ? excused : unfiltered)
+        .push_back(path + why);
+  if (!unfiltered.empty()) {
+    return fail(
+        transfer::some_of(unfiltered),
+        "; mend the rule or the filter, or to store it without, add --allow-file with its path or that of a "
+        ".gitattributes above it");
+  }
   return excused.empty() ? "" : "allowed by name: " + join(excused, ", ");
 }
 

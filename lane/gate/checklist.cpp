@@ -15,7 +15,7 @@ constexpr std::array kStatusMarks{"ok      ", "FAIL    ", "skipped ", "shadow  "
 
 bool Checklist::add(const Condition& condition, const Observation& observation, Status if_not) {
   checks.push_back({condition, observation ? Status::kPass : if_not,
-                    observation ? *observation : observation.error().message});
+                    observation ? *observation : observation.error().message, true});
   return observation.has_value();
 }
 
@@ -31,8 +31,10 @@ std::string Checklist::fault() const {
 
 std::string to_text(const Checklist& checklist) {
   std::string text;
-  for (const auto& [condition, status, detail] : checklist.checks) {
-    text += concat(kStatusMarks.at(static_cast<std::size_t>(status)), condition.title);
+  for (const auto& [condition, status, detail, ran] : checklist.checks) {
+    text += concat(
+        status == Status::kPass && !ran ? "not run " : kStatusMarks.at(static_cast<std::size_t>(status)),
+        condition.title);
     if (!detail.empty()) {
       text +=
           status == Status::kPass ? concat(" (", printable(detail), ')') : "\n          " + printable(detail);
@@ -44,11 +46,12 @@ std::string to_text(const Checklist& checklist) {
 
 Json encode(const Checklist& checklist) {
   auto list = Json::array();
-  for (const auto& [condition, status, detail] : checklist.checks) {
+  for (const auto& [condition, status, detail, ran] : checklist.checks) {
     list.push_back({{"id", condition.id},
                     {"title", condition.title},
                     {"status", kStatusNames.at(static_cast<std::size_t>(status))},
-                    {"detail", detail}});
+                    {"detail", detail},
+                    {"ran", ran}});
   }
   return list;
 }

@@ -26,6 +26,7 @@ struct Check {
   Condition condition;
   Status status = Status::kSkipped;
   std::string detail;
+  bool ran = false;
 };
 
 struct Checklist {
@@ -33,6 +34,10 @@ struct Checklist {
 
   // Returns whether the condition holds.
   bool add(const Condition& condition, const Observation& observation, Status if_not = Status::kFail);
+  // The condition holds because there was no command to run.
+  void add_not_run(const Condition& condition, std::string why) {
+    checks.push_back({condition, Status::kPass, std::move(why)});
+  }
   void skip(const Condition& condition) { checks.push_back({condition}); }
   [[nodiscard]] bool passed() const { return fault().empty(); }
   // What is wrong with the first condition that does not hold.
@@ -41,7 +46,7 @@ struct Checklist {
 
 // Safe for a terminal.
 std::string to_text(const Checklist& checklist);
-// [{"id", "title", "status", "detail"}]
+// [{"id", "title", "status", "detail", "ran"}]
 nlohmann::ordered_json encode(const Checklist& checklist);
 
 inline std::string abbreviated(const std::string& id) { return id.substr(0, 12); }

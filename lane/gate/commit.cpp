@@ -1,18 +1,16 @@
-// Makes the commit with git's plumbing. The work tree is never read or written, and of the operator's index
-// only the committed paths change.
-#include <fcntl.h>
-#include <sys/stat.h>
-
+// Writes the commit that `git commit` would, with git's plumbing: the same message, identity and signature.
 #include <algorithm>
 #include <array>
-#include <cstdio>
 
+#include "common/host/digest.hpp"
 #include "common/host/interruption.hpp"
 #include "common/sys/path.hpp"
 #include "common/wire/json.hpp"
 #include "lane/gate/commit_gate.hpp"
-#include "lane/gate/trees.hpp"
+#include "lane/gate/landing.hpp"
+#include "lane/gate/trial.hpp"
 #include "lane/record/history.hpp"
+#include "lane/run/stored_task.hpp"
 
 namespace lanekeep::gate {
 namespace {
@@ -26,53 +24,50 @@ constexpr auto kOperations =
                                                         {"rebase-apply", "rebase"},
                                                         {"BISECT_LOG", "bisect"}});
 
-// Git's own lock: the next index is made at index.lock and renamed into place. While it is held, no
-// `git commit` or `git switch` can run in the work tree.
-class NextIndex {
- public:
-  explicit NextIndex(const Git& git) : git_(git), index_(git.repository().git_folder + "/index") {}
-  NextIndex(const NextIndex&) = delete;
-  NextIndex& operator=(const NextIndex&) = delete;
-  ~NextIndex() {
-    if (!lock_.empty()) ::unlink(lock_.c_str());
-  }
+// Those that `git add` and `git commit` run.
+constexpr std::array kCommitHooks{"pre-commit",  "prepare-commit-msg",    "commit-msg",
+                                  "post-commit", "reference-transaction", "post-index-change"};
 
-  Result<> prepare(const std::string& changes) {
-    const auto file = open_file(index_ + ".lock", O_WRONLY | O_CREAT | O_EXCL, 0666);
-    if (!file)
-      return fail(file.error().message, "; another git may be running, so try again when it has ended");
-    lock_ = index_ + ".lock";
-    Call call{.index = lock_, .quarantined = false};
-    if (struct stat status{}; ::stat(index_.c_str(), &status) == 0) {
-      TRY(write_all(file->get(), TRY(read_file(index_, std::size_t{2} << 30))));
-      // By the index's time git knows which files were edited too soon after it for their own times to show
-      // it.
-      const std::array<timespec, 2> times{{{status.st_mtime, 0}, {status.st_mtime, 0}}};
-      if (::futimens(file->get(), times.data()) != 0) return fail_errno("cannot set the time of ", lock_);
-    } else {
-      TRY(git_.output({"read-tree", "--empty"}, call));
-    }
-    // Only here does git look at the work tree, to note that the committed files match. No filter is on.
-    call.tree = git_.repository().worktree;
-    call.input = changes;
-    TRY(git_.output({"update-index", "-z", "--index-info"}, call));
-    call.input.clear();
-    (void)git_.output({"update-index", "-q", "--ignore-submodules", "--refresh"}, call);
-    return {};
-  }
+// As commit.cleanup says for a message that is given with -m.
+Result<std::string> cleaned(const Git& git, std::string_view message) {
+  const auto mode = git.setting("commit.cleanup").value_or("default");
+  const Strings modes{"default", "whitespace", "scissors", "strip", "verbatim"};
+  if (std::ranges::count(modes, mode) == 0)
+    return fail("git's commit.cleanup is '", mode, "'; set it to one of ", join(modes, ", "));
+  std::string text(without_bom(message));
+  if (mode == "verbatim") return text.ends_with('\n') ? text : text + '\n';
+  Strings arguments{"stripspace"};
+  // With "auto", git chooses a character that starts no line.
+  if (mode == "strip" && to_lower(git.setting("core.commentchar").value_or("#")) != "auto")
+    arguments.emplace_back("--strip-comments");
+  text = TRY(git.output(arguments, {.input = text}));
+  if (text.empty()) return fail("the message holds only comments, which git's commit.cleanup takes out");
+  return text;
+}
 
-  Result<> put_in_place() {
-    if (!lock_.empty() && std::rename(lock_.c_str(), index_.c_str()) != 0)
-      return fail_errno("cannot replace ", index_);
-    lock_.clear();
-    return {};
-  }
+bool is_trailer(const std::string& line) {
+  const auto colon = line.find(": ");
+  return colon != std::string::npos && colon > 0 && line.find_first_of(" \t") == colon + 1;
+}
 
- private:
-  const Git& git_;
-  std::string index_;
-  std::string lock_;
-};
+std::string with_trailers(const std::string& text, const Candidate& candidate) {
+  const auto gap = text.rfind("\n\n");
+  const bool has_trailers =
+      gap != std::string::npos && std::ranges::all_of(split(text.substr(gap), '\n'), is_trailer);
+  return concat(text, has_trailers ? "" : "\n", "Lane-Run: ", candidate.lane.name,
+                "\nLane-Patch: sha256:", candidate.patch_digest, '\n');
+}
+
+// The signer does not start in the work tree, so it is given the whole path of an SSH key.
+Result<std::string> signing_flag(const Git& git) {
+  const auto key = git.setting("user.signingkey").value_or("");
+  if (git.setting("gpg.format") != "ssh" || key.empty() || key.starts_with("key::") ||
+      key.starts_with("ssh-"))
+    return "--gpg-sign";
+  const auto path = TRY(git.path_setting("user.signingkey"));
+  TRY(git.check_untouched(path, "git signs with the key "));
+  return "--gpg-sign=" + path;
+}
 
 Result<std::string> write_commit(const Git& git, const Candidate& candidate, const std::string& message) {
   const auto& parent = candidate.target.parent;
@@ -80,28 +75,8 @@ Result<std::string> write_commit(const Git& git, const Candidate& candidate, con
   if (!parent.empty()) arguments.insert(arguments.end(), {"-p", parent});
   // commit-tree leaves this setting to its caller.
   const bool signs = git.is_on("commit.gpgsign", false);
-  if (signs) arguments.emplace_back("--gpg-sign");
+  if (signs) arguments.push_back(TRY(signing_flag(git)));
   return git.line(arguments, {.input = message, .signs = signs});
-}
-
-// Through HEAD, because its reflog is what shows lanes in other work trees that the commit was not theirs.
-Result<> move_ref(const Git& git, const Target& target, const std::string& commit,
-                  const std::string& subject) {
-  if (target.checked_out && git.line({"symbolic-ref", "--quiet", "HEAD"}).value_or("HEAD") != target.ref) {
-    return fail("another branch was checked out while the gate ran; try again");
-  }
-  const auto moved = git.output({"update-ref", "-m", "lane commit: " + subject,
-                                 target.checked_out ? "HEAD" : target.ref, commit, target.expected},
-                                {.quarantined = false});
-  if (moved) return {};
-  if (git.commit_at(target.ref) != target.expected)
-    return fail(target.ref, " moved while the gate ran; try again");
-  return tl::unexpected(moved.error());
-}
-
-bool is_trailer(const std::string& line) {
-  const auto colon = line.find(": ");
-  return colon != std::string::npos && colon > 0 && line.find_first_of(" \t") == colon + 1;
 }
 
 }  // namespace
@@ -124,57 +99,60 @@ Result<> check_undisturbed(registry::Registry& registry, const git::Repository& 
   return {};
 }
 
-std::string with_trailers(std::string_view message, const registry::Lane& lane,
-                          const std::string& patch_digest) {
-  std::string text(trim(without_bom(message)));
-  std::erase(text, '\r');
-  const auto gap = text.rfind("\n\n");
-  const bool has_trailers =
-      gap != std::string::npos && std::ranges::all_of(split(text.substr(gap), '\n'), is_trailer);
-  return concat(text, has_trailers ? "\n" : "\n\n", "Lane-Run: ", lane.name,
-                "\nLane-Patch: sha256:", patch_digest, '\n');
+Result<std::vector<Hook>> hooks_of_a_commit(const Git& git) {
+  auto folder = TRY(git.path_setting("core.hookspath"));
+  if (folder.empty()) folder = git.repository().common_folder + "/hooks";
+  std::vector<Hook> hooks;
+  for (const auto* event : kCommitHooks) {
+    for (const auto& name : git::subsections(git.settings(), "hook")) {
+      const auto key = concat("hook.", name);
+      bool listens = false;
+      for (const auto& [its_key, value] : git.settings()) {
+        // An empty value forgets the events before it.
+        if (its_key == key + ".event") listens = value == event || (listens && value != "");
+      }
+      if (listens && git.setting(key + ".command") && git.is_on(key + ".enabled", true))
+        hooks.push_back({event, key + ".command"});
+    }
+    auto file = path_join(folder, event);
+    if (::access(file.c_str(), X_OK) == 0) hooks.push_back({event, std::move(file)});
+  }
+  return hooks;
+}
+
+Result<std::optional<Json>> same_commit_before(registry::Registry& registry, const registry::Lane& lane,
+                                               std::string_view message) {
+  if (lane.fate != registry::Fate::kCommitted || !record::check_log(lane)) return std::nullopt;
+  Json checks, made;
+  for (auto& event : TRY(record::events_of(lane, {"gate", "commit"}))) {
+    if (event.value("gate", "") == "commit" && event.value("passed", false)) checks = event.at("checks");
+    if (event.value("type", "") != "commit") continue;
+    made = std::move(event);
+    made["checks"] = checks;
+  }
+  if (made.is_null() || made.value("message_digest", "") != sha256_of(message)) return std::nullopt;
+  const auto task = TRY(run::stored_task(registry, lane));
+  const auto scratch = TRY(TempFolder::make(registry.folder_of(lane.name) + "/gate-"));
+  const auto git = TRY(Git::open(task.repository, reach_of(task), scratch.path()));
+  if (!TRY(git.holds(made.value("ref", ""), made.value("commit", "")))) return std::nullopt;
+  return std::optional<Json>(std::in_place, std::move(made));
 }
 
 Result<std::string> commit(registry::Registry& registry, const Candidate& candidate,
                            std::string_view message) {
   if (!candidate.git || !candidate.checklist.passed()) return fail("the gate has not been passed");
   const auto& git = *candidate.git;
-  const auto& target = candidate.target;
-  const auto text = with_trailers(message, candidate.lane, candidate.patch_digest);
-  std::string id;
-  bool moved = false;
-  const auto land = [&](registry::Lane& lane) -> Result<Json> {
-    if (lane.ended != candidate.lane.ended || lane.state != candidate.lane.state)
-      return fail(lane.name, " changed while the gate ran; try again");
-    if (!TRY(registry::pending_for(registry, lane)).empty())
-      return fail("an approval was asked for while the gate ran; try again");
-    TRY(check_undisturbed(registry, git.repository(), target));
-    NextIndex index(git);
-    if (target.checked_out) TRY(index.prepare(TRY(index_changes(git, target.parent, candidate.tree))));
-    TRY(move_ref(git, target, id, text.substr(0, text.find('\n'))));
-    moved = true;
-    TRY(index.put_in_place());
-    lane.state = registry::State::kCompleted;
-    lane.fate = registry::Fate::kCommitted;
-    lane.note = concat("committed as ", abbreviated(id), " on ", target.ref);
-    return Json{{"type", "commit"},
-                {"commit", id},
-                {"ref", target.ref},
-                {"parent", target.parent},
-                {"digest", candidate.patch_digest}};
-  };
-  const auto landed = [&]() -> Result<> {
-    id = TRY(write_commit(git, candidate, text));
-    TRY(git.keep(id, target.parent));
+  const auto written = [&]() -> Result<Landing> {
+    const auto text = with_trailers(TRY(cleaned(git, message)), candidate);
+    auto id = TRY(write_commit(git, candidate, text));
+    TRY(git.keep(id, candidate.target.parent));
     TRY(interruption::check());
-    TRY(record::add_to_log(registry, candidate.lane.name, land));
-    return {};
+    return Landing{std::move(id), text.substr(0, text.find('\n')), sha256_of(message)};
   }();
-  if (landed) return id;
-  return tl::unexpected(Error{
-      concat(moved ? concat("committed as ", abbreviated(id), ", but then: ") : "nothing was committed: ",
-             landed.error().message),
-      landed.error().code});
+  if (!written)
+    return tl::unexpected(Error{"nothing was committed: " + written.error().message, written.error().code});
+  TRY(land(registry, candidate, *written));
+  return written->commit;
 }
 
 }  // namespace lanekeep::gate

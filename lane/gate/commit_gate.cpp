@@ -7,6 +7,7 @@
 #include "common/sys/quote.hpp"
 #include "common/wire/json.hpp"
 #include "lane/gate/artifacts.hpp"
+#include "lane/gate/attributes.hpp"
 #include "lane/gate/trees.hpp"
 #include "lane/gate/trial.hpp"
 #include "lane/record/history.hpp"
@@ -88,8 +89,9 @@ class CommitGate {
     list_.add(kBriefMet, statements_.brief_met ? Observation("you say so")
                                                : fail("only you can say so: read `lane diff ", lane_.name,
                                                       "`, then add --brief-met"));
-    check_if(built && (testing == Testing::kWheneverPossible || list_.passed()), kTested,
-             &CommitGate::tests_pass);
+    const bool testable = built && (testing == Testing::kWheneverPossible || list_.passed());
+    if (testable && task_.policy.tests.empty()) return list_.add_not_run(kTested, "it names none");
+    check_if(testable, kTested, &CommitGate::tests_pass);
   }
 
  private:
@@ -118,7 +120,7 @@ class CommitGate {
     past_ = TRY(past_of(lane_));
     candidate_.patch_digest = past_.patch_digest;
     task_ = TRY(run::stored_task(registry_, lane_));
-    baseline_ = std::make_unique<evidence::Baseline>(
+    baseline_ = std::make_shared<evidence::Baseline>(
         TRY(evidence::Baseline::load(registry_.folder_of(lane_.name) + "/baseline")));
     return {};
   }
@@ -151,15 +153,17 @@ class CommitGate {
   Observation same_diff() {
     auto reach = reach_of(task_);
     const auto& worktree = baseline().repository().worktree;
-    reach.is_untouched = [this, worktree](const std::string& path) {
-      if (!is_within(path, worktree)) return is_within(path, task_.origin);
-      return baseline().is_unchanged(path.substr(worktree.size() + 1)).value_or(false);
+    reach.is_untouched = [baseline = baseline_, origin = task_.origin,
+                          worktree](const std::string& path) -> Result<bool> {
+      if (!is_within(path, worktree)) return is_within(path, origin);
+      return path == worktree ? false : baseline->is_unchanged(path.substr(worktree.size() + 1));
     };
     candidate_.git = TRY(Git::open(baseline().repository(), std::move(reach), candidate_.scratch.path()));
     const auto source =
         is_apart() ? TRY(transfer::load_result(registry_.folder_of(lane_.name) + "/result")).root : worktree;
     content_ = TRY(
         copy_checked_content(git(), lane_, baseline(), {source, past_.patch_digest, statements_.accepted}));
+    TRY(add_attribute_files(baseline(), content_));
     return count_of(content_.changed.size(), "path");
   }
 
@@ -175,10 +179,22 @@ class CommitGate {
                 " --own ", shell_quote(evidence::glob_for(unowned.front())), '`');
   }
 
-  Observation nothing_rides_along() {
+  Result<Strings> dirty_at_the_start() {
     const auto head = baseline().head();
-    const auto dirty =
-        TRY(paths_between(git(), head, TRY(tree_with(git(), head, content_.before, content_.paths))));
+    const auto differing = [&]() -> Result<Strings> {
+      return paths_between(
+          git(), head, TRY(tree_with(git(), head, content_.before, content_.paths, {"core.safecrlf=false"})));
+    };
+    // A file may have been committed under the commit's own attributes, or under ones that never were
+    // committed.
+    const auto dirty = differing();
+    TRY(add_earlier_attribute_files(baseline(), content_));
+    if (dirty && dirty->empty()) return Strings{};
+    return dirty ? in_both(*dirty, TRY(differing())) : differing();
+  }
+
+  Observation nothing_rides_along() {
+    const auto dirty = TRY(dirty_at_the_start());
     for (const auto& path : statements_.accepted) {
       if (!std::ranges::binary_search(dirty, path) && !std::ranges::binary_search(content_.changed, path)) {
         return fail("--accept names ", path,
@@ -197,11 +213,12 @@ class CommitGate {
 
   Result<Target> find_target() {
     if (!is_apart()) {
-      const auto head = git().commit_at("HEAD");
-      return Target{git().line({"symbolic-ref", "--quiet", "HEAD"}).value_or("HEAD"), head, head};
+      auto ref = TRY(git().checked_out_ref());
+      const auto head = TRY(git().commit_at(ref));
+      return Target{std::move(ref), head, head};
     }
     const auto branch = evidence::branch_of_lane(lane_.name);
-    const auto tip = git().commit_at(own_branch());
+    const auto tip = TRY(git().commit_at(own_branch()));
     if (!tip.empty() && tip != past_.last_commit) {
       return fail("the branch ", branch, " holds other work; rename it, or run `lane apply ", lane_.name,
                   "` first");
@@ -248,8 +265,7 @@ class CommitGate {
 
   Observation tests_pass() {
     const auto& tests = task_.policy.tests;
-    if (tests.empty()) return "it names none";
-    TRY(run_trial(registry_, git(), task_, {candidate_.tree, candidate_.target.parent, tests}));
+    TRY(run_trial(registry_, git(), task_, {candidate_.tree, candidate_.tree, tests}));
     return count_of(tests.size(), "command") + " in a fresh lane";
   }
 
@@ -260,7 +276,7 @@ class CommitGate {
   Checklist& list_;
   Past past_;
   run::Task task_;
-  std::unique_ptr<evidence::Baseline> baseline_;
+  std::shared_ptr<evidence::Baseline> baseline_;  // The candidate's git goes on asking it.
   Content content_;
 };
 

@@ -47,8 +47,18 @@ Result<> check_undisturbed(registry::Registry& registry, const git::Repository& 
 Result<std::string> commit(registry::Registry& registry, const Candidate& candidate,
                            std::string_view message);
 
-// `message`, and the trailers that name the run.
-std::string with_trailers(std::string_view message, const registry::Lane& lane,
-                          const std::string& patch_digest);
+// If this very command has been carried out, and its commit is still on the branch: the `commit` event, with
+// the `checks` that were passed for it. A command that was killed at its very end can then be repeated.
+Result<std::optional<nlohmann::ordered_json>> same_commit_before(registry::Registry& registry,
+                                                                 const registry::Lane& lane,
+                                                                 std::string_view message);
+
+struct Hook {
+  std::string event;
+  std::string source;  // Its file, or its setting.
+};
+
+// The operator's hooks that `git commit` would run, and `commit` does not.
+Result<std::vector<Hook>> hooks_of_a_commit(const Git& git);
 
 }  // namespace lanekeep::gate

@@ -3,11 +3,13 @@
 #include <fcntl.h>
 
 #include <algorithm>
-#include <array>
 #include <set>
+#include <utility>
 
 #include "common/host/digest.hpp"
+#include "common/sys/folder.hpp"
 #include "common/sys/path.hpp"
+#include "common/sys/pieces.hpp"
 #include "common/wire/json.hpp"
 #include "evidence/verdict.hpp"
 #include "lane/record/record.hpp"
@@ -56,13 +58,9 @@ Result<bool> copy_file(const Tree& from, const Tree& to, const std::string& path
   if (!S_ISREG(status->st_mode)) return fail(path, " is a pipe or a socket, which git cannot hold");
   const auto source = TRY(from.open_to_read(path));
   const auto copy = TRY(to.create_file(path, (status->st_mode & S_IXUSR) != 0 ? 0700 : 0600));
-  std::array<char, std::size_t{64} << 10> chunk;
-  for (;;) {
-    const auto count = ::read(source.get(), chunk.data(), chunk.size());
-    if (count < 0) return fail_errno("cannot read ", path);
-    if (count == 0) return true;
-    TRY(write_all(copy.get(), {chunk.data(), static_cast<std::size_t>(count)}));
-  }
+  TRY(for_each_piece(source.get(), path,
+                     [&](std::string_view piece) { return write_all(copy.get(), piece); }));
+  return true;
 }
 
 Result<> copy_original(const evidence::Baseline& baseline, const evidence::Change& change, const Tree& to) {
@@ -72,21 +70,37 @@ Result<> copy_original(const evidence::Baseline& baseline, const evidence::Chang
   TRY(baseline.write_content(path, file.get()));
   if (!S_ISLNK(change.old_mode)) return {};
   const auto target = TRY(read_file(to.full(path)));
-  ::unlink(to.full(path).c_str());
+  TRY(remove_tree(to.full(path)));
   return to.create_link(path, target);
 }
 
-// The first header that is not followed by the same text in both patches, without its "diff --git".
-std::string first_difference(const std::string& recorded, const std::string& remade) {
-  constexpr std::string_view kHeader = "\ndiff --git ";
-  const auto one = '\n' + read_file(recorded).value_or("");
-  const auto other = '\n' + read_file(remade).value_or("");
-  const auto at = std::ranges::mismatch(one, other).in1 - one.begin();
-  const auto header = one.rfind(kHeader, at > 0 ? at - 1 : 0);
-  if (header == std::string::npos) return {};
-  const auto names =
-      one.substr(header + kHeader.size(), one.find('\n', header + 1) - header - kHeader.size());
-  return names.starts_with("a/") ? ", first at " + names.substr(2, names.find(" b/") - 2) : "";
+// ", first at PATH" for the file of `recorded` in whose part the two patches first differ.
+Result<std::string> first_difference(const std::string& recorded, const std::string& remade) {
+  constexpr std::string_view kHeader = "diff --git a/";
+  constexpr std::size_t kLongestHeader = 10'000;
+  const auto one = TRY(open_file(recorded, O_RDONLY));
+  const auto other = TRY(open_file(remade, O_RDONLY));
+  std::string theirs, line, header;
+  bool differs = false, done = false;
+  TRY(for_each_piece(one.get(), recorded, [&](std::string_view piece) -> Result<> {
+    if (done) return {};
+    theirs.resize(piece.size());
+    const auto count = ::read(other.get(), theirs.data(), theirs.size());
+    if (count < 0) return fail_errno("cannot read ", remade);
+    for (std::size_t i = 0; i < piece.size() && !done; ++i) {
+      differs = differs || std::cmp_greater_equal(i, count) || piece[i] != theirs[i];
+      if (piece[i] != '\n') {
+        if (line.size() < kLongestHeader) line += piece[i];
+        continue;
+      }
+      if (line.starts_with("diff --git ")) header = line;
+      line.clear();
+      done = differs;
+    }
+    return {};
+  }));
+  if (!header.starts_with(kHeader)) return std::string();
+  return ", first at " + header.substr(kHeader.size(), header.find(" b/") - kHeader.size());
 }
 
 Result<> check_same_patch(const Git& git, const registry::Lane& lane, const evidence::Baseline& baseline,
@@ -99,7 +113,7 @@ Result<> check_same_patch(const Git& git, const registry::Lane& lane, const evid
   const auto file = TRY(open_file(remade, O_WRONLY | O_CREAT));
   TRY(baseline.write_patch(changes, root, file.get()));
   if (TRY(sha256_of_file(remade)) == digest) return {};
-  return fail("the files have changed since they were checked", first_difference(recorded, remade),
+  return fail("the files have changed since they were checked", TRY(first_difference(recorded, remade)),
               "; put them back, or have them judged again with `lane resume ", lane.name,
               " --adopt -- true`");
 }
@@ -135,7 +149,10 @@ Result<Content> copy_checked_content(const Git& git, const registry::Lane& lane,
   }
   TRY(check_same_patch(git, lane, baseline, changes, content.after, claim.patch_digest));
 
-  for (const auto& change : changes) TRY(copy_original(baseline, change, before));
+  for (const auto& change : changes) {
+    TRY(copy_original(baseline, change, before));
+    if (!change.old_path.empty()) content.moved_from[change.path] = change.old_path;
+  }
   for (const auto& path : paths) {
     if (!changed.contains(path)) TRY(copy_file(after, before, path));
   }

@@ -2,6 +2,8 @@
 // edit made while the gate runs cannot get into the commit.
 #pragma once
 
+#include <map>
+
 #include "evidence/baseline.hpp"
 #include "lane/gate/git.hpp"
 #include "lane/registry/lane.hpp"
@@ -9,10 +11,11 @@
 namespace lanekeep::gate {
 
 struct Content {
-  Strings changed;     // By the lane, with both ends of a rename. Sorted.
-  Strings paths;       // Those, and the accepted ones. Sorted.
-  std::string before;  // A folder with `paths` as they were when the lane began.
-  std::string after;   // A folder with `paths` as they are to be committed.
+  Strings changed;                                // By the lane, with both ends of a rename. Sorted.
+  Strings paths;                                  // Those, and the accepted ones. Sorted.
+  std::string before;                             // A folder with `paths` as they were when the lane began.
+  std::string after;                              // A folder with `paths` as they are to be committed.
+  std::map<std::string, std::string> moved_from;  // The old path of each file that was renamed.
 };
 
 struct Claim {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <csignal>
 
 #include "common/host/digest.hpp"
 #include "common/sys/folder.hpp"
@@ -19,14 +20,39 @@ constexpr std::array kFixedSettings{
     "core.sparseCheckout=false",  // The candidate is the whole tree.
 };
 
+// Git then streams a large file that it need not convert, and maps only a part of a pack at a time.
+constexpr std::array kSettingsThatBoundMemory{"core.bigFileThreshold=4m", "core.packedGitWindowSize=4m",
+                                              "core.packedGitLimit=16m", "core.deltaBaseCacheLimit=16m"};
+
 constexpr std::array kSigningPrograms{"gpg.program", "gpg.openpgp.program", "gpg.x509.program",
                                       "gpg.ssh.program", "gpg.ssh.defaultkeycommand"};
 
-Result<std::string> run_to_file(Program program, const std::string& path) {
-  const auto file = TRY(open_file(path, O_WRONLY | O_TRUNC | O_NOFOLLOW));
-  program.streams = {-1, file.get(), STDERR_FILENO};
-  if (TRY(TRY(spawn(program)).wait()) != 0) return fail("git could not write ", name_of(path));
-  return std::string();
+tl::unexpected<Error> failure_of(const Strings& arguments, const Captured& ran) {
+  const auto said =
+      ran.err.empty() ? concat("exit status ", ran.status) : join(split(ran.err.substr(0, 1000), '\n'), " ");
+  return tl::unexpected(Error{concat("git ", arguments.front(), " failed: ", said),
+                              ran.status == 128 + SIGKILL ? ECANCELED : 0});
+}
+
+Result<Captured> run_with_files(Program program, const Call& call) {
+  const auto input = TRY(open_file(call.from.empty() ? "/dev/null" : call.from, O_RDONLY));
+  const auto output = TRY(open_file(call.into, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW));
+  auto errors = TRY(make_pipe());
+  program.streams = {input.get(), output.get(), errors.write.get()};
+  auto child = TRY(spawn(program));
+  errors.write.reset();
+  auto said = TRY(read_all(errors.read.get()));
+  return Captured{.status = TRY(child.wait()), .err = std::move(said)};
+}
+
+// An `includeIf "gitdir:..."` also fits the path by which the operator came to the work tree, symlinks and
+// all.
+std::string git_folder_as_typed(const git::Repository& repository, const Reach& reach) {
+  const auto here = variable("PWD");
+  const bool usable = here.starts_with('/') && repository.git_folder == repository.worktree + "/.git" &&
+                      real_path(here) == repository.worktree && current_folder() == repository.worktree &&
+                      !reach.covers(parent_of(here));
+  return usable ? here + "/.git" : repository.git_folder;
 }
 
 }  // namespace
@@ -34,7 +60,8 @@ Result<std::string> run_to_file(Program program, const std::string& path) {
 bool Reach::covers(const std::string& path) const { return git::leads_into(path, folders); }
 
 Result<Git> Git::open(const git::Repository& repository, Reach reach, const std::string& scratch) {
-  auto host = TRY(git::HostGit::open(repository.git_folder, reach.folders, git::HostGit::Obeys::kOperator));
+  auto host = TRY(git::HostGit::open(git_folder_as_typed(repository, reach), reach.folders,
+                                     git::HostGit::Obeys::kOperator));
   Git git(repository, std::move(reach), scratch, std::move(host));
   for (const auto* folder : {"/empty", "/objects/info", "/objects/pack"}) TRY(make_folders(scratch + folder));
   TRY(write_file(scratch + "/objects/info/alternates", repository.common_folder + "/objects\n"));
@@ -44,15 +71,31 @@ Result<Git> Git::open(const git::Repository& repository, Reach reach, const std:
 
 Result<> Git::read_settings() {
   const auto* listing = TRY(host_.listing());
-  for (const auto& file : listing->files) {
-    const auto origin = TRY(real_path(file));
-    if (!is_within(origin, repository_.common_folder) && reach_.covers(origin) && reach_.is_untouched &&
-        !reach_.is_untouched(origin)) {
-      return fail("git takes settings from ", origin,
-                  ", which the lane may have written; read it, and commit by hand");
-    }
-  }
+  for (const auto& file : listing->files) TRY(check_untouched(file, "git takes settings from "));
   settings_ = listing->settings;
+  // The last is the one that switches hooks off, and not the operator's.
+  const auto own =
+      std::ranges::find(settings_.rbegin(), settings_.rend(), "core.hookspath", &git::Setting::key);
+  if (own != settings_.rend()) settings_.erase(std::prev(own.base()));
+  overrides_.assign(kFixedSettings.begin(), kFixedSettings.end());
+  overrides_.insert(overrides_.end(), kSettingsThatBoundMemory.begin(), kSettingsThatBoundMemory.end());
+  // A relative path would be looked for in the folder that stands in for the work tree.
+  if (const auto file = TRY(path_setting("core.attributesfile")); !file.empty())
+    overrides_.push_back("core.attributesFile=" + file);
+  return {};
+}
+
+Result<> Git::check_untouched(const std::string& path, std::string_view role) const {
+  if (!reach_.is_untouched || !path.starts_with('/')) return {};
+  // The lane may have changed the file, or a symlink that leads to it. Where a path leads nowhere, git reads
+  // nothing, but the lane may be why.
+  const auto resolved = [](const std::string& one) { return resolve_path(one).value_or(one); };
+  for (const auto& place : {resolved(path), path_join(resolved(parent_of(path)), name_of(path))}) {
+    const auto is_above = [&](const std::string& folder) { return is_within(place, folder); };
+    if (is_above(repository_.common_folder) || std::ranges::none_of(reach_.folders, is_above)) continue;
+    if (!TRY(reach_.is_untouched(place)))
+      return fail(role, place, ", which the lane may have written; read it, and commit by hand");
+  }
   return {};
 }
 
@@ -67,8 +110,10 @@ Result<Program> Git::program_for(const Strings& arguments, const Call& call) con
                         {"GIT_LITERAL_PATHSPECS", "1"},
                         {"GIT_NO_REPLACE_OBJECTS", "1"}};
   if (call.quarantined) variables["GIT_OBJECT_DIRECTORY"] = scratch_ + "/objects";
+  auto settings = overrides_;
+  settings.insert(settings.end(), call.settings.begin(), call.settings.end());
   return host_.program({.arguments = arguments,
-                        .settings = {kFixedSettings.begin(), kFixedSettings.end()},
+                        .settings = std::move(settings),
                         .work_tree = call.tree.empty() ? scratch_ + "/empty" : call.tree,
                         .variables = std::move(variables),
                         .trusted = {call.filter, call.signs}});
@@ -76,10 +121,18 @@ Result<Program> Git::program_for(const Strings& arguments, const Call& call) con
 
 Result<std::string> Git::output(const Strings& arguments, const Call& call) const {
   auto program = TRY(program_for(arguments, call));
-  if (!call.into.empty()) return run_to_file(std::move(program), call.into);
-  auto ran = TRY(capture(std::move(program), {.input = call.input, .limit = kLongestOutput}));
-  if (ran.status == 0) return std::move(ran.out);
-  return fail("git ", arguments.front(), " failed: ", join(split(ran.err.substr(0, 1000), '\n'), " "));
+  auto ran =
+      TRY(call.into.empty() ? capture(std::move(program), {.input = call.input, .limit = kLongestOutput})
+                            : run_with_files(std::move(program), call));
+  if (ran.status != 0) return failure_of(arguments, ran);
+  return std::move(ran.out);
+}
+
+Result<std::optional<std::string>> Git::answer(const Strings& arguments, const Call& call) const {
+  const auto ran = TRY(capture(TRY(program_for(arguments, call)), {.input = call.input}));
+  if (ran.status == 1) return std::nullopt;
+  if (ran.status != 0) return failure_of(arguments, ran);
+  return std::string(trim(ran.out));
 }
 
 Result<std::string> Git::line(const Strings& arguments, const Call& call) const {
@@ -90,31 +143,51 @@ Result<Strings> Git::items(const Strings& arguments, const Call& call) const {
   return split(TRY(output(arguments, call)), '\0');
 }
 
-std::string Git::commit_at(const std::string& revision) const {
-  if (revision.starts_with('-') || revision.starts_with('^')) return {};
-  return line({"rev-parse", "--quiet", "--verify", revision + "^{commit}"}).value_or("");
+Result<std::string> Git::commit_at(const std::string& revision) const {
+  if (revision.starts_with('-') || revision.starts_with('^')) return std::string();
+  if (auto id = TRY(answer({"rev-parse", "--quiet", "--verify", revision + "^{commit}"})))
+    return std::move(*id);
+  // Git gives the same answer for a branch whose commit it cannot read.
+  if (revision != "HEAD" && !revision.starts_with("refs/heads/")) return std::string();
+  if (const auto id = TRY(answer({"rev-parse", "--quiet", "--verify", revision})))
+    return fail(revision, " is at ", *id, ", which git cannot read as a commit; see `git fsck`");
+  return std::string();
+}
+
+Result<std::string> Git::checked_out_ref() const {
+  return TRY(answer({"symbolic-ref", "--quiet", "HEAD"})).value_or("HEAD");
+}
+
+Result<bool> Git::holds(const std::string& revision, const std::string& commit) const {
+  const auto tip = TRY(commit_at(revision));
+  if (tip.empty() || TRY(commit_at(commit)).empty()) return false;
+  return tip == commit || TRY(answer({"merge-base", "--is-ancestor", commit, tip})).has_value();
 }
 
 Result<> Git::keep(const std::string& commit, const std::string& parent) const {
-  auto pack = TRY(output({"pack-objects", "--revs", "--stdout", "--quiet"},
-                         {.input = concat(commit, '\n', parent.empty() ? "" : concat('^', parent, '\n'))}));
-  TRY(output({"unpack-objects", "-q"}, {.input = std::move(pack), .quarantined = false}));
-  return {};
+  const auto folder = TRY(new_folder());
+  TRY(write_file(folder + "/wanted", concat(commit, '\n', parent.empty() ? "" : concat('^', parent, '\n'))));
+  TRY(output({"pack-objects", "--revs", "--stdout", "--quiet", "--window=0"},
+             {.into = folder + "/pack", .from = folder + "/wanted"}));
+  TRY(output({"unpack-objects", "-q"},
+             {.into = "/dev/null", .from = folder + "/pack", .quarantined = false}));
+  return remove_tree(folder);
 }
 
 Result<> Git::start_repository(const std::string& folder) const {
   const auto own =
       TRY(git::HostGit::open(folder + "/.git", reach_.folders, git::HostGit::Obeys::kRepository));
   const auto run = [&](const Strings& arguments) -> Result<std::string> {
-    const Strings settings{"core.compression=0", "user.name=lanekeep", "user.email=gate@lanekeep.invalid"};
+    Strings settings{"core.compression=0", "user.name=lanekeep", "user.email=gate@lanekeep.invalid"};
+    settings.insert(settings.end(), kSettingsThatBoundMemory.begin(), kSettingsThatBoundMemory.end());
     return std::string(trim(TRY(own.output({arguments, settings, folder}))));
   };
   TRY(run({"init", "--quiet", "--template="}));
   TRY(run({"add", "--all", "--force"}));
   TRY(run({"update-ref", "HEAD", TRY(run({"commit-tree", "-m", "Candidate", TRY(run({"write-tree"}))}))}));
   TRY(make_folders(folder + "/.git/info"));
-  return write_file(folder + "/.git/info/exclude",
-                    read_file(repository_.common_folder + "/info/exclude").value_or(""));
+  const auto excluded = repository_.common_folder + "/info/exclude";
+  return write_file(folder + "/.git/info/exclude", path_exists(excluded) ? TRY(read_file(excluded)) : "");
 }
 
 bool Git::is_on(const std::string& key, bool otherwise) const {
@@ -123,8 +196,18 @@ bool Git::is_on(const std::string& key, bool otherwise) const {
   return last == settings_.rend() ? otherwise : git::is_true(last->value);
 }
 
-bool Git::has_filter(const std::string& driver) const {
-  return git::subsections(settings_, "filter").contains(driver);
+Result<std::string> Git::path_setting(const std::string& key) const {
+  const auto value = setting(key);
+  if (!value || value->empty()) return std::string();
+  // Git expands `~` and `%(prefix)`. It is asked under another key, since this one may be overridden.
+  return path_join(repository_.worktree, TRY(line({"config", "--type=path", "--get", "lanekeep.path"},
+                                                  {.settings = {"lanekeep.path=" + *value}})));
+}
+
+bool Git::has_filter(const std::string& driver, std::string_view step) const {
+  const auto key = concat("filter.", driver, '.');
+  const auto has = [&](std::string_view name) { return !setting(concat(key, name)).value_or("").empty(); };
+  return !driver.empty() && (has(step) || has("process") || is_on(key + "required", false));
 }
 
 // A relative name finds nothing, since the command starts in an empty folder.

@@ -14,7 +14,7 @@ namespace lanekeep::gate {
 struct Reach {
   Strings folders;
   // Whether a file in there is as it was before the lane. By default, taken to be so.
-  std::function<bool(const std::string& path)> is_untouched;
+  std::function<Result<bool>(const std::string& path)> is_untouched;
 
   [[nodiscard]] bool covers(const std::string& path) const;
 };
@@ -25,6 +25,8 @@ struct Call {
   std::string tree;    // Stands in for the work tree. Default: an empty folder.
   std::string filter;  // The one driver that may run, and must succeed.
   std::string into;    // A file that takes the output.
+  std::string from;    // With `into`, a file that gives the input.
+  Strings settings;    // KEY=VALUE
   bool quarantined = true;
   bool signs = false;  // The signing program may run.
 };
@@ -34,13 +36,22 @@ class Git {
   // New objects stay in a folder under `scratch` until `keep`, so that a refused secret is not left behind.
   static Result<Git> open(const git::Repository& repository, Reach reach, const std::string& scratch);
 
+  // The error's code is ECANCELED if git was killed.
   [[nodiscard]] Result<std::string> output(const Strings& arguments, const Call& call = {}) const;
   // The output, without its final newline.
   [[nodiscard]] Result<std::string> line(const Strings& arguments, const Call& call = {}) const;
   // The NUL-separated items of the output.
   [[nodiscard]] Result<Strings> items(const Strings& arguments, const Call& call = {}) const;
+  // As `line`, for a question to which git says no by exiting 1. Any other failure is an error.
+  [[nodiscard]] Result<std::optional<std::string>> answer(const Strings& arguments,
+                                                          const Call& call = {}) const;
+
   // Empty where `revision` names no commit.
-  [[nodiscard]] std::string commit_at(const std::string& revision) const;
+  [[nodiscard]] Result<std::string> commit_at(const std::string& revision) const;
+  // In full; "HEAD" when that is detached.
+  [[nodiscard]] Result<std::string> checked_out_ref() const;
+  // Whether `commit` is `revision` or one of its ancestors.
+  [[nodiscard]] Result<bool> holds(const std::string& revision, const std::string& commit) const;
 
   // Moves what `commit` has beyond `parent` into the repository.
   [[nodiscard]] Result<> keep(const std::string& commit, const std::string& parent) const;
@@ -48,7 +59,16 @@ class Git {
   [[nodiscard]] Result<> start_repository(const std::string& folder) const;
 
   [[nodiscard]] bool is_on(const std::string& key, bool otherwise) const;
-  [[nodiscard]] bool has_filter(const std::string& driver) const;
+  [[nodiscard]] const git::Settings& settings() const { return settings_; }
+  [[nodiscard]] std::optional<std::string> setting(std::string_view key) const {
+    return git::value_of(settings_, key);
+  }
+  // Absolute, as git would take it at the root of the work tree. Empty if it is not set.
+  [[nodiscard]] Result<std::string> path_setting(const std::string& key) const;
+  // Whether the driver has a command for `step`, "clean" or "smudge", or git would fail for want of one.
+  [[nodiscard]] bool has_filter(const std::string& driver, std::string_view step) const;
+  // Fails if the lane may have written that file. `role` starts the message, and the path follows.
+  [[nodiscard]] Result<> check_untouched(const std::string& path, std::string_view role) const;
 
   [[nodiscard]] const git::Repository& repository() const { return repository_; }
   [[nodiscard]] const Reach& reach() const { return reach_; }
@@ -72,6 +92,7 @@ class Git {
   std::string scratch_;
   git::HostGit host_;
   git::Settings settings_;
+  Strings overrides_;  // KEY=VALUE, for every call.
 };
 
 }  // namespace lanekeep::gate

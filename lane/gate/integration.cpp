@@ -45,18 +45,16 @@ class IntegrationGate {
   Checklist check() {
     Checklist list;
     if (list.add(kIncluded, all_included())) {
-      list.add(kIntegrationTests, run_declared(Diff::kHarmless, [&](const policy::Policy& policy) {
-                 auto tests = policy.tests;
-                 for (const auto* more : {&policy.integration.tests, &proposal_.tests})
-                   tests.insert(tests.end(), more->begin(), more->end());
-                 return tests;
-               }));
-      list.add(kMigrations, run_declared(Diff::kForbidden, [](const policy::Policy& policy) {
-                 return policy.integration.migrations;
-               }));
-      list.add(kGenerated, run_declared(Diff::kForbidden, [](const policy::Policy& policy) {
-                 return policy.integration.generated;
-               }));
+      add_declared(list, kIntegrationTests, Diff::kHarmless, [&](const policy::Policy& policy) {
+        auto tests = policy.tests;
+        for (const auto* more : {&policy.integration.tests, &proposal_.tests})
+          tests.insert(tests.end(), more->begin(), more->end());
+        return tests;
+      });
+      add_declared(list, kMigrations, Diff::kForbidden,
+                   [](const policy::Policy& policy) { return policy.integration.migrations; });
+      add_declared(list, kGenerated, Diff::kForbidden,
+                   [](const policy::Policy& policy) { return policy.integration.generated; });
       list.add(kDocs, docs_updated());
     } else {
       for (const auto& condition : {kIntegrationTests, kMigrations, kGenerated, kDocs}) list.skip(condition);
@@ -76,7 +74,7 @@ class IntegrationGate {
         return fail(task.name, " has no commit; make it with `lane commit ", task.name, '`');
       for (const auto& event : commits) {
         const auto id = event.value("commit", "");
-        if (git_.output({"merge-base", "--is-ancestor", id, commit_})) continue;
+        if (TRY(git_.holds(commit_, id))) continue;
         return fail("the commit ", abbreviated(id), " of ", task.name, " is not in ", proposal_.candidate,
                     "; bring it in with `git merge ", abbreviated(id), '`');
       }
@@ -84,8 +82,16 @@ class IntegrationGate {
     return count_of(members_.size(), "lane");
   }
 
+  using Declared = std::function<Strings(const policy::Policy&)>;
+
+  void add_declared(Checklist& list, const Condition& condition, Diff diff, const Declared& declared) {
+    const auto has_none = [&](const Member& member) { return declared(member.task.policy).empty(); };
+    if (std::ranges::all_of(members_, has_none)) return list.add_not_run(condition, "none declared");
+    list.add(condition, run_declared(diff, declared));
+  }
+
   // A command that several lanes declare runs once, under the policy of the first.
-  Observation run_declared(Diff diff, const std::function<Strings(const policy::Policy&)>& declared) {
+  Observation run_declared(Diff diff, const Declared& declared) {
     std::set<std::string> seen;
     for (const auto& [task, commits] : members_) {
       Strings commands;
@@ -94,14 +100,13 @@ class IntegrationGate {
       }
       if (commands.empty()) continue;
       TRY(interruption::check());
-      const auto changed =
-          TRY(run_trial(registry_, git_, task, {commit_, commits.front().value("parent", ""), commands}));
+      const auto changed = TRY(run_trial(registry_, git_, task, {commit_, commit_, commands}));
       if (diff == Diff::kForbidden && !changed.empty()) {
         return fail('`', join(commands, "`, `"), "` changed ", transfer::some_of(changed),
                     "; run it, and commit the result");
       }
     }
-    return seen.empty() ? "none declared" : count_of(seen.size(), "command") + " in a fresh lane";
+    return count_of(seen.size(), "command") + " in a fresh lane";
   }
 
   Observation docs_updated() {
@@ -159,9 +164,9 @@ Result<Revision> find_revision(const registry::Registry& registry, const std::st
   const auto repository = TRY(git::find_repository("."));
   const auto scratch = TRY(TempFolder::make(registry.state_folder() + "/gate-"));
   const auto git = TRY(Git::open(repository, {{repository.worktree}}, scratch.path()));
-  const auto commit = git.commit_at(revision);
+  const auto commit = TRY(git.commit_at(revision));
   if (commit.empty()) return fail("'", revision, "' names no commit in ", repository.worktree);
-  const auto ref = git.line({"rev-parse", "--symbolic-full-name", revision}).value_or("");
+  const auto ref = TRY(git.line({"rev-parse", "--symbolic-full-name", revision}));
   return Revision{repository.common_folder, ref.starts_with("refs/") ? ref : commit, commit};
 }
 

@@ -1,77 +1,62 @@
 #include "lane/gate/trees.hpp"
 
 #include <algorithm>
-#include <cstdio>
 #include <map>
 
 #include "common/sys/folder.hpp"
 #include "common/sys/path.hpp"
+#include "lane/gate/attributes.hpp"
 #include "lane/workspace/transfer/tree.hpp"
 
 namespace lanekeep::gate {
 namespace {
 
-// How git converts one file.
-struct Conversion {
-  std::string filter;      // Empty unless the operator has set that driver up.
-  std::string attributes;  // As on a line of .gitattributes.
-};
-
-std::string terminated(const Strings& paths) { return paths.empty() ? "" : join(paths, {"\0", 1}) + '\0'; }
-
 Result<std::string> or_empty_tree(const Git& git, const std::string& id) {
   return id.empty() ? git.line({"hash-object", "-t", "tree", "--stdin"}) : id;
 }
 
-Result<std::string> index_of(const Git& git, const std::string& tree) {
-  auto index = TRY(git.new_folder()) + "/index";
-  TRY(git.output({"read-tree", tree.empty() ? "--empty" : tree}, {.index = index}));
-  return index;
-}
-
-Result<std::map<std::string, Conversion>> conversions(const Git& git, const std::string& index,
-                                                      const Strings& paths) {
-  const auto listed = TRY(git.output({"check-attr", "--cached", "--stdin", "-z", "--all"},
-                                     {.input = terminated(paths), .index = index}));
-  std::map<std::string, Conversion> found;
-  std::size_t at = 0;
-  const auto next = [&] {  // A value can be empty, so `split` would lose count.
-    const auto end = std::min(listed.find('\0', at), listed.size());
-    const auto begin = std::exchange(at, std::min(end + 1, listed.size()));
-    return listed.substr(begin, end - begin);
-  };
-  while (at < listed.size()) {
-    auto& conversion = found[next()];
-    const auto name = next();
-    const auto value = next();
-    if (name == "filter" && git.has_filter(value)) conversion.filter = value;
-    conversion.attributes += value == "set"     ? ' ' + name
-                             : value == "unset" ? " -" + name
-                                                : concat(' ', name, '=', value);
-  }
-  return found;
-}
-
 // A filter starts in the work tree, so it is given one with nothing of a lane's in it.
-Result<Call> call_for(const Git& git, const Conversion& conversion) {
-  Call call{.tree = TRY(git.new_folder()), .filter = conversion.filter};
-  TRY(write_file(call.tree + "/.gitattributes", concat('*', conversion.attributes, '\n')));
+Result<Call> call_for(const Git& git, const Attributes& attributes) {
+  Call call{.tree = TRY(git.new_folder()), .filter = filter_in(attributes)};
+  std::string rule = "* !text !crlf !eol !ident !working-tree-encoding";
+  for (const auto& [name, value] : attributes)
+    rule += value == "set" ? ' ' + name : value == "unset" ? " -" + name : concat(' ', name, '=', value);
+  TRY(write_file(call.tree + "/.gitattributes", rule + '\n'));
   return call;
 }
 
-Result<std::string> entry_alone(const Git& git, const std::string& index, const transfer::Tree& files,
-                                const std::string& path, mode_t mode, const Conversion& conversion) {
-  if (S_ISLNK(mode)) {
-    return "120000 " +
-           TRY(git.line({"hash-object", "-w", "--stdin"}, {.input = TRY(files.link_target(path))}));
+// Whether git is left to guess if the file is text.
+bool guesses_line_ends(const Git& git, const Attributes& attributes) {
+  for (const auto* name : {"text", "crlf"}) {
+    if (const auto found = attributes.find(name); found != attributes.end()) return found->second == "auto";
   }
-  const bool executable =
-      git.is_on("core.filemode", true)
-          ? (mode & S_IXUSR) != 0
-          : TRY(git.output({"ls-files", "--stage", "--", path}, {.index = index})).starts_with("100755");
-  return concat(executable ? "100755 " : "100644 ",
-                TRY(git.line({"hash-object", "-w", "--path=" + path, "--", files.full(path)},
-                             TRY(call_for(git, conversion)))));
+  return !attributes.contains("eol") &&
+         (git.setting("core.autocrlf") == "input" || git.is_on("core.autocrlf", false));
+}
+
+// The entry that `git add` would make, for `update-index --index-info`. `hash-object` does not look at the
+// index, so the three things that `git add` learns from there are asked here.
+Result<std::string> filtered_entry(const Git& git, const Call& adding, const std::string& path, mode_t mode,
+                                   Attributes attributes) {
+  const auto listed = [&](const char* what) {
+    return git.output({"ls-files", what, "--", path}, {.index = adding.index});
+  };
+  if (guesses_line_ends(git, attributes)) {
+    const auto ends = TRY(listed("--eol"));
+    if (ends.starts_with("i/crlf") || ends.starts_with("i/mixed")) attributes["text"] = "unset";
+  }
+  const bool trusts_mode = git.is_on("core.filemode", true);
+  const bool has_symlinks = git.is_on("core.symlinks", true);
+  const auto old = trusts_mode && has_symlinks ? "" : TRY(listed("--stage"));
+  const bool executable = trusts_mode ? (mode & S_IXUSR) != 0 : old.starts_with("100755");
+  auto call = TRY(call_for(git, attributes));
+  call.settings = adding.settings;
+  return concat(
+      !has_symlinks && old.starts_with("120000") ? "120000 "
+      : executable                               ? "100755 "
+                                                 : "100644 ",
+      TRY(git.line({"hash-object", "-w", "--path=" + path, "--", path_join(adding.tree, path)}, call)), '\t',
+      path);
 }
 
 Result<> check_out_submodule(const Git& git, const std::string& path, const std::string& commit,
@@ -85,43 +70,44 @@ Result<> check_out_submodule(const Git& git, const std::string& path, const std:
 
 }  // namespace
 
+std::string terminated(const Strings& paths) { return paths.empty() ? "" : join(paths, {"\0", 1}) + '\0'; }
+
+Result<std::string> index_of(const Git& git, const std::string& tree) {
+  auto index = TRY(git.new_folder()) + "/index";
+  TRY(git.output({"read-tree", tree.empty() ? "--empty" : tree}, {.index = index}));
+  return index;
+}
+
 Result<std::string> tree_with(const Git& git, const std::string& base, const std::string& folder,
-                              const Strings& paths) {
-  const auto index = TRY(index_of(git, base));
+                              const Strings& paths, const Strings& settings) {
+  const Call adding{.index = TRY(index_of(git, base)), .tree = folder, .settings = settings};
+  const auto update = [&](const Strings& arguments, const Strings& items) -> Result<> {
+    auto call = adding;
+    call.input = terminated(items);
+    if (!items.empty()) TRY(git.output(arguments, call));
+    return {};
+  };
   const auto files = TRY(transfer::Tree::open(folder));
-  auto converted = TRY(conversions(git, index, paths));
-  Strings gone, together, attribute_files, entries;
+  Strings gone, present, unfiltered, entries;
+  std::map<std::string, mode_t> modes;
   for (const auto& path : paths) {
     const auto status = TRY(files.examine(path));
-    const bool sets_attributes = to_lower(name_of(path)) == ".gitattributes";
-    if (!status || S_ISDIR(status->st_mode)) {
-      gone.push_back(path);
-    } else if (sets_attributes || !converted[path].filter.empty()) {
-      entries.push_back(
-          concat(TRY(entry_alone(git, index, files, path, status->st_mode, converted[path])), '\t', path));
-      if (sets_attributes) attribute_files.push_back(files.full(path));
+    (!status || S_ISDIR(status->st_mode) ? gone : present).push_back(path);
+    if (status) modes[path] = status->st_mode;
+  }
+  // First, or git would take a deleted .gitattributes from the index.
+  TRY(update({"update-index", "--force-remove", "-z", "--stdin"}, gone));
+  auto attributes = TRY(attributes_of(git, present, adding.index, folder));
+  for (const auto& path : present) {
+    if (S_ISREG(modes[path]) && git.has_filter(filter_in(attributes[path]), "clean")) {
+      entries.push_back(TRY(filtered_entry(git, adding, path, modes[path], attributes[path])));
     } else {
-      together.push_back(path);
+      unfiltered.push_back(path);
     }
   }
-  // Where the folder has no .gitattributes, git takes the index's, which is still the base's.
-  const auto aside = TRY(git.new_folder());
-  for (std::size_t i = 0; i < attribute_files.size(); ++i) {
-    if (std::rename(attribute_files[i].c_str(), concat(aside, '/', i).c_str()) != 0)
-      return fail_errno("cannot move ", attribute_files[i]);
-  }
-  TRY(git.output({"update-index", "--add", "--replace", "-z", "--stdin"},
-                 {.input = terminated(together), .index = index, .tree = folder}));
-  for (std::size_t i = 0; i < attribute_files.size(); ++i) {
-    if (std::rename(concat(aside, '/', i).c_str(), attribute_files[i].c_str()) != 0)
-      return fail_errno("cannot move ", attribute_files[i]);
-  }
-  if (!gone.empty())
-    TRY(git.output({"update-index", "--force-remove", "-z", "--stdin"},
-                   {.input = terminated(gone), .index = index}));
-  if (!entries.empty())
-    TRY(git.output({"update-index", "-z", "--index-info"}, {.input = terminated(entries), .index = index}));
-  return git.line({"write-tree"}, {.index = index});
+  TRY(update({"update-index", "--add", "--replace", "-z", "--stdin"}, unfiltered));
+  TRY(update({"update-index", "-z", "--index-info"}, entries));
+  return git.line({"write-tree"}, {.index = adding.index});
 }
 
 Result<Strings> paths_between(const Git& git, const std::string& from, const std::string& to) {
@@ -147,9 +133,9 @@ Result<> check_out(const Git& git, const std::string& tree, const std::string& b
     files.push_back(path);
     blobs[path] = id;
   }
-  for (const auto& [path, conversion] : TRY(conversions(git, TRY(index_of(git, base)), files))) {
-    if (conversion.filter.empty()) continue;
-    auto call = TRY(call_for(git, conversion));
+  for (const auto& [path, attributes] : TRY(attributes_of(git, files, TRY(index_of(git, base))))) {
+    if (!git.has_filter(filter_in(attributes), "smudge")) continue;
+    auto call = TRY(call_for(git, attributes));
     call.into = path_join(folder, path);
     TRY(git.output({"cat-file", "--filters", "--path=" + path, blobs[path]}, call));
   }

@@ -1,4 +1,4 @@
-// From files to a git tree and back, by the attributes of a commit that no lane has touched.
+// From files to a git tree and back, converted as git would convert them.
 #pragma once
 
 #include "lane/gate/git.hpp"
@@ -7,9 +7,16 @@ namespace lanekeep::gate {
 
 // Throughout, an empty commit id is that of an unborn branch.
 
-// The tree of `base`, with each of `paths` as it is under `folder`, or gone if it is not there.
+// Input for a git command with -z.
+std::string terminated(const Strings& paths);
+
+// A new index that holds `tree`.
+Result<std::string> index_of(const Git& git, const std::string& tree);
+
+// The tree that `git add PATHS` would make of `base` if `folder` were the work tree. `settings` override
+// git's.
 Result<std::string> tree_with(const Git& git, const std::string& base, const std::string& folder,
-                              const Strings& paths);
+                              const Strings& paths, const Strings& settings = {});
 
 // The paths that differ between two trees or commits, sorted.
 Result<Strings> paths_between(const Git& git, const std::string& from, const std::string& to);

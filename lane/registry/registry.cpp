@@ -168,7 +168,7 @@ Result<Lease> Registry::begin(const Lane& lane, const Objection& objection) {
     }
     TRY(check_holders(lane, objection));
     // Only an empty start leaves nothing but a lease; more is a lane whose entry was lost.
-    if (list_folder(folder).value_or(Strings{}).size() > 1) {
+    if (path_exists(folder) && TRY(list_folder(folder)).size() > 1) {
       return fail(folder, " is left from an earlier lane; choose another --name, or remove that folder");
     }
     TRY(make_folders(folder));

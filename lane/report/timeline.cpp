@@ -42,11 +42,20 @@ std::optional<Row> untimed_row(const Json& event) {
   if (type == "broker_stopped") return row("broker", "stopped: " + text("reason"), Tone::kWarning);
   if (type == "verdict")
     return row("verdict", text("summary"), event.value("code", -1) == 0 ? Tone::kGood : Tone::kBad);
+  if (type == "mended")
+    return row("mended", "what had been added to the log is in " + text("file"), Tone::kWarning);
   if (type == "undo") return row("undone", "by the operator", Tone::kWarning);
   if (type == "commit") return row("committed", concat(text("commit"), " to ", text("ref")), Tone::kGood);
   if (type != "gate") return std::nullopt;
   const bool passed = event.value("passed", false);
-  return row("gate", text("gate") + (passed ? " gate passed" : " gate failed"),
+  Strings not_run;
+  for (const auto& check : event.value("checks", Json::array())) {
+    if (check.value("status", "") == "pass" && !check.value("ran", true))
+      not_run.push_back(check.value("id", ""));
+  }
+  return row("gate",
+             concat(text("gate"), passed ? " gate passed" : " gate failed",
+                    not_run.empty() ? "" : "; not run: ", join(not_run, ", ")),
              passed ? Tone::kGood : Tone::kWarning);
 }
 

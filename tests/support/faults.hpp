@@ -23,7 +23,9 @@ enum class Fault {
   kKillProgram,     // SIGKILL for the command's own process. Its children go on.
   kKillGroup,       // For its process group, as by `kill -9 -PGID`.
   kKillAll,         // Also for the processes that have left the group, as by a power button.
+  kKillCaller,      // Only for the process that makes the call, as by the out-of-memory killer.
 };
+// Those that strike the command itself.
 inline constexpr std::array kAllFaults{Fault::kFullOnce, Fault::kFullFromThenOn, Fault::kKillProgram,
                                        Fault::kKillGroup, Fault::kKillAll};
 

@@ -152,7 +152,7 @@ class FaultyRun {
       refused_.insert(pid);
       return refuse_call(pid, true);
     }
-    ::kill(fault_ == Fault::kKillProgram ? first_ : -first_, SIGKILL);
+    ::kill(fault_ == Fault::kKillCaller ? pid : fault_ == Fault::kKillProgram ? first_ : -first_, SIGKILL);
     if (fault_ != Fault::kKillAll) return;
     for (const pid_t other : alive_) ::kill(other, SIGKILL);
   }
@@ -189,7 +189,8 @@ class FaultyRun {
 }  // namespace
 
 std::string name_of_fault(Fault fault) {
-  constexpr std::array kNames{"FullOnce", "FullFromThenOn", "KillProgram", "KillGroup", "KillAll"};
+  constexpr std::array kNames{"FullOnce",  "FullFromThenOn", "KillProgram",
+                              "KillGroup", "KillAll",        "KillCaller"};
   return kNames.at(static_cast<std::size_t>(fault));
 }
 
