@@ -10,6 +10,7 @@
 
 #include "common/sys/file.hpp"
 #include "common/sys/folder.hpp"
+#include "common/sys/output.hpp"
 #include "common/sys/quote.hpp"
 #include "common/sys/usage.hpp"
 #include "envscrub/redactor.hpp"
@@ -149,14 +150,12 @@ Result<int> run_redactor(std::span<const std::string> words) {
     if (count < 0 && errno != EINTR) return fail_errno("cannot read stdin");
     if (count > 0) redactor.feed({in.data(), static_cast<std::size_t>(count)}, out);
     if (count == 0) redactor.finish(out);
-    TRY(write_all(STDOUT_FILENO, out));
-    if (count == 0) return 0;
+    print(out);
+    if (count == 0 || !output_is_wanted()) return 0;
   }
 }
 
-}  // namespace
-
-int run(const Strings& words) {
+Result<int> run_words(const Strings& words) {
   const bool redacting = !words.empty() && words[0] == "redact";
   const auto rest = std::span(words).subspan(redacting ? 1 : 0);
   const auto first = rest.empty() ? "" : rest[0];
@@ -167,9 +166,15 @@ int run(const Strings& words) {
     print(*text);
     return 0;
   }
-  const auto status = redacting ? run_redactor(rest) : run_scrubbed(words);
+  return redacting ? run_redactor(rest) : run_scrubbed(words);
+}
+
+}  // namespace
+
+int run(const Strings& words) {
+  const auto status = run_words(words);
   if (!status) print_error(concat("lane-envscrub: ", printable(status.error().message), '\n'));
-  return status.value_or(kOwnFailure);
+  return exit_status_after_output("lane-envscrub", status.value_or(kOwnFailure), kOwnFailure);
 }
 
 }  // namespace lanekeep::envscrub

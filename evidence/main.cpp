@@ -3,6 +3,7 @@
 #include <csignal>
 
 #include "common/sys/file.hpp"
+#include "common/sys/output.hpp"
 #include "common/sys/path.hpp"
 #include "common/sys/quote.hpp"
 #include "common/wire/json.hpp"
@@ -59,7 +60,7 @@ Result<int> run_check(const Request& request) {
   for (const auto& note : verdict.notes) text += note + "\n";
   const bool passed = verdict.code == VerdictCode::kPass;
   if (request.json) {
-    TRY(write_all(STDOUT_FILENO, to_json_text(encode(verdict, findings)) + "\n"));
+    print(to_json_text(encode(verdict, findings)) + "\n");
   } else if (passed) {
     print(text);
   }
@@ -92,9 +93,10 @@ Result<int> run_request(const Strings& words) try {
       return run_overlap(request);
     case Request::Action::kSnapshot: {
       const auto repository = TRY(repository_rooted_at(request.worktree));
-      TRY(write_snapshot_json(
-          TRY(capture_snapshot(repository, {.enter_ignored = request.options.enter_ignored})),
-          STDOUT_FILENO));
+      const auto snapshot =
+          TRY(capture_snapshot(repository, {.enter_ignored = request.options.enter_ignored}));
+      const auto written = write_snapshot_json(snapshot, STDOUT_FILENO);
+      if (!written && written.error().code != EPIPE) return tl::unexpected(written.error());
       break;
     }
     case Request::Action::kPrint:
@@ -114,7 +116,9 @@ int main(int argc, char** argv) {
   std::signal(SIGPIPE, SIG_IGN);  // The exit status is the verdict, whether or not anyone reads on.
   const Strings words(argv + 1, argv + argc);
   const auto status = evidence::run_request(words);
-  if (status) return *status;
+  if (status)
+    return exit_status_after_output("lane-evidence", *status,
+                                    static_cast<int>(evidence::VerdictCode::kError));
   const auto reason = printable(status.error().message);
   const evidence::Verdict verdict{.summary = "ERROR: " + reason, .reasons = {reason}};
   if (std::find(words.begin(), words.end(), "--json") != words.end())

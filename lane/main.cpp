@@ -2,6 +2,7 @@
 
 #include <csignal>
 
+#include "common/sys/output.hpp"
 #include "lane/cli/commands.hpp"
 #include "lane/cli/parser.hpp"
 
@@ -12,5 +13,6 @@ int main(int argc, char** argv) {
   }
   // A reader that leaves is an error to handle, not a reason to skip cleaning up.
   std::signal(SIGPIPE, SIG_IGN);
-  return lanekeep::cli::dispatch(lanekeep::cli::all_commands(), {argv + 1, argv + argc});
+  const int status = lanekeep::cli::dispatch(lanekeep::cli::all_commands(), {argv + 1, argv + argc});
+  return lanekeep::exit_status_after_output("lane", status, lanekeep::cli::kOwnFailure);
 }

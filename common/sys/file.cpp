@@ -10,6 +10,7 @@
 #include <cstdlib>
 
 #include "common/sys/inheritance.hpp"
+#include "common/sys/output.hpp"
 
 namespace lanekeep {
 namespace {
@@ -65,7 +66,11 @@ Result<> write_all(int fd, std::string_view bytes) {
   return {};
 }
 
-void print(std::string_view text) { (void)write_all(STDOUT_FILENO, text); }
+void print(std::string_view text) {
+  if (!output_is_wanted()) return;
+  if (const auto written = write_all(STDOUT_FILENO, text); !written) note_output_error(written.error().code);
+}
+
 void print_error(std::string_view text) { (void)write_all(STDERR_FILENO, text); }
 
 Result<> write_file(const std::string& path, std::string_view bytes, mode_t mode) {

@@ -203,6 +203,7 @@ void Channel::push(std::uint32_t number, Stream& stream, std::string_view fresh)
   if (!bytes.empty() && !stream.sink_is_socket)
     count = ::write(stream.sink.get(), bytes.data(), bytes.size());
   if (count < 0 && !would_block()) {
+    if (number == kOutputStream) output_error_ = errno;
     stream.sink.reset();
     stream.pending.clear();
     send(FrameType::kRefuse, number);

@@ -44,6 +44,9 @@ class Channel {
 
   [[nodiscard]] bool has_source(std::uint32_t stream) const;
   [[nodiscard]] bool has_sink(std::uint32_t stream) const;
+  [[nodiscard]] int output_error() const {
+    return output_error_;
+  }  // Why kOutputStream's sink broke, if it did.
   [[nodiscard]] bool has_room() const { return outgoing_.size() < kWindow; }
   [[nodiscard]] bool can_add_stream() const { return streams_.size() < kMostStreams; }
 
@@ -78,6 +81,7 @@ class Channel {
   std::string outgoing_;
   std::vector<UniqueFd> descriptors_;
   std::map<std::uint32_t, Stream> streams_;
+  int output_error_ = 0;
 };
 
 }  // namespace lanekeep::wire

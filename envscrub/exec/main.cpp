@@ -1,4 +1,5 @@
 #include "common/sys/file.hpp"
+#include "common/sys/output.hpp"
 #include "common/sys/quote.hpp"
 #include "common/sys/usage.hpp"
 #include "common/wire/exec_call.hpp"
@@ -66,5 +67,6 @@ int main(int argc, char** argv) {
   using namespace lanekeep;
   const auto status = exec::run({argv + 1, argv + argc});
   if (!status) print_error(concat("lane-exec: ", status.error().message, '\n'));
-  return status.value_or(wire::exec_call::kOwnFailure);
+  constexpr int kFailed = wire::exec_call::kOwnFailure;
+  return exit_status_after_output("lane-exec", status.value_or(kFailed), kFailed);
 }

@@ -10,6 +10,8 @@
 namespace lanekeep::evidence {
 namespace {
 
+constexpr std::size_t kMostComparedLines = 400'000;
+
 std::string in_octal(std::uint32_t number) {
   std::array<char, 12> digits;
   return {digits.data(), std::to_chars(digits.begin(), digits.end(), number, 8).ptr};
@@ -44,7 +46,7 @@ Result<Studied> study(const PatchSide& side, HashKind hash) {
   if (side.mode == 0) return Studied{std::string(2 * id_length(hash), '0'), ""};
   Hasher hasher(hash, "blob", side.size);
   Studied studied;
-  if (side.size <= kLargestInMemory) studied.text.emplace();
+  if (side.size <= kLargestInMemory) studied.text.emplace().reserve(side.size);
   TRY(side.read([&](std::string_view piece) -> Result<> {
     hasher.add(piece);
     if (contains(piece, {"\0", 1})) studied.text.reset();
@@ -85,8 +87,8 @@ Result<FilePatch> FilePatch::make(PatchSide before, PatchSide after, HashKind ha
                           patch_name("", after.path), '\n');
     return patch;
   }
-  const auto from = TRY(study(before, hash));
-  const auto to = TRY(study(after, hash));
+  auto from = TRY(study(before, hash));
+  auto to = TRY(study(after, hash));
   if (from.id == to.id) {
     if (before.mode == after.mode) patch.text_.clear();
     return patch;
@@ -101,9 +103,15 @@ Result<FilePatch> FilePatch::make(PatchSide before, PatchSide after, HashKind ha
     patch.text_ += "GIT binary patch\n";
     patch.literals_ = {std::move(after), std::move(before)};  // The second is for `git apply -R`.
   } else if (*from.text != *to.text) {
-    patch.text_ +=
-        concat("--- ", before.mode == 0 ? "/dev/null" : old_name, "\n+++ ",
-               after.mode == 0 ? "/dev/null" : new_name, '\n', TRY(diff_hunks(*from.text, *to.text)));
+    patch.text_ += concat("--- ", before.mode == 0 ? "/dev/null" : old_name, "\n+++ ",
+                          after.mode == 0 ? "/dev/null" : new_name, '\n');
+    if (from.text->empty() || to.text->empty() ||
+        count_lines(*from.text) + count_lines(*to.text) > kMostComparedLines) {
+      patch.texts_.push_back(std::move(*from.text));
+      patch.texts_.push_back(std::move(*to.text));
+    } else {
+      patch.text_ += TRY(diff_hunks(*from.text, *to.text));
+    }
   }
   return patch;
 }
@@ -125,6 +133,7 @@ std::string patch_without(std::string_view patch, const std::vector<Change>& cha
 
 Result<> FilePatch::write(const Sink& sink) const {
   TRY(sink(text_));
+  if (!texts_.empty()) TRY(write_one_hunk(texts_[0], texts_[1], sink));
   for (const auto& side : literals_) TRY(write_literal(side, sink));
   return then_ ? then_->write(sink) : Result<>{};
 }

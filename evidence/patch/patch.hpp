@@ -27,12 +27,17 @@ class FilePatch {
   static Result<FilePatch> replacement(PatchSide before, PatchSide after, HashKind hash);
 
   std::string text_;
+  Strings texts_;                    // Before and after, where one hunk between them follows the text.
   std::vector<PatchSide> literals_;  // For a binary patch, these follow the text.
   std::unique_ptr<FilePatch> then_;
 };
 
 // `patch` without the parts for `changes`.
 std::string patch_without(std::string_view patch, const std::vector<Change>& changes);
+
+// The difference between two texts as a single hunk, from the first line that differs to the last.
+Result<> write_one_hunk(std::string_view before, std::string_view after, const Sink& sink);
+std::size_t count_lines(std::string_view text);
 
 // "literal SIZE", then the bytes, deflated and in git's base85.
 Result<> write_literal(const PatchSide& side, const Sink& sink);

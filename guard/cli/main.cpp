@@ -2,6 +2,7 @@
 
 #include "common/sys/file.hpp"
 #include "common/sys/install.hpp"
+#include "common/sys/output.hpp"
 #include "common/sys/quote.hpp"
 #include "guard/cli/foreground.hpp"
 #include "guard/cli/options.hpp"
@@ -65,5 +66,6 @@ int main(int argc, char** argv) {
   }
   const auto status = lanekeep::guard::run({argv + 1, argv + argc});
   if (!status) lanekeep::guard::say(status.error().message);
-  return status.value_or(lanekeep::guard::kOwnFailure);
+  constexpr int kFailed = lanekeep::guard::kOwnFailure;
+  return lanekeep::exit_status_after_output("lane-guard", status.value_or(kFailed), kFailed);
 }

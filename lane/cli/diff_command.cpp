@@ -1,14 +1,16 @@
-#include <fcntl.h>
-
-#include <array>
-#include <limits>
+// lane diff
+#include <optional>
 
 #include "common/host/console.hpp"
 #include "common/sys/file.hpp"
+#include "common/sys/output.hpp"
 #include "common/sys/quote.hpp"
 #include "common/wire/json.hpp"
 #include "lane/cli/commands.hpp"
+#include "lane/record/record.hpp"
 #include "lane/registry/registry.hpp"
+#include "lane/report/lines.hpp"
+#include "lane/report/record_check.hpp"
 #include "lane/workspace/transfer/path_rules.hpp"
 #include "lane/workspace/transfer/transfer.hpp"
 
@@ -20,12 +22,15 @@ class PatchPainter {
  public:
   explicit PatchPainter(bool colour) : colour_(colour) {}
 
-  std::string paint(std::string_view line) {
-    if (line.starts_with("diff --git ")) in_header_ = true;
-    if (line.starts_with("@@ ")) in_header_ = false;
-    const auto text = printable_with_tabs(line);
-    const auto style = style_of(line);
-    return colour_ && !style.empty() ? concat("\033[", style, 'm', text, "\033[m\n") : text + '\n';
+  std::string paint(const report::LinePart& part) {
+    auto text = part.text;
+    if (text.ends_with('\n')) text.remove_suffix(1);
+    if (part.starts && text.starts_with("diff --git ")) in_header_ = true;
+    if (part.starts && text.starts_with("@@ ")) in_header_ = false;
+    if (part.starts) style_ = colour_ ? style_of(text) : "";
+    return concat(part.starts && !style_.empty() ? concat("\033[", style_, 'm') : "",
+                  printable_with_tabs(text), part.ends && !style_.empty() ? "\033[m" : "",
+                  part.ends ? "\n" : "");
   }
 
  private:
@@ -38,46 +43,54 @@ class PatchPainter {
 
   bool colour_;
   bool in_header_ = false;
+  std::string_view style_;
 };
 
-Result<> show_patch(const std::string& path) {
-  const auto file = TRY(open_file(path, O_RDONLY));
-  const bool terminal = ::isatty(STDOUT_FILENO) != 0;
-  PatchPainter painter(console::wants_colour(STDOUT_FILENO));
-  std::array<char, std::size_t{64} << 10> buffer;
-  std::string line;
-  for (;;) {
-    const auto count = ::read(file.get(), buffer.data(), buffer.size());
-    if (count < 0) return fail_errno("cannot read ", path);
-    if (count == 0) return write_all(STDOUT_FILENO, line.empty() ? "" : painter.paint(line));
-    const std::string_view bytes(buffer.data(), count);
-    std::string painted;
-    for (const char c : terminal ? bytes : "") {
-      if (c == '\n') {
-        painted += painter.paint(std::exchange(line, {}));
-      } else {
-        line += c;
-      }
-    }
-    TRY(write_all(STDOUT_FILENO, terminal ? painted : bytes));
-  }
+void print_within_quotes(std::string_view text) {
+  const auto quoted = to_json_text(text);
+  print(std::string_view(quoted).substr(1, quoted.size() - 2));
 }
 
-Result<std::string> diff_as_json(const registry::Lane& lane, const std::string& patch,
-                                 const Strings& withheld) {
-  constexpr auto kAnyLength = std::numeric_limits<std::size_t>::max();
-  const auto manifest = TRY(parse_json(TRY(read_file(lane.run_folder + "/manifest.json", kAnyLength))));
-  const auto text = TRY(read_file(patch, kAnyLength));
-  return decoding("manifest", [&] {
-    const Json report{{"lane", lane.name},
-                      {"state", to_text(lane.state)},
-                      {"verdict", manifest.at("verdict")},
-                      {"changes", manifest.at("changes")},
-                      {"withheld", withheld},
-                      {"patch_file", patch},
-                      {"patch", text}};
-    return to_json_text(report, 2) + '\n';
+// Hands the patch to `write` in batches of whole characters, and stops early if nobody takes the output.
+Result<> print_patch(const std::string& path, void (*write)(std::string_view),
+                     std::optional<PatchPainter> painter = {}) {
+  constexpr std::size_t kBatch = std::size_t{64} << 10;
+  std::string batch;
+  auto read = report::for_each_line(path, [&](const report::LinePart& part) -> Result<> {
+    painter ? batch += painter->paint(part) : batch += part.text;
+    if (batch.size() < kBatch) return {};
+    write(std::exchange(batch, {}));
+    return output_is_wanted() ? Result<>() : fail("the output has ended");
   });
+  write(batch);
+  return output_is_wanted() ? std::move(read) : Result<>();
+}
+
+Result<> show_patch(const std::string& path) {
+  if (::isatty(STDOUT_FILENO) == 0) return print_patch(path, print);
+  return print_patch(path, print, PatchPainter(console::wants_colour(STDOUT_FILENO)));
+}
+
+Result<> show_as_json(const registry::Lane& lane, const std::string& patch, const Strings& withheld,
+                      const Result<>& sound) {
+  constexpr std::string_view kAfterPatch = "\"\n}";
+  const auto manifest = TRY(record::read_manifest(lane));
+  const auto frame = TRY(decoding("manifest", [&] {
+    return to_json_text({{"lane", lane.name},
+                         {"state", to_text(lane.state)},
+                         {"verdict", manifest.at("verdict")},
+                         {"unverified", sound ? Json() : Json(sound.error().message)},
+                         {"changes", manifest.at("changes")},
+                         {"withheld", withheld},
+                         {"patch_file", patch},
+                         {"patch", ""}},
+                        2);
+  }));
+  // The patch is the last field, so it can be written into its quotes as it is read.
+  print(std::string_view(frame).substr(0, frame.size() - kAfterPatch.size()));
+  TRY(print_patch(patch, print_within_quotes));
+  print(concat(kAfterPatch, '\n'));
+  return {};
 }
 
 Result<int> run_diff(const Arguments& arguments) {
@@ -96,11 +109,10 @@ Result<int> run_diff(const Arguments& arguments) {
   if (!withheld.empty()) {
     console::say("left out, since they are hidden: " + transfer::some_of(withheld), console::Tone::kWarning);
   }
-  const auto shown = arguments.has("--json")
-                         ? write_all(STDOUT_FILENO, TRY(diff_as_json(lane, patch, withheld)))
-                         : show_patch(patch);
-  // A reader that has seen enough, such as `head`, is no failure.
-  if (!shown && shown.error().code != EPIPE) return tl::unexpected(shown.error());
+  const auto sound = report::check_record(lane);
+  TRY(arguments.has("--json") ? show_as_json(lane, patch, withheld, sound) : show_patch(patch));
+  // Last, where a long patch cannot push it off the screen.
+  if (!sound) console::say(concat(report::kUnverified, sound.error().message), console::Tone::kBad);
   return 0;
 }
 

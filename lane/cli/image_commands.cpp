@@ -130,7 +130,8 @@ Result<int> write_tools_layer(const Arguments& arguments) {
     if (::isatty(STDOUT_FILENO) == 1 || arguments.has("--json")) {
       return fail("the layer is a tar archive, so name a file for it: lane image layer lanekeep.tar");
     }
-    TRY(image::write_layer(layer, STDOUT_FILENO));
+    const auto written = image::write_layer(layer, STDOUT_FILENO);
+    if (!written && written.error().code != EPIPE) return tl::unexpected(written.error());
     return 0;
   }
   TRY(write_layer_file(layer, path));

@@ -5,11 +5,13 @@
 
 #include "common/host/console.hpp"
 #include "common/sys/file.hpp"
+#include "common/sys/output.hpp"
 #include "common/sys/quote.hpp"
 #include "common/wire/json.hpp"
 #include "lane/cli/commands.hpp"
 #include "lane/record/history.hpp"
 #include "lane/record/record.hpp"
+#include "lane/report/record_check.hpp"
 
 namespace lanekeep::cli {
 namespace {
@@ -65,11 +67,16 @@ Result<int> show_log(const Arguments& arguments) {
     if (file) unread += TRY(read_all(file.get(), record::kLongestRecordFile));
     const auto whole = unread.rfind('\n') + 1;
     for (const auto& line : split(std::string_view(unread).substr(0, whole), '\n')) {
-      if (!write_all(STDOUT_FILENO, (arguments.has("--json") ? line : event_as_text(line)) + '\n')) return 0;
+      print((arguments.has("--json") ? line : event_as_text(line)) + '\n');
     }
+    if (!output_is_wanted()) return 0;
     unread.erase(0, whole);
     if (more) std::this_thread::sleep_for(std::chrono::milliseconds(50));
   }
+  // The lane may have moved on since it was looked up.
+  if (const auto intact = record::check_log(registry.find(lane.name).value_or(lane)); !intact)
+    console::say(concat(report::kUnverified, "this log cannot be trusted: ", intact.error().message),
+                 console::Tone::kBad);
   return 0;
 }
 

@@ -6,6 +6,7 @@
 #include "lane/cli/lane_entry.hpp"
 #include "lane/record/record.hpp"
 #include "lane/registry/approvals.hpp"
+#include "lane/report/record_check.hpp"
 #include "lane/run/next_steps.hpp"
 #include "lane/run/summary.hpp"
 
@@ -51,8 +52,14 @@ Result<int> show_lane(const Arguments& arguments) {
   auto requests = TRY(registry::pending_requests(registry));
   std::erase_if(requests, [&](const auto& request) { return !request.subject.starts_with(lane.name + ':'); });
   auto json = lane.verdict ? TRY(record::read_manifest(lane)) : Json::object();
+  const auto sound = report::check_record(lane);
+  if (!sound && lane.verdict) {
+    json["verdict"]["summary"] = TRY(decoding(
+        "manifest", [&] { return concat(report::kUnverified, json.at("verdict").value("summary", "")); }));
+  }
 
   if (arguments.has("--json")) {
+    json["unverified"] = sound ? Json() : Json(sound.error().message);
     json.update(TRY(parse_json(entry_as_json(lane))));
     auto& waiting = json["requests"] = Json::array();
     for (const auto& request : requests)
@@ -66,6 +73,7 @@ Result<int> show_lane(const Arguments& arguments) {
       {concat(lane.name, " is ", to_text(lane.state), has_news ? ": " + lane.note : "")},
       {concat("started   ", lane.started, " in ", lane.worktree, " (", to_text(lane.place), ')')},
       {concat("owns      ", lane.owned.empty() ? "nothing" : join(lane.owned, ", "))}};
+  if (!sound) lines.push_back({concat(report::kUnverified, sound.error().message)});
   for (const auto& request : requests) {
     lines.push_back({concat("asks      to ", request.content, ": lane approve runtime ", request.subject)});
   }

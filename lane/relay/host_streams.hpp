@@ -21,6 +21,8 @@ class HostStreams {
   Result<> attach(wire::Channel& channel);
   // The stream has ended and all of it is written, so its reader should see the end too.
   void close_output() const;
+  // Whether the command's output is `lane`'s own.
+  [[nodiscard]] bool ends_in_stdout() const { return fds_[1] == STDOUT_FILENO; }
 
   UserTerminal& terminal() { return terminal_; }
   // Gives the terminal's keys to the channel. Call it again as the result says.

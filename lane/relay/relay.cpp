@@ -7,6 +7,7 @@
 
 #include "common/host/interruption.hpp"
 #include "common/sys/descriptor_limit.hpp"
+#include "common/sys/output.hpp"
 #include "common/sys/units.hpp"
 #include "common/wire/json.hpp"
 
@@ -46,6 +47,7 @@ class Relay {
     channel_.send(FrameType::kPlan, 0, encode(plan_));
     Result<> going;
     while (going && (!outcome_ || has_unwritten_output())) going = step();
+    if (streams_.ends_in_stdout()) note_output_error(channel_.output_error());
     if (started_) interruption::forget();
     TRY(std::move(going));
     if (timed_out_) {

@@ -2,13 +2,12 @@
 
 #include <set>
 
-#include "common/host/digest.hpp"
-#include "common/sys/file.hpp"
 #include "common/sys/quote.hpp"
 #include "common/wire/json.hpp"
 #include "lane/record/history.hpp"
 #include "lane/record/record.hpp"
 #include "lane/report/patch_parts.hpp"
+#include "lane/report/record_check.hpp"
 #include "lane/report/timeline.hpp"
 #include "lane/run/stored_task.hpp"
 
@@ -63,8 +62,7 @@ class Accountant {
     for (const auto& note : verdict.at("notes")) add(facts, {{}, "note", note, Tone::kQuiet});
   }
 
-  void add_files(std::string_view patch) {
-    const auto parts = split_patch(patch);
+  void add_files(PatchParts parts) {
     const auto unowned = manifest_.at("verdict").at("unowned").get<std::set<std::string>>();
     for (const auto& change : manifest_.at("changes")) {
       const auto path = exact_path(change);
@@ -72,7 +70,7 @@ class Accountant {
       File file{.path = shown(old_path.empty() ? path : concat(old_path, " -> ", path)),
                 .kind = shown(change.at("kind").get<std::string>())};
       const auto part = parts.find(path);
-      add_diff(file, part == parts.end() ? "not in the patch\n" : redactor_.redact(part->second));
+      add_diff(file, part == parts.end() ? PatchPart{.diff = "not in the patch\n"} : std::move(part->second));
       const bool owned =
           !unowned.contains(change.at("path").get<std::string>()) && !unowned.contains(old_path);
       (owned ? account.owned : account.unowned).push_back(std::move(file));
@@ -134,7 +132,7 @@ class Accountant {
   }
 
   void distrust(const std::string& why) {
-    account.verdict = "UNVERIFIED: " + account.verdict;
+    account.verdict = concat(kUnverified, account.verdict);
     account.tone = Tone::kBad;
     account.facts.insert(account.facts.begin(), {{}, "record", shown(why), Tone::kBad});
   }
@@ -154,51 +152,17 @@ class Accountant {
     rows.push_back(std::move(row));
   }
 
-  void add_diff(File& file, std::string_view part) {
-    bool in_hunks = false;
-    bool in_binary = false;
-    for (const auto& line : split(part, '\n')) {
-      // A change of type is a deletion and then an addition, each with its own header.
-      if (line.starts_with("new file mode ")) in_hunks = in_binary = false;
-      if (line.starts_with("@@ ")) in_hunks = true;
-      if (in_binary || (!in_hunks && is_header_noise(line))) continue;
-      in_binary = line == "GIT binary patch";
-      file.added += in_hunks && line.starts_with('+') ? 1 : 0;
-      file.removed += in_hunks && line.starts_with('-') ? 1 : 0;
-      if (++lines_ <= kMostDiffLines) {
-        file.diff +=
-            (in_binary ? "binary content" : printable_with_tabs(cut_to(line, kLongestDiffLine))) + '\n';
-      }
-    }
-    if (lines_ > kMostDiffLines)
-      file.diff += concat("[too long to show; see `lane diff ", lane_.name, "`]\n");
-  }
-
-  static bool is_header_noise(std::string_view line) {
-    constexpr std::array kStarts{
-        "index ", "--- ", "+++ ", "similarity ", "rename ", "deleted file mode", "new file mode 100644"};
-    return std::ranges::any_of(kStarts, [&](const char* start) { return line.starts_with(start); });
+  void add_diff(File& file, PatchPart part) const {
+    file.added = part.added;
+    file.removed = part.removed;
+    file.diff = std::move(part.diff);
+    if (part.is_cut) file.diff += concat("[too long to show; see `lane diff ", lane_.name, "`]\n");
   }
 
   const registry::Lane& lane_;
   const Json& manifest_;
   envscrub::Redactor& redactor_;
-  std::size_t lines_ = 0;
 };
-
-// The manifest and the patch must be the ones that the audit log vouches for.
-Result<> check_against_log(const std::vector<Json>& events, const Json& manifest, std::string_view patch) {
-  const auto latest = [&](std::string_view type) {
-    const auto found = std::find_if(events.rbegin(), events.rend(),
-                                    [&](const Json& event) { return event.value("type", "") == type; });
-    return found == events.rend() ? Json::object() : *found;
-  };
-  if (latest("verdict").value("code", Json()) != manifest.at("verdict").at("code"))
-    return fail("the manifest's verdict is not the audit log's");
-  if (!patch.empty() && latest("patch").value("digest", "") != sha256_of(patch))
-    return fail("the patch is not the one that was judged");
-  return {};
-}
 
 }  // namespace
 
@@ -208,18 +172,18 @@ Result<Account> account_of(registry::Registry& registry, const registry::Lane& l
   const auto manifest = TRY(record::read_manifest(lane));
   const auto policy = run::stored_task(registry, lane).value_or(run::Task{}).policy;
   auto redactor = TRY(envscrub::Redactor::make({.patterns = policy.redact}));
-  const auto patch = read_file(lane.run_folder + record::kPatchFile, record::kLongestRecordFile).value_or("");
+  // A patch that cannot be read fails the check.
+  auto parts = read_patch(lane.run_folder + record::kPatchFile, redactor).value_or(PatchParts{});
+  const auto sound = check_record(lane);
   const auto events = record::events_of(lane, {});
   return decoding("run record", [&] {
     Accountant accountant(lane, manifest, redactor);
     accountant.add_verdict(policy.brief);
-    accountant.add_files(patch);
+    accountant.add_files(std::move(parts));
     accountant.add_contract();
     accountant.add_timeline(events.value_or(std::vector<Json>{}));
     accountant.add_approvals(
         record::approvals_of(registry, lane).value_or(std::vector<registry::Approval>{}));
-    const auto sound =
-        events.and_then([&](const auto& all) { return check_against_log(all, manifest, patch); });
     if (!sound) accountant.distrust(sound.error().message);
     return std::move(accountant.account);
   });

@@ -38,9 +38,6 @@ struct Account {
   Rows approvals;
 };
 
-inline constexpr std::size_t kLongestDiffLine = 2000;
-inline constexpr std::size_t kMostDiffLines = 200'000;
-
 // A log that fails verification is the account's first fact, and gives it no timeline.
 Result<Account> account_of(registry::Registry& registry, const registry::Lane& lane);
 
