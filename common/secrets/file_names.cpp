@@ -28,23 +28,21 @@ constexpr auto kNameRules = std::to_array<NameRule>({
 
 constexpr std::size_t kMarkLength = 3;
 
-// A few characters of a name as one number, whatever their letter case.
+// A few characters of a name as a number below 4,096, whatever their letter case.
 constexpr std::uint32_t mark_of(std::string_view characters) {
   std::uint32_t mark = 0;
   for (const char c : characters) mark = mark << 8 | static_cast<unsigned char>(c | 0x20);
-  return mark;
+  return mark * 2654435761U >> 20;
 }
 
 // How each wildcard ends, or how it starts if it ends in `*`. Every name of a work tree is asked about when a
 // lane starts, and these rule out nearly all of them at once.
 constexpr auto kMarks = [] {
-  std::array<std::uint32_t, 32> marks{};
-  std::size_t count = 0;
+  std::array<bool, 4096> marks{};
   for (auto [names, what] : kNameRules) {
     while (!names.empty() && !what.empty()) {
       const auto name = names.substr(0, names.find(' '));
-      marks.at(count++) =
-          mark_of(name.substr(name.ends_with('*') ? 0 : name.size() - kMarkLength, kMarkLength));
+      marks.at(mark_of(name.substr(name.ends_with('*') ? 0 : name.size() - kMarkLength, kMarkLength))) = true;
       names.remove_prefix(std::min(names.size(), name.size() + 1));
     }
   }
@@ -52,13 +50,8 @@ constexpr auto kMarks = [] {
 }();
 
 bool has_a_mark(std::string_view name) {
-  if (name.size() < kMarkLength) return false;
-  const auto start = mark_of(name.substr(0, kMarkLength));
-  const auto end = mark_of(name.substr(name.size() - kMarkLength));
-  unsigned found = 0;
-  for (const auto mark : kMarks)
-    found |= static_cast<unsigned>(mark == start) | static_cast<unsigned>(mark == end);
-  return found != 0;
+  return name.size() >= kMarkLength && (kMarks[mark_of(name.substr(0, kMarkLength))] ||
+                                        kMarks[mark_of(name.substr(name.size() - kMarkLength))]);
 }
 
 }  // namespace

@@ -65,6 +65,7 @@ Result<std::string> diff_hunks(std::string_view before, std::string_view after) 
   git_diff_options options = GIT_DIFF_OPTIONS_INIT;
   options.flags = GIT_DIFF_FORCE_TEXT | GIT_DIFF_INDENT_HEURISTIC;
   std::string hunks;
+  hunks.reserve((before.size() + after.size()) * 9 / 8);  // Growing would copy it; unused pages cost nothing.
   if (LIBGIT2(git_diff_buffers)(before.data(), before.size(), nullptr, after.data(), after.size(), nullptr,
                                 &options, nullptr, nullptr, add_hunk_header, add_hunk_line, &hunks) != 0) {
     return fail("libgit2 could not compare two texts");

@@ -7,7 +7,11 @@ namespace lanekeep::evidence {
 Result<Program> plumbing_program(const Checkout& checkout, const Strings& arguments) {
   const auto git = TRY(
       git::HostGit::open(checkout.repository.git_folder, {checkout.top}, git::HostGit::Obeys::kRepository));
-  auto program = TRY(git.program({.arguments = arguments, .variables = {{"GIT_NO_REPLACE_OBJECTS", "1"}}}));
+  // Without these, git holds a large packed blob whole, and maps all of its pack.
+  const Strings streaming{"core.bigFileThreshold=4m", "core.packedGitWindowSize=4m",
+                          "core.packedGitLimit=16m"};
+  auto program = TRY(git.program(
+      {.arguments = arguments, .settings = streaming, .variables = {{"GIT_NO_REPLACE_OBJECTS", "1"}}}));
   program.streams = {-1, -1, -1};
   return program;
 }

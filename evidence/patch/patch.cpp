@@ -110,7 +110,7 @@ Result<FilePatch> FilePatch::make(PatchSide before, PatchSide after, HashKind ha
       patch.texts_.push_back(std::move(*from.text));
       patch.texts_.push_back(std::move(*to.text));
     } else {
-      patch.text_ += TRY(diff_hunks(*from.text, *to.text));
+      patch.hunks_ = TRY(diff_hunks(*from.text, *to.text));
     }
   }
   return patch;
@@ -133,6 +133,7 @@ std::string patch_without(std::string_view patch, const std::vector<Change>& cha
 
 Result<> FilePatch::write(const Sink& sink) const {
   TRY(sink(text_));
+  if (!hunks_.empty()) TRY(sink(hunks_));
   if (!texts_.empty()) TRY(write_one_hunk(texts_[0], texts_[1], sink));
   for (const auto& side : literals_) TRY(write_literal(side, sink));
   return then_ ? then_->write(sink) : Result<>{};

@@ -27,6 +27,7 @@ class FilePatch {
   static Result<FilePatch> replacement(PatchSide before, PatchSide after, HashKind hash);
 
   std::string text_;
+  std::string hunks_;
   Strings texts_;                    // Before and after, where one hunk between them follows the text.
   std::vector<PatchSide> literals_;  // For a binary patch, these follow the text.
   std::unique_ptr<FilePatch> then_;

@@ -56,7 +56,7 @@ struct BigFile {
 
 void PrintTo(const BigFile& file, std::ostream* out) { *out << file.name; }
 
-class Memory : public ::testing::TestWithParam<BigFile> {
+class Memory : public ::testing::Test {
  protected:
   [[nodiscard]] static std::string timed(const std::string& command) {
     return concat("/usr/bin/time -f %M -o build/peak ", command);
@@ -71,8 +71,10 @@ class Memory : public ::testing::TestWithParam<BigFile> {
   LaneSpace space;
 };
 
+class MemoryFor : public Memory, public ::testing::WithParamInterface<BigFile> {};
+
 INSTANTIATE_TEST_SUITE_P(
-    , Memory,
+    , MemoryFor,
     ::testing::Values(BigFile{"Binary", "echo", "head -c 16M /dev/urandom >src/big"},
                       BigFile{"ShortLines", ":", "yes | head -c 1M >src/big"},
                       BigFile{"EditInShortLines", "seq 600000", "sed -i s/^300000$/x/ src/big"},
@@ -80,7 +82,7 @@ INSTANTIATE_TEST_SUITE_P(
                       BigFile{"OneLine", ":", "head -c 6M /dev/zero | tr \\\\0 \\\\1 >src/big"}),
     [](const auto& file) { return file.param.name; });
 
-TEST_P(Memory, StaysSmallAndThePatchStaysExact) {
+TEST_P(MemoryFor, StaysSmallAndThePatchStaysExact) {
   space.ok(concat("mkdir -p build; ", GetParam().before, " >src/big; git add -A; git commit -qm Big"));
   for (const auto& command :
        Strings{concat("lane run -- sh -c '", GetParam().lane, '\''),
@@ -91,6 +93,20 @@ TEST_P(Memory, StaysSmallAndThePatchStaysExact) {
   space.ok(concat("script -qec '", timed("lane diff last"), "' /dev/null >/dev/null"));
   expect_little_memory("lane diff, on a terminal");
   space.ok("lane diff last | git apply -R; git diff --exit-code --stat");
+}
+
+TEST_F(Memory, StaysSmallWhenALargeFileComesBackFromGit) {
+  space.ok(
+      "mkdir -p build; git config core.compression 0; head -c 64M /dev/zero >src/big; touch -d yesterday "
+      "src/big");
+  space.ok("git add -A; git commit -qm Big");
+  for (const auto* stored : {"true", "git gc -q"}) {
+    space.ok(concat(stored, "; ", timed("lane run -- rm src/big")));
+    expect_little_memory(stored);
+    space.ok(
+        "lane diff last | git apply -R; touch -d yesterday src/big; git add -A; git diff --exit-code --stat "
+        "HEAD");
+  }
 }
 
 TEST(LongDiff, ReportCountsAllOfItAndSaysWhereItIsCut) {
