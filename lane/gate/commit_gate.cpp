@@ -265,7 +265,7 @@ class CommitGate {
 
   Observation tests_pass() {
     const auto& tests = task_.policy.tests;
-    TRY(run_trial(registry_, git(), task_, {candidate_.tree, candidate_.tree, tests}));
+    TRY(run_trial(registry_, git(), task_, {candidate_.tree, tests}));
     return count_of(tests.size(), "command") + " in a fresh lane";
   }
 

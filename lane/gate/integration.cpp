@@ -100,7 +100,7 @@ class IntegrationGate {
       }
       if (commands.empty()) continue;
       TRY(interruption::check());
-      const auto changed = TRY(run_trial(registry_, git_, task, {commit_, commit_, commands}));
+      const auto changed = TRY(run_trial(registry_, git_, task, {commit_, commands}));
       if (diff == Diff::kForbidden && !changed.empty()) {
         return fail('`', join(commands, "`, `"), "` changed ", transfer::some_of(changed),
                     "; run it, and commit the result");

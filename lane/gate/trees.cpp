@@ -65,7 +65,7 @@ Result<> check_out_submodule(const Git& git, const std::string& path, const std:
   // A git folder anywhere else may be a lane's, with settings to match.
   if (!inner || !is_within(inner->common_folder, git.repository().common_folder)) return {};
   const auto inner_git = TRY(Git::open(*inner, git.reach(), TRY(git.new_folder())));
-  return check_out(inner_git, commit, commit, path_join(folder, path));
+  return check_out(inner_git, commit, path_join(folder, path));
 }
 
 }  // namespace
@@ -118,8 +118,7 @@ Result<Strings> paths_between(const Git& git, const std::string& from, const std
   return paths;
 }
 
-Result<> check_out(const Git& git, const std::string& tree, const std::string& base,
-                   const std::string& folder) {
+Result<> check_out(const Git& git, const std::string& tree, const std::string& folder) {
   const auto index = TRY(index_of(git, tree));
   TRY(git.output({"checkout-index", "--all"}, {.index = index, .tree = folder}));
   std::map<std::string, std::string> blobs;
@@ -133,7 +132,7 @@ Result<> check_out(const Git& git, const std::string& tree, const std::string& b
     files.push_back(path);
     blobs[path] = id;
   }
-  for (const auto& [path, attributes] : TRY(attributes_of(git, files, TRY(index_of(git, base))))) {
+  for (const auto& [path, attributes] : TRY(attributes_of(git, files, index))) {
     if (!git.has_filter(filter_in(attributes), "smudge")) continue;
     auto call = TRY(call_for(git, attributes));
     call.into = path_join(folder, path);

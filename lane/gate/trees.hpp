@@ -21,10 +21,8 @@ Result<std::string> tree_with(const Git& git, const std::string& base, const std
 // The paths that differ between two trees or commits, sorted.
 Result<Strings> paths_between(const Git& git, const std::string& from, const std::string& to);
 
-// Writes all of `tree` to `folder`, with the submodules that are checked out. `base` says which filters
-// apply.
-Result<> check_out(const Git& git, const std::string& tree, const std::string& base,
-                   const std::string& folder);
+// Writes all of `tree` to `folder`, with the submodules that are checked out.
+Result<> check_out(const Git& git, const std::string& tree, const std::string& folder);
 
 // What differs between the two, as input for `git update-index -z --index-info`.
 Result<std::string> index_changes(const Git& git, const std::string& from, const std::string& to);

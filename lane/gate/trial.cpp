@@ -106,7 +106,7 @@ Result<Strings> run_trial(registry::Registry& registry, const Git& git, const ru
                           const Trial& trial) {
   console::say(concat("running `", join(trial.commands, "`, `"), "` in a fresh lane"), console::Tone::kQuiet);
   const auto folder = TRY(real_path(TRY(git.new_folder())));
-  TRY(check_out(git, trial.tree, trial.base, folder));
+  TRY(check_out(git, trial.tree, folder));
   TRY(git.start_repository(folder));
   TRY(interruption::check());
 

@@ -9,7 +9,6 @@ namespace lanekeep::gate {
 
 struct Trial {
   std::string tree;  // The candidate: a tree or a commit.
-  std::string base;  // The commit that says which filters apply.
   Strings commands;  // Shell lines, run in order from the root.
 };
 

@@ -72,7 +72,8 @@ Result<Lane> from_row(Strings& row) {
   const auto* place = std::ranges::find(kPlaceNames, row[3]);
   const auto* state = std::ranges::find(kStateNames, row[4]);
   const auto* fate = std::ranges::find(kFateNames, row[14]);
-  if (place == kPlaceNames.end() || state == kStateNames.end() || fate == kFateNames.end()) {
+  const auto audit_length = parse_number(row[12]);
+  if (!audit_length || place == kPlaceNames.end() || state == kStateNames.end() || fate == kFateNames.end()) {
     return fail("the registry's entry for ", row[0], " is damaged; restore the registry, or move it aside");
   }
   return Lane{std::move(row[0]),
@@ -87,7 +88,7 @@ Result<Lane> from_row(Strings& row) {
               parse_number(row[9]),
               std::move(row[10]),
               std::move(row[11]),
-              parse_number(row[12]).value_or(0),
+              *audit_length,
               parse_number(row[13]),
               static_cast<Fate>(fate - kFateNames.begin())};
 }

@@ -1,5 +1,6 @@
 // Whatever the point of a kill or a full disk, git stays usable, no work is lost, and the command can be
-// repeated. A sample of the points is tried, or every one if LANEKEEP_TEST_EVERY_POINT is set.
+// repeated. A sample of the points is tried, or every one if LANEKEEP_TEST_EVERY_POINT is set. If it is
+// "landing", those are left out that only touch the gate's own copies and new objects.
 #include "lane/workspace/transfer/stored_result.hpp"
 #include "tests/lane/gate/gate_space.hpp"
 #include "tests/support/faults.hpp"
@@ -34,8 +35,9 @@ with sqlite3.connect("../state/registry.db") as db: db.execute("UPDATE lanes SET
 
 void sweep_some(const GateSpace& space, Sweep sweep, std::size_t sample,
                 const std::function<void(const Struck&)>& check) {
-  if (!variable("LANEKEEP_TEST_EVERY_POINT").empty()) sweep.only = nullptr, sample = 0;
-  sweep.sample = sample;
+  const auto extent = variable("LANEKEEP_TEST_EVERY_POINT");
+  if (!extent.empty() && extent != "landing") sweep.only = nullptr;
+  sweep.sample = extent.empty() ? sample : 0;
   sweep.seed = 1 + static_cast<unsigned>(sweep.fault);
   ::testing::Test::RecordProperty("points", static_cast<int>(sweep_faults(space, sweep, check)));
 }

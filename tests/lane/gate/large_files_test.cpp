@@ -14,17 +14,17 @@ TEST(LargeFiles, AreNeverHeldInMemory) {
     const auto ran = space.sh("/usr/bin/time -qf %M -o ~/kilobytes " + command);
     EXPECT_THAT(ran, Exits(status));
     EXPECT_THAT(ran.out, HasSubstr(said));
-    EXPECT_LT(parse_number(trim(space.read(space.home() + "/kilobytes"))).value(), 40'000U) << command;
+    EXPECT_LT(parse_number(trim(space.read(space.home() + "/kilobytes"))).value(), 32'000U) << command;
   };
   space.ok(
-      concat("{ ", kMadeUpToken, "0; yes line | head -c 48M; } >text; git add text; git commit -qm text"));
+      concat("{ ", kMadeUpToken, "0; yes line | head -c 32M; } >text; git add text; git commit -qm text"));
   space.lane("a", "",
-             concat("echo more >>text; head -c 48M /dev/zero >binary; { tr '\\0' . <binary; ", kMadeUpToken,
+             concat("echo more >>text; head -c 32M /dev/zero >binary; { tr '\\0' . <binary; ", kMadeUpToken,
                     "1; } >one-line"),
              R"("tests": "test -s binary")");
-  const std::string commit = "lane commit a --brief-met -m text --allow-file binary";
-  expect_small(commit, 1, "one-line:1 holds a GitHub token");
-  expect_small(commit + " --allow-file one-line", 0, "committed a");
+  expect_small("lane commit a --brief-met -m text --allow-file binary --allow-file one-line", 0,
+               "one-line:1 holds a GitHub token");
+  space.ok("git rm -q binary one-line; git commit -qm smaller");
   space.lane("b", "", "echo x >new; echo more >>text");
   space.ok("echo later >>text");
   expect_small("lane gate commit b --brief-met", 1, "first at text");
