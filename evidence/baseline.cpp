@@ -7,6 +7,7 @@
 #include "common/sys/path.hpp"
 #include "evidence/patch/changes.hpp"
 #include "evidence/tree/capture.hpp"
+#include "evidence/tree/committed.hpp"
 #include "evidence/tree/compare.hpp"
 #include "evidence/tree/content.hpp"
 #include "evidence/tree/originals.hpp"
@@ -45,9 +46,11 @@ Baseline::Baseline(Baseline&&) noexcept = default;
 Baseline& Baseline::operator=(Baseline&&) noexcept = default;
 Baseline::~Baseline() = default;
 
-Result<Baseline> Baseline::take(const git::Repository& repository, const std::string& folder) {
+Result<Baseline> Baseline::take(const git::Repository& repository, const std::string& folder,
+                                IgnoredFiles ignored) {
   TRY(make_folders(folder));
-  auto snapshot = TRY(capture_snapshot(repository, {.keep_in = folder + "/content"}));
+  auto snapshot = TRY(capture_snapshot(
+      repository, {.keep_in = folder + "/content", .keep_ignored = ignored == IgnoredFiles::kKept}));
   TRY(save_snapshot(snapshot, folder + "/snapshot"));
   return Baseline(std::make_unique<State>(std::move(snapshot), folder));
 }
@@ -150,6 +153,24 @@ Result<Access> Baseline::access_of(const std::string& path) const {
   if (const auto* folder = state_->snapshot.folder(path)) return folder->access;
   const auto* entry = TRY(state_->originals.find(path)).entry;
   return entry != nullptr ? entry->status.access : Access{};
+}
+
+Result<std::optional<Original>> Baseline::original(const std::string& path) const {
+  const auto* entry = TRY(state_->originals.find(path)).entry;
+  if (entry == nullptr || entry->is_folder()) return std::nullopt;
+  const bool in_git_or_kept =
+      !entry->id.empty() && (entry->has(Entry::kKept) || !entry->has(Entry::kIgnored));
+  const bool empty = is_regular(entry->status.type) && entry->status.stamp.size == 0;
+  return Original{git_mode(entry->status.type), entry->status.stamp, in_git_or_kept || empty,
+                  state_->originals.copy_of(*entry)};
+}
+
+Result<CommittedFiles> Baseline::committed_since(const Strings& paths, const OwnCommit& own) const {
+  return find_committed(state_->snapshot, state_->originals, paths, own);
+}
+
+Result<> Baseline::write_committed(const CommittedFile& file, int fd) const {
+  return read_committed(state_->snapshot, file, [&](std::string_view piece) { return write_all(fd, piece); });
 }
 
 Result<> Baseline::write_content(const std::string& path, int fd) const {

@@ -1,11 +1,14 @@
 // A work tree as it was before a lane: the snapshot, plus the content that git could not give back.
 #pragma once
 
+#include <map>
 #include <memory>
+#include <optional>
 
 #include "common/git/ignore.hpp"
 #include "common/git/repository.hpp"
 #include "evidence/findings.hpp"
+#include "evidence/tree/status.hpp"
 
 namespace lanekeep::evidence {
 
@@ -23,11 +26,46 @@ struct IgnoreScope {
   std::vector<git::IgnoreFile> files;  // In the order that IgnoreRules::with takes them.
 };
 
+// Whether a baseline keeps copies of ignored files. They may be secrets, so only `write_content` hands them
+// out.
+enum class IgnoredFiles { kListed, kKept };
+
+// A file or symlink as it was before the lane.
+struct Original {
+  std::uint32_t mode = 0;  // As git has it.
+  Stamp stamp;
+  bool has_content = false;  // The baseline or git can give its bytes back.
+  std::string copy;          // The baseline's own copy, if it has one.
+};
+
+// The commit that `lane commit` made of this lane. Empty if there is none.
+struct OwnCommit {
+  std::string id;
+  std::string parent;
+};
+
+// What has been committed at a path since the baseline.
+struct CommittedFile {
+  enum class Standing {
+    kCheckedOut,   // The work tree has just this.
+    kEditedOnTop,  // The work tree differs, and `write_committed` gives what it would hold without that.
+    kEntangled,    // It differs, but the file goes through a filter, or had uncommitted work before the lane.
+  };
+
+  std::uint32_t mode = 0;  // 0 where the file was deleted.
+  std::string id;
+  std::uint64_t size = 0;
+  std::size_t scope = 0;
+  Standing standing = Standing::kEntangled;
+};
+using CommittedFiles = std::map<std::string, CommittedFile>;
+
 // Not for use by two threads at once.
 class Baseline {
  public:
   // Stores it in `folder`, which is made if need be. Writes nothing to the repository.
-  static Result<Baseline> take(const git::Repository& repository, const std::string& folder);
+  static Result<Baseline> take(const git::Repository& repository, const std::string& folder,
+                               IgnoredFiles ignored = IgnoredFiles::kListed);
   static Result<Baseline> load(const std::string& folder);
   // In a time that does not grow with the repository. It can answer only about `trees` with all that was
   // in them, `paths`, and the folders above either; and it can compare only an overlay of `trees`.
@@ -55,8 +93,15 @@ class Baseline {
   [[nodiscard]] bool had_folder(const std::string& path) const;
   // Of the file or folder that was at `path`. A baseline of version 1 knows none.
   [[nodiscard]] Result<Access> access_of(const std::string& path) const;
+  // Nothing where there was no file, or where its folder was not entered.
+  [[nodiscard]] Result<std::optional<Original>> original(const std::string& path) const;
   // Writes the bytes that were at `path` (a symlink's target) to `fd`.
   [[nodiscard]] Result<> write_content(const std::string& path, int fd) const;
+
+  // Those of `paths` at which HEAD has changed since, other than by `own`, in whichever repository holds
+  // them.
+  [[nodiscard]] Result<CommittedFiles> committed_since(const Strings& paths, const OwnCommit& own) const;
+  [[nodiscard]] Result<> write_committed(const CommittedFile& file, int fd) const;
 
   // The work tree and its git folder now, against then.
   [[nodiscard]] Result<Findings> compare(const CompareOptions& options = {}) const;

@@ -11,10 +11,12 @@ lanekeep_library(lanekeep_relay FOLDERS relay LINKS lanekeep_host)
 lanekeep_library(lanekeep_record FOLDERS policy record
   LINKS lanekeep_registry lanekeep_broker lanekeep_envscrub lanekeep_evidence)
 lanekeep_library(lanekeep_run FOLDERS run LINKS lanekeep_record lanekeep_relay lanekeep_machine lanekeep_workspace)
+lanekeep_library(lanekeep_operations FOLDERS workspace/operations LINKS lanekeep_run)
 lanekeep_library(lanekeep_agents FOLDERS agents agents/packages LINKS lanekeep_run)
 lanekeep_library(lanekeep_report FOLDERS report LINKS lanekeep_run)
 lanekeep_library(lanekeep_gate FOLDERS gate LINKS lanekeep_agents)
-lanekeep_library(lanekeep_cli FOLDERS cli cli/vm LINKS lanekeep_gate lanekeep_report lanekeep_shim CLI11::CLI11)
+lanekeep_library(lanekeep_cli FOLDERS cli cli/vm
+  LINKS lanekeep_operations lanekeep_gate lanekeep_report lanekeep_shim CLI11::CLI11)
 
 lanekeep_program(lane MAIN main.cpp LINKS lanekeep_cli)
 

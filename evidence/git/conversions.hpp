@@ -19,6 +19,10 @@ class Conversions {
   }
   // Whether its blob is an LFS pointer, which names the bytes as exactly as an id does.
   [[nodiscard]] bool in_lfs(std::string_view path) const { return lfs_.match(path, false); }
+  // Whether a checkout does more to its blob than to convert line ends.
+  [[nodiscard]] bool is_filtered(std::string_view path) const {
+    return filtered_.match(path, false) || in_lfs(path);
+  }
 
  private:
   void add_attributes(std::string_view folder, std::string_view text);

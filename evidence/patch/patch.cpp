@@ -116,19 +116,32 @@ Result<FilePatch> FilePatch::make(PatchSide before, PatchSide after, HashKind ha
   return patch;
 }
 
-std::string patch_without(std::string_view patch, const std::vector<Change>& changes) {
+Result<> copy_patch_without(int patch, const std::vector<Change>& changes, const Sink& sink) {
   std::set<std::string, std::less<>> unwanted;
+  std::size_t longest = kPartStart.size();
   for (const auto& change : changes) {
-    unwanted.insert(first_line_for(change.old_path.empty() ? change.path : change.old_path, change.path));
+    auto line = first_line_for(change.old_path.empty() ? change.path : change.old_path, change.path);
+    longest = std::max(longest, line.size());
+    unwanted.insert(std::move(line));
   }
-  std::string rest;
-  for (bool wanted = true; !patch.empty();) {
-    const auto line = patch.substr(0, std::min(patch.find('\n'), patch.size() - 1) + 1);
-    patch.remove_prefix(line.size());
-    if (line.starts_with(kPartStart)) wanted = !unwanted.contains(line);
-    if (wanted) rest += line;
-  }
-  return rest;
+  // A line is held back only until it is longer than any that could be unwanted.
+  std::string held;
+  bool wanted = true, at_start = true;
+  TRY(read_pieces(patch, [&](std::string_view piece) {
+    std::string rest;
+    while (!piece.empty()) {
+      const auto part = piece.substr(0, std::min(piece.find('\n'), piece.size() - 1) + 1);
+      piece.remove_prefix(part.size());
+      held += part;
+      if (!held.ends_with('\n') && held.size() < longest) continue;
+      if (at_start && held.starts_with(kPartStart)) wanted = !unwanted.contains(held);
+      if (wanted) rest += held;
+      at_start = held.ends_with('\n');
+      held.clear();
+    }
+    return sink(rest);
+  }));
+  return wanted ? sink(held) : Result<>{};
 }
 
 Result<> FilePatch::write(const Sink& sink) const {

@@ -33,8 +33,8 @@ class FilePatch {
   std::unique_ptr<FilePatch> then_;
 };
 
-// `patch` without the parts for `changes`.
-std::string patch_without(std::string_view patch, const std::vector<Change>& changes);
+// Hands on what is read from `patch`, without the parts for `changes`, in constant memory.
+Result<> copy_patch_without(int patch, const std::vector<Change>& changes, const Sink& sink);
 
 // The difference between two texts as a single hunk, from the first line that differs to the last.
 Result<> write_one_hunk(std::string_view before, std::string_view after, const Sink& sink);

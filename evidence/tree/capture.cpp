@@ -3,13 +3,12 @@
 #include <fcntl.h>
 
 #include "common/sys/file.hpp"
-#include "common/sys/folder.hpp"
 #include "common/sys/path.hpp"
-#include "common/sys/quote.hpp"
 #include "evidence/git/conversions.hpp"
 #include "evidence/git/objects.hpp"
 #include "evidence/host_run.hpp"
 #include "evidence/tree/content.hpp"
+#include "evidence/tree/copies.hpp"
 #include "evidence/tree/walk.hpp"
 
 namespace lanekeep::evidence {
@@ -33,29 +32,9 @@ struct FolderToCapture {
   bool ignored = false;
   bool sparse = false;  // The index has it as one tree, so any name in it may be tracked.
   bool submodule = false;
+  bool small = false;  // In a wholly ignored folder that is entered all the same.
   Timekeeping timekeeping = Timekeeping::kNothing;
 };
-
-// The copy is named by what was copied, so it is right even if the file changes meanwhile.
-Result<std::string> keep_copy(const FileAt& file, HashKind hash, const std::string& folder) {
-  TRY(make_folders(folder));
-  auto draft = folder + "/draft-XXXXXX";
-  const UniqueFd copy(::mkostemp(draft.data(), O_CLOEXEC));
-  if (!copy) return fail_errno("cannot write in ", folder);
-  Hasher hasher(hash, "blob", file.status.stamp.size);
-  Result<> written;
-  const auto read = read_pieces(file, [&](std::string_view piece) {
-    hasher.add(piece);
-    return written = write_all(copy.get(), piece);
-  });
-  const auto id = read ? hasher.finish() : "";
-  if (!read) ::unlink(draft.c_str());
-  if (!written) return fail("cannot copy ", file.name, " to ", folder, ": ", written.error().message);
-  if (read && ::rename(draft.c_str(), path_join(folder, to_hex(id)).c_str()) != 0) {
-    return fail_errno("cannot write in ", folder);
-  }
-  return id;
-}
 
 class Capture {
  public:
@@ -66,8 +45,9 @@ class Capture {
     snapshot_.taken = file_clock();
     snapshot_.entered_ignored = terms_.enter_ignored;
     root_ = TRY(open_file(repository_.worktree, O_RDONLY | O_DIRECTORY));
-    TRY(walk(std::vector{start_of(*TRY(open_scope(repository_, "")))},
-             [&](const FolderToCapture& task, auto& more) { return visit(task, more); }));
+    const auto each = [&](const FolderToCapture& task, auto& more) { return visit(task, more); };
+    TRY(walk(std::vector{start_of(*TRY(open_scope(repository_, "")))}, each));
+    TRY(walk(TRY(small_ignored_folders()), each));
     std::sort(snapshot_.folders.begin(), snapshot_.folders.end(),
               [](const Folder& a, const Folder& b) { return a.path < b.path; });
     for (auto& open : scopes_) {
@@ -77,6 +57,7 @@ class Capture {
       }
       snapshot_.scopes.push_back(std::move(open.scope));
     }
+    if (terms_.keep_ignored) TRY(keep_ignored_files(snapshot_, terms_.keep_in));
     // A file that could not be read has only its stamp to vouch for it, so its tick must pass first.
     const auto wait = std::min<std::int64_t>(unread_settle_at_ - file_clock(), 2'100'000'000);
     if (wait > 0 && !terms_.after_the_lane) std::this_thread::sleep_for(std::chrono::nanoseconds(wait));
@@ -111,7 +92,7 @@ class Capture {
 
   Result<> visit(FolderToCapture task, std::vector<FolderToCapture>& more) {
     const bool all_ignored = task.ignored && task.tracked.empty();
-    if (all_ignored && !must_enter(task)) return record(task, Folder::kNotEntered);
+    if (all_ignored && !must_enter(task)) return pass_over(std::move(task));
     auto folder = OpenFolder::open(root_.get(), task.path);
     if (!folder && (all_ignored || folder.error().code == ENOENT)) return record(task, Folder::kNotEntered);
     if (!folder) return fail(folder.error().message, "; make it readable, or have git ignore it");
@@ -129,7 +110,7 @@ class Capture {
     if (task.tracked.empty() && !task.sparse && task.path != task.in->scope.root &&
         task.rules.ignore_all_in(task.path)) {
       task.ignored = true;
-      if (!must_enter(task)) return record(task, Folder::kNotEntered);
+      if (!must_enter(task)) return pass_over(std::move(task));
     }
 
     std::string packed;
@@ -152,7 +133,33 @@ class Capture {
   }
 
   [[nodiscard]] bool must_enter(const FolderToCapture& task) const {
-    return terms_.enter_ignored || !runner_below(task.path, task.in->scope.hooks_folder()).empty();
+    return terms_.enter_ignored || task.small ||
+           !runner_below(task.path, task.in->scope.hooks_folder()).empty();
+  }
+
+  Result<> pass_over(FolderToCapture task) {
+    if (!terms_.keep_ignored) return record(task, Folder::kNotEntered);
+    const std::lock_guard lock(mutex_);
+    passed_over_.push_back(std::move(task));
+    return {};
+  }
+
+  // Those nearest to the root are tried, in an order that does not depend on the threads.
+  Result<std::vector<FolderToCapture>> small_ignored_folders() {
+    std::ranges::sort(passed_over_, {}, [](const FolderToCapture& task) {
+      return std::pair(std::ranges::count(task.path, '/'), std::string_view(task.path));
+    });
+    std::vector<FolderToCapture> small;
+    std::size_t tried = 0;
+    for (auto& task : passed_over_) {
+      task.small = ++tried <= kMostFoldersTried && is_small_folder(root_.get(), task.path);
+      if (task.small) {
+        small.push_back(std::move(task));
+      } else {
+        TRY(record(task, Folder::kNotEntered));
+      }
+    }
+    return small;
   }
 
   // Its git state is watched in any case. Its files stay the outer repository's if that tracks any.
@@ -193,6 +200,7 @@ class Capture {
     FolderToCapture below{path_join(task.path, name), task.in,
                           entries_under(task.tracked, task.skip, name + "/"), task.skip + name.size() + 1,
                           task.rules};
+    below.small = task.small;
     below.sparse = task.sparse || (below.tracked.size() == 1 && below.tracked[0].path.size() == below.skip);
     const auto* link = find_entry(task.tracked, task.skip, name);
     if (link != nullptr && link->mode() == kGitlinkMode) {
@@ -258,6 +266,7 @@ class Capture {
     bytes.reserve(task.path.size() + ignore_text.size() + runs.size() + packed.size());
     bytes.append(task.path).append(ignore_text).append(runs).append(packed);
     if (task.ignored) flags |= Folder::kIgnored;
+    if (task.small) flags |= Folder::kSmall;
     if (task.submodule) flags |= Folder::kSubmodule;
     const std::lock_guard lock(mutex_);
     const std::string_view stored = snapshot_.storage.emplace_back(std::move(bytes));
@@ -274,6 +283,7 @@ class Capture {
   std::mutex mutex_;  // For all below.
   Snapshot snapshot_;
   std::deque<OpenScope> scopes_;
+  std::vector<FolderToCapture> passed_over_;
   Blobs blobs_;
   std::int64_t unread_settle_at_ = 0;
 };

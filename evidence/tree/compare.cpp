@@ -68,7 +68,9 @@ class Comparison {
  private:
   Result<> visit(FolderToCompare task, std::vector<FolderToCompare>& more) {
     auto folder = OpenFolder::open(root_.get(), task.path);
-    if (!folder && task.ignored && (task.then == nullptr || task.unrecorded)) {
+    const bool wholly_ignored =
+        task.ignored && (task.then == nullptr || task.unrecorded || task.then->has(Folder::kSmall));
+    if (!folder && wholly_ignored) {
       changes.add_unexamined(task.path);
       return {};
     }
@@ -83,7 +85,12 @@ class Comparison {
     } else if (!task.ignored && extent_ == Extent::kWholeTree) {
       changes.add_side_effect({task.path, SideEffect::Kind::kFolderMade});
     }
-    const auto listing = TRY(same_names ? folder->examine(names_of(entries)) : folder->list());
+    auto listed = same_names ? folder->examine(names_of(entries)) : folder->list();
+    if (!listed && wholly_ignored) {
+      changes.add_unexamined(task.path);
+      return {};
+    }
+    const auto listing = TRY(std::move(listed));
     look_for_new_repository(task, listing);
     if (task.then != nullptr) task.rules = task.rules.with(task.path, task.then->ignore_text);
 
@@ -180,7 +187,7 @@ class Comparison {
       return fail("cannot tell if ", path, " changed: ", same.error().message);
     claim(path);
     if (same.value_or(false) && file.status.type == then.status.type) {
-      if (is_regular(then.status.type) && !then.has(Entry::kIgnored))
+      if (is_regular(then.status.type) && (!then.has(Entry::kIgnored) || then.has(Entry::kKept)))
         compare_access(path, SideEffect::Kind::kFileAccess, then.status.access, file.status.access);
       return {};
     }

@@ -30,6 +30,10 @@ Result<Originals::Found> Originals::find(std::string_view path) {
   return Found{find_named(known->second, path.substr(path.rfind('/') + 1)), &snapshot_.scopes[folder->scope]};
 }
 
+std::string Originals::copy_of(const Entry& entry) const {
+  return entry.has(Entry::kKept) && !entry.id.empty() ? path_join(kept_in_, to_hex(entry.id)) : "";
+}
+
 Result<> Originals::read(const std::string& path, const Sink& sink) {
   const auto found = TRY(find(path));
   if (found.entry == nullptr || found.entry->is_folder())
@@ -37,9 +41,8 @@ Result<> Originals::read(const std::string& path, const Sink& sink) {
   const auto& entry = *found.entry;
   const auto size = entry.status.stamp.size;
   if (size == 0) return {};
-  if (entry.has(Entry::kKept) && !entry.id.empty()) {
-    const auto hex = to_hex(entry.id);
-    return read_copy(path_join(kept_in_, hex), size, Hasher(kind_of_id(entry.id), "blob", size), hex, sink);
+  if (const auto copy = copy_of(entry); !copy.empty()) {
+    return read_copy(copy, size, Hasher(kind_of_id(entry.id), "blob", size), to_hex(entry.id), sink);
   }
   if (const auto reached = reach(snapshot_.worktree(), path); reached && *reached) {
     const auto& file = (*reached)->file;

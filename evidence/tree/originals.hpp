@@ -18,6 +18,9 @@ class Originals {
   };
   Result<Found> find(std::string_view path);
 
+  // Where its kept copy is; empty if it has none.
+  [[nodiscard]] std::string copy_of(const Entry& entry) const;
+
   // From the kept copy, the work tree if the file is untouched, or git. On failure `sink` may have had part.
   Result<> read(const std::string& path, const Sink& sink);
 

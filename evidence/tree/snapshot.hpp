@@ -35,6 +35,7 @@ struct Folder {
     kHasDotGit = 4,
     kLooksBare = 8,
     kSubmodule = 16,
+    kSmall = 32,  // Wholly ignored, and entered only because that cost so little.
   };
 
   std::string_view path;  // The root is "".
@@ -86,7 +87,7 @@ struct Snapshot {
   bool entered_ignored = false;
   std::deque<Scope> scopes;     // The first is the outermost.
   std::vector<Folder> folders;  // By path.
-  bool partial = false;         // Only some of the folders were loaded, and no git state.
+  bool partial = false;         // Only some of the folders were loaded, and of git only HEAD.
 
   std::deque<std::string> storage;  // What `folders` point into.
   MappedFile mapped;

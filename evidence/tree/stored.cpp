@@ -200,11 +200,31 @@ class FolderTable {
     return sound_;
   }
 
+  // The scopes' git states follow the last folder. Each starts with its HEAD.
+  bool unpack_heads(std::deque<Scope>& scopes) {
+    if (!sound_ || count_ == 0) return false;
+    auto unpacker = from(count_ - 1);
+    Folder last;
+    unpacker(last);
+    for (auto& scope : scopes) {
+      if (&scope == &scopes.back()) {
+        unpacker(scope.git.head.id, scope.git.head.ref);
+      } else {
+        unpacker(scope.git);
+      }
+    }
+    return unpacker.is_sound();
+  }
+
  private:
-  Folder at(std::size_t index) {
+  [[nodiscard]] Unpacker from(std::size_t index) const {
     FolderOffset offset = 0;
     std::memcpy(&offset, bytes_.data() + bytes_.size() - (count_ - index) * sizeof offset, sizeof offset);
-    Unpacker unpacker(bytes_.substr(std::min<FolderOffset>(offset, bytes_.size())), kBaselineVersion);
+    return {bytes_.substr(std::min<FolderOffset>(offset, bytes_.size())), kBaselineVersion};
+  }
+
+  Folder at(std::size_t index) {
+    auto unpacker = from(index);
     Folder folder;
     unpacker(folder);
     sound_ = sound_ && unpacker.is_sound();
@@ -244,7 +264,8 @@ Result<> unpack_around(std::string_view bytes, const Strings& trees, const Strin
     table.choose_below(path);
   }
   snapshot.partial = true;
-  return check_unpacked(snapshot, table.unpack_chosen(snapshot.folders) && unpacker.is_sound());
+  return check_unpacked(snapshot, table.unpack_chosen(snapshot.folders) && unpacker.is_sound() &&
+                                      table.unpack_heads(snapshot.scopes));
 }
 
 using Unpack = std::function<Result<>(std::string_view bytes, int version, Snapshot& snapshot)>;

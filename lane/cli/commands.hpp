@@ -20,6 +20,7 @@ Command log_command();
 Command report_command();
 Command apply_command();
 Command undo_command();
+Command redo_command();
 Command amend_command();
 Command stop_command();
 Command discard_command();

@@ -52,6 +52,7 @@ Result<int> discard_lane(const Arguments& arguments) {
   if (registry.runner_of(lane.name))
     return fail(lane.name, " is running; run `lane stop ", lane.name, "` first");
   const auto folder = registry.folder_of(lane.name);
+  if (!arguments.has("--force")) TRY(run::check_undo_kept_no_only_copy(registry, lane));
   if (!arguments.has("--force") && run::holds_only_copy(registry, lane)) {
     return fail(lane.name, " holds work that has not landed; see `lane diff ", lane.name,
                 "`, and add --force to lose it");

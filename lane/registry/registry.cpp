@@ -193,12 +193,15 @@ Result<Lease> Registry::begin_again(const Lane& lane, const Objection& objection
     TRY(check_holders(lane, objection));
     lease.lock = TRY(take_lease(lane.name));
     TRY(save(lane));
-    // It is the repository's latest again.
-    TRY(database_.query("UPDATE lanes SET id = (SELECT max(id) + 1 FROM lanes) WHERE name = ?", {lane.name}));
-    return {};
+    return make_latest(lane.name);
   }));
   leased_ = lane.name;
   return lease;
+}
+
+Result<> Registry::make_latest(const std::string& name) {
+  TRY(database_.query("UPDATE lanes SET id = (SELECT max(id) + 1 FROM lanes) WHERE name = ?", {name}));
+  return {};
 }
 
 Result<> Registry::check_holders(const Lane& lane, const Objection& objection) {

@@ -32,6 +32,8 @@ class Registry {
   Result<Lease> begin_again(const Lane& lane, const Objection& objection);
   // Within a transaction: asks about each lane of its repository, but itself, that holds paths.
   Result<> check_holders(const Lane& lane, const Objection& objection);
+  // From now on `last` means this lane.
+  Result<> make_latest(const std::string& name);
   Result<> save(const Lane& lane);
   // A lane in place has begun, so the ready one before it can no longer land on its own.
   Result<> supersede_before(const Lane& lane);

@@ -45,6 +45,7 @@ std::optional<Row> untimed_row(const Json& event) {
   if (type == "mended")
     return row("mended", "what had been added to the log is in " + text("file"), Tone::kWarning);
   if (type == "undo") return row("undone", "by the operator", Tone::kWarning);
+  if (type == "redo") return row("redone", "by the operator");
   if (type == "commit") return row("committed", concat(text("commit"), " to ", text("ref")), Tone::kGood);
   if (type != "gate") return std::nullopt;
   const bool passed = event.value("passed", false);

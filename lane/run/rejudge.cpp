@@ -1,7 +1,13 @@
 #include "lane/run/rejudge.hpp"
 
+#include <fcntl.h>
+
+#include <algorithm>
+#include <cstdio>
+
 #include "common/host/digest.hpp"
 #include "common/sys/file.hpp"
+#include "common/sys/folder.hpp"
 #include "common/sys/quote.hpp"
 #include "common/wire/json.hpp"
 #include "evidence/patch/patch.hpp"
@@ -30,9 +36,8 @@ struct Hearing {
 
 using Motion = std::function<Result<>(Hearing&)>;
 
-Result<Ended> hear(registry::Registry& registry, registry::Lane& lane, const Motion& motion) {
+Result<Ended> hear(registry::Registry& registry, registry::Lane& lane, Json facts, const Motion& motion) {
   const auto task = TRY(stored_task(registry, lane));
-  auto facts = TRY(record::read_manifest(lane));
   auto record = TRY(record::Record::open(registry, lane, {.patterns = task.policy.redact}));
   Hearing hearing{lane, record, TRY(recorded_run(facts)), task.kind};
   hearing.result.attempts = TRY(earlier_attempts(lane));
@@ -61,7 +66,8 @@ Result<Ended> reopen(registry::Registry& registry, const registry::Lane& lane, c
     if (std::count(wider.owned.begin(), wider.owned.end(), glob) == 0) wider.owned.push_back(glob);
   }
   auto admitted = TRY(readmit(registry, wider, BaselineChoice::kKeep, conflict));
-  auto ended = hear(registry, admitted.lane, motion);
+  auto ended = record::read_manifest(lane).and_then(
+      [&](Json&& manifest) { return hear(registry, admitted.lane, std::move(manifest), motion); });
   if (!ended) put_back(registry, lane, admitted.lane);
   return ended;
 }
@@ -98,22 +104,19 @@ Result<bool> is_still_there(const registry::Registry& registry, const registry::
 }
 
 // The new patch is cut from the old, since the operator may have worked on in the files that remain.
-Result<> strike_out_unowned(Hearing& hearing) {
-  std::vector<evidence::Change> struck;
-  std::erase_if(hearing.result.findings.changes, [&](const evidence::Change& change) {
-    if (transfer::owns_both(hearing.lane.owned, change.path, change.old_path)) return false;
-    struck.push_back(change);
-    return true;
-  });
-  const auto file = hearing.lane.run_folder + record::kPatchFile;
-  const auto before = TRY(read_file(file, record::kLongestRecordFile));
-  const auto vouched = TRY(record::events_of(hearing.lane, {"patch"}));
-  if (vouched.empty() || vouched.back().value("digest", "") != sha256_of(before)) {
-    return fail(file, " is not the patch that the audit log records");
-  }
-  const auto after = evidence::patch_without(before, struck);
-  TRY(write_file_atomic(file, after));
-  return hearing.record.audit({{"type", "patch"}, {"digest", sha256_of(after)}});
+// Returns its digest.
+Result<std::string> write_patch_from(const EarlierRecord& earlier, const registry::Lane& lane,
+                                     const std::vector<evidence::Change>& struck, const std::string& draft) {
+  const auto source = earlier.folder + record::kPatchFile;
+  const auto digest = TRY(sha256_of_file(source));
+  if (std::ranges::none_of(TRY(record::events_of(lane, {"patch"})),
+                           [&](const Json& event) { return event.value("digest", "") == digest; }))
+    return fail(source, " is not a patch that the audit log records");
+  const auto file = TRY(open_file(draft, O_WRONLY | O_CREAT | O_EXCL));
+  TRY(evidence::copy_patch_without(TRY(open_file(source, O_RDONLY)).get(), struck,
+                                   [&](std::string_view piece) { return write_all(file.get(), piece); }));
+  if (::fsync(file.get()) != 0) return fail_errno("cannot write ", draft);
+  return sha256_of_file(draft);
 }
 
 }  // namespace
@@ -152,12 +155,44 @@ Result<Ended> amend(registry::Registry& registry, const registry::Lane& lane, co
   });
 }
 
-Result<Ended> judge_owned_part(registry::Registry& registry, const registry::Lane& lane, const Json& event) {
-  std::string conflict;
-  return reopen(registry, lane, {}, conflict, [&](Hearing& hearing) -> Result<> {
-    TRY(hearing.record.audit(event));
-    return strike_out_unowned(hearing);
-  });
+Result<> check_paths_are_free(registry::Registry& registry, const registry::Lane& lane) {
+  return registry.check_holders(lane,
+                                [&](const registry::Lane& holder) { return check_beside(lane, holder); });
+}
+
+Result<registry::Lane> judge_again(registry::Registry& registry, const std::string& name,
+                                   const EarlierRecord& earlier, const Json& event) {
+  auto lane = TRY(registry.find(name));
+  const auto manifest = TRY(record::read_manifest({.run_folder = earlier.folder}));
+  const auto is_struck = [&](const evidence::Change& change) {
+    return earlier.only_owned_by &&
+           !transfer::owns_both(*earlier.only_owned_by, change.path, change.old_path);
+  };
+  auto struck = TRY(evidence::decode_findings(manifest)).changes;
+  std::erase_if(struck, std::not_fn(is_struck));
+  // A large patch takes a while, and no other lane can start during the transaction.
+  const auto patch = lane.run_folder + record::kPatchFile;
+  const auto drafts = TRY(TempFolder::make(patch + ".draft-"));
+  const auto draft = drafts.path() + record::kPatchFile;
+  const auto digest = TRY(write_patch_from(earlier, lane, struck, draft));
+
+  TRY(registry.database().transaction([&]() -> Result<> {
+    if (const auto now = TRY(registry.find(name));
+        now.audit_head != lane.audit_head || now.state != lane.state)
+      return fail(name, " has changed meanwhile");
+    TRY(check_paths_are_free(registry, lane));
+    TRY(registry.make_latest(name));
+    lane.fate = registry::Fate::kAsJudged;
+    lane.disk.reset();
+    TRY(hear(registry, lane, manifest, [&](Hearing& hearing) -> Result<> {
+      std::erase_if(hearing.result.findings.changes, is_struck);
+      TRY(hearing.record.audit(event));
+      if (::rename(draft.c_str(), patch.c_str()) != 0) return fail_errno("cannot write ", patch);
+      return hearing.record.audit({{"type", "patch"}, {"digest", digest}});
+    }));
+    return {};
+  }));
+  return lane;
 }
 
 }  // namespace lanekeep::run

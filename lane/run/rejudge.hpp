@@ -15,8 +15,18 @@ struct Amendment {
 Result<Ended> amend(registry::Registry& registry, const registry::Lane& lane, const Amendment& amendment,
                     std::string& conflict);
 
-// Judges the recorded work less its unowned changes, after `event` has been put on record as the reason.
-Result<Ended> judge_owned_part(registry::Registry& registry, const registry::Lane& lane,
-                               const nlohmann::ordered_json& event);
+// A copy of the lane's record as it once was.
+struct EarlierRecord {
+  std::string folder;                    // Holds its manifest and its patch.
+  std::optional<Strings> only_owned_by;  // If set, the changes that these globs do not own are left out.
+};
+
+// Makes that the lane's work, and judges it under the lane's present terms, with `event` on record as the
+// reason. The registry and the audit log change together or not at all, so a failed call can be repeated.
+Result<registry::Lane> judge_again(registry::Registry& registry, const std::string& name,
+                                   const EarlierRecord& earlier, const nlohmann::ordered_json& event);
+
+// Within a transaction: fails if another lane holds paths that `lane` owns.
+Result<> check_paths_are_free(registry::Registry& registry, const registry::Lane& lane);
 
 }  // namespace lanekeep::run

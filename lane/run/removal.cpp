@@ -7,7 +7,9 @@
 #include "common/sys/file.hpp"
 #include "lane/record/record.hpp"
 #include "lane/run/stored_task.hpp"
+#include "lane/workspace/transfer/path_rules.hpp"
 #include "lane/workspace/transfer/transfer.hpp"
+#include "lane/workspace/transfer/undone.hpp"
 #include "lane/workspace/worktree/linked_tree.hpp"
 
 namespace lanekeep::run {
@@ -28,7 +30,15 @@ Result<bool> tree_holds_only_copy(const registry::Registry& registry, const regi
 
 }  // namespace
 
+Result<> check_undo_kept_no_only_copy(const registry::Registry& registry, const registry::Lane& lane) {
+  const auto copies = TRY(transfer::unpatched_work(registry.folder_of(lane.name))).only_copies;
+  if (copies.empty()) return {};
+  return fail(lane.name, " holds files that undo took out and that no patch has: ", transfer::some_of(copies),
+              "; move them elsewhere, run `lane redo ", lane.name, "`, or add --force to lose them");
+}
+
 bool holds_only_copy(const registry::Registry& registry, const registry::Lane& lane) {
+  if (!check_undo_kept_no_only_copy(registry, lane)) return true;
   if (lane.place == registry::Place::kWorktree) {
     return path_exists(lane.worktree) && tree_holds_only_copy(registry, lane).value_or(true);
   }
@@ -60,6 +70,11 @@ std::string what_goes_with(const registry::Registry& registry, const registry::L
   if (lane.run_folder == folder) parts.emplace_back("record");
   if (lane.place == registry::Place::kVm) parts.emplace_back("result");
   if (lane.place == registry::Place::kWorktree) parts.emplace_back("work tree");
+  const auto undone = transfer::unpatched_work(folder).value_or(transfer::UnpatchedWork{});
+  if (!undone.overwritten.empty())
+    parts.push_back("old versions of the ignored " + transfer::some_of(undone.overwritten));
+  if (!undone.ignored.empty())
+    parts.push_back("undone versions of the ignored " + transfer::some_of(undone.ignored));
   return concat(folder, " (the lane's ", join(parts, ", "), ')');
 }
 

@@ -5,6 +5,9 @@
 
 namespace lanekeep::run {
 
+// Fails, and names them, if undo keeps files for the lane that exist nowhere else, not even in its patch.
+Result<> check_undo_kept_no_only_copy(const registry::Registry& registry, const registry::Lane& lane);
+
 // Whether removing the lane would lose changes that exist nowhere else. In doubt, yes.
 bool holds_only_copy(const registry::Registry& registry, const registry::Lane& lane);
 

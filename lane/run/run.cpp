@@ -104,7 +104,10 @@ class Run {
 
   Result<evidence::Baseline> take_baseline() const {
     TRY(remove_tree(folder_ + "/baseline"));
-    return evidence::Baseline::take(task_.repository, folder_ + "/baseline");
+    // A lane in a VM cannot reach an ignored file.
+    return evidence::Baseline::take(
+        task_.repository, folder_ + "/baseline",
+        lane_.place == Place::kVm ? evidence::IgnoredFiles::kListed : evidence::IgnoredFiles::kKept);
   }
 
   Result<std::unique_ptr<provider::Site>> open_site(const wire::Plan& plan,
@@ -170,9 +173,14 @@ class Run {
   }
 
   // Undo has to tell what the lane left from what is done there later.
-  void keep_for_undo(const evidence::Findings& findings, record::Record& record) const {
-    const auto kept = transfer::EndState::in_worktree(findings, lane_.worktree)
-                          .and_then([&](const transfer::EndState& left) { return left.save(folder_); });
+  void keep_for_undo(evidence::Findings& findings, const evidence::Baseline& baseline,
+                     record::Record& record) const {
+    for (auto& warning : transfer::warnings_on_ignored(findings, baseline))
+      findings.notes.push_back(std::move(warning));
+    const auto kept =
+        transfer::EndState::in_worktree(findings, baseline).and_then([&](const transfer::EndState& left) {
+          return left.save(folder_);
+        });
     if (kept) return;
     transfer::EndState::discard(folder_);
     if (kept.error().code == ENOSPC || kept.error().code == EDQUOT)
@@ -190,7 +198,7 @@ class Run {
     std::erase_if(collected->findings.side_effects, [&](const evidence::SideEffect& effect) {
       return std::ranges::binary_search(task_.side_effects_before, effect);
     });
-    if (lane_.place != Place::kVm) keep_for_undo(collected->findings, record);
+    if (lane_.place != Place::kVm) keep_for_undo(collected->findings, baseline, record);
     result_.findings = std::move(collected->findings);
     if (others_) others_->flag(result_.findings);
     for (const auto& move : task_.git_moves_before) std::erase(result_.findings.git_reasons, move);

@@ -36,7 +36,8 @@ class Closing {
       lines_.push_back({labelled("waived", count_of(waived, "refusal")), Tone::kWarning});
     }
     add_each(manifest_.at("denied"), "destination", &Closing::describe_denial);
-    for (const auto& note : verdict_.at("notes")) lines_.push_back({note, Tone::kQuiet});
+    for (const auto& note : verdict_.at("notes").get<Strings>())
+      lines_.push_back({note, note.starts_with("WARNING:") ? Tone::kWarning : Tone::kQuiet});
     lines_.push_back({labelled("record", lane_.run_folder), Tone::kQuiet});
     const char* label = "next";
     for (const auto& step : next_steps(lane_, manifest_))

@@ -1,6 +1,7 @@
 #include "lane/workspace/transfer/end_state.hpp"
 
 #include <algorithm>
+#include <array>
 #include <limits>
 #include <set>
 
@@ -8,6 +9,7 @@
 #include "common/sys/file.hpp"
 #include "common/sys/path.hpp"
 #include "evidence/glob.hpp"
+#include "lane/workspace/transfer/path_rules.hpp"
 
 namespace lanekeep::transfer {
 namespace {
@@ -15,17 +17,15 @@ namespace {
 using evidence::SideEffect;
 
 // The file is the version, then records, each ended by a NUL. A path's own record comes before its details.
-// Version 1 has neither access nor side effects.
-constexpr std::string_view kLeftVersion = "lanekeep left 2", kFirstLeftVersion = "lanekeep left 1";
+// Version 1 has neither access nor side effects. Version 2 has no ignored files to put back.
+constexpr std::array<std::string_view, 3> kLeftVersions{"lanekeep left 1", "lanekeep left 2",
+                                                        "lanekeep left 3"};
 constexpr const char* kLeftFile = "/left";
 constexpr char kPathRecord = 'p', kOtherEndRecord = 'o', kOldModeRecord = 'm', kMarkRecord = 'k';
-constexpr char kAccessRecord = 'a', kIgnoredRecord = 'i', kUnexaminedRecord = 'u';
+constexpr char kAccessRecord = 'a', kIgnoredRecord = 'i', kUnexaminedRecord = 'u', kIsIgnoredRecord = 'g';
 constexpr std::string_view kSideEffectRecords = "MRDF";  // By SideEffect::Kind.
 
-// Hashing is part of every run, and a sparse file costs a lane nothing to make.
-constexpr std::uint64_t kMostBytesHashed = std::uint64_t{256} << 20;
-constexpr std::string_view kNoFile = "nothing";
-
+// What versions 1 and 2 have in place of a `time_mark`. It survives no rename.
 std::string stat_mark(const struct stat& status) {
   return concat("stat ", status.st_ino, ' ', status.st_size, ' ', status.st_ctim.tv_sec, ' ',
                 status.st_ctim.tv_nsec);
@@ -43,30 +43,31 @@ Result<std::string> content_mark(const Tree& tree, const std::string& path, cons
   return shape_mark(status) + TRY(sha256_of_file(tree.full(path)));
 }
 
-enum class Observed { kWorktree, kResult };
+std::string time_mark(const struct stat& status) {
+  return concat("time ", shape_mark(status), status.st_mtim.tv_sec, ' ', status.st_mtim.tv_nsec);
+}
 
-Result<EndState> observe(const evidence::Findings& findings, const std::string& root, Observed observed) {
-  auto bytes_to_hash =
-      observed == Observed::kWorktree ? kMostBytesHashed : std::numeric_limits<std::uint64_t>::max();
+Result<std::string> quick_mark(const Tree& tree, const std::string& path) {
+  const auto status = TRY(tree.examine(path));
+  if (!status) return std::string(kNoFileMark);
+  return concat(status->st_ino, ' ', S_ISDIR(status->st_mode) ? "" : time_mark(*status));
+}
+
+Result<EndState> observe(const evidence::Findings& findings, const Tree& tree, Marker& marker) {
   EndState left{.side_effects = findings.side_effects, .unexamined = findings.unexamined};
-  for (const auto& change : findings.ignored) left.ignored.push_back(change.path);
-  const auto tree = TRY(Tree::open(root));
   for (const auto& change : findings.changes) {
     const bool renamed = change.kind == evidence::ChangeKind::kRenamed;
-    EndPath here{change.path, change.old_path, renamed ? 0 : change.old_mode, std::string(kNoFile)};
-    if (const auto status = TRY(tree.examine(change.path)); status && !S_ISDIR(status->st_mode)) {
-      here.mark = stat_mark(*status);
-      if (observed == Observed::kWorktree) here.access = Access::from(*status);
-      if (const std::uint64_t size = status->st_size; size <= bytes_to_hash) {
-        bytes_to_hash -= size;
-        here.mark = content_mark(tree, change.path, *status).value_or(here.mark);
-      }
-    }
-    left.paths.push_back(std::move(here));
-    if (renamed) left.paths.push_back({change.old_path, change.path, change.old_mode, std::string(kNoFile)});
+    left.paths.push_back(
+        {change.path, change.old_path, renamed ? 0 : change.old_mode, TRY(marker.mark(tree, change.path))});
+    if (renamed)
+      left.paths.push_back({change.old_path, change.path, change.old_mode, std::string(kNoFileMark)});
   }
-  std::ranges::sort(left.paths, {}, &EndPath::path);
   return left;
+}
+
+bool has_copy_of(const evidence::Baseline& baseline, const evidence::Change& change) {
+  const auto original = baseline.original(change.path).value_or(std::nullopt);
+  return original && original->has_content;
 }
 
 // A folder that came or went goes with the owned changes in it, or in its place.
@@ -85,31 +86,99 @@ bool owns_side_effect(const Strings& owned, const std::set<std::string>& owned_c
 
 }  // namespace
 
+Result<std::string> Marker::mark(const Tree& tree, const std::string& path) {
+  const auto status = TRY(tree.examine(path));
+  if (!status || S_ISDIR(status->st_mode)) return std::string(kNoFileMark);
+  const std::uint64_t size = status->st_size;
+  if (size > bytes_left_) return time_mark(*status);
+  bytes_left_ -= size;
+  return content_mark(tree, path, *status).value_or(time_mark(*status));
+}
+
+bool is_by_content(std::string_view mark) { return !mark.starts_with("time ") && !mark.starts_with("stat "); }
+
 Result<bool> has_mark(const Tree& tree, const EndPath& left) {
   const auto status = TRY(tree.examine(left.path));
-  if (!status || S_ISDIR(status->st_mode)) return left.mark == kNoFile;
-  if (!left.mark.starts_with(shape_mark(*status))) return left.mark == stat_mark(*status);
+  if (!status) return left.mark == kNoFileMark;
+  if (S_ISDIR(status->st_mode)) return left.mark == kNoFileMark || left.mark == kFolderMark;
+  if (!left.mark.starts_with(shape_mark(*status)))
+    return left.mark == time_mark(*status) || left.mark == stat_mark(*status);
   return content_mark(tree, left.path, *status) == left.mark;
+}
+
+Result<> QuickMarks::add(const Tree& tree, const std::string& path) {
+  marks_[path] = TRY(quick_mark(tree, path));
+  return {};
+}
+
+Result<> QuickMarks::check(const Tree& tree) const {
+  for (const auto& [path, mark] : marks_) {
+    if (TRY(quick_mark(tree, path)) != mark)
+      return fail(path, " has changed just now; wait until nothing writes to it, and try again");
+  }
+  return {};
+}
+
+Strings warnings_on_ignored(const evidence::Findings& findings, const evidence::Baseline& baseline) {
+  std::map<std::pair<bool, bool>, Strings> paths;  // By whether there is a copy, and whether they are gone.
+  for (const auto& change : findings.ignored) {
+    if (change.kind != evidence::ChangeKind::kAdded)
+      paths[{has_copy_of(baseline, change), change.new_mode == 0}].push_back(change.path);
+  }
+  Strings warnings;
+  for (const auto& [how, named] : paths) {
+    warnings.push_back(concat(
+        "WARNING: the lane ", how.second ? "removed " : "overwrote ", count_of(named.size(), "ignored path"),
+        how.first ? ", which `lane undo` can put back: " : ", of which no copy was kept: ", some_of(named)));
+  }
+  return warnings;
 }
 
 bool owns_both(const Strings& owned, const std::string& path, const std::string& other_end) {
   return evidence::owns(owned, path) && (other_end.empty() || evidence::owns(owned, other_end));
 }
 
-Result<EndState> EndState::in_worktree(const evidence::Findings& findings, const std::string& worktree) {
-  return observe(findings, worktree, Observed::kWorktree);
+Result<EndState> EndState::in_worktree(const evidence::Findings& findings,
+                                       const evidence::Baseline& baseline) {
+  const auto tree = TRY(Tree::open(baseline.repository().worktree));
+  Marker marker;
+  auto left = TRY(observe(findings, tree, marker));
+  for (const auto& change : findings.ignored) {
+    const bool took_folders_place = std::ranges::binary_search(
+        findings.side_effects, SideEffect{change.path, SideEffect::Kind::kFolderRemoved});
+    if (!took_folders_place && !has_copy_of(baseline, change)) {
+      left.ignored.push_back(change.path);
+      continue;
+    }
+    const auto status = TRY(tree.examine(change.path));
+    left.paths.push_back({.path = change.path,
+                          .old_mode = change.old_mode,
+                          .mark = status && S_ISDIR(status->st_mode) ? std::string(kFolderMark)
+                                                                     : TRY(marker.mark(tree, change.path)),
+                          .ignored = true});
+  }
+  for (auto& here : left.paths) {
+    if (const auto status = TRY(tree.examine(here.path)); status && !S_ISDIR(status->st_mode))
+      here.access = Access::from(*status);
+  }
+  std::ranges::sort(left.paths, {}, &EndPath::path);
+  return left;
 }
 
 Result<EndState> EndState::in_result(const evidence::Findings& findings, const std::string& root) {
-  return observe(findings, root, Observed::kResult);
+  Marker marker(std::numeric_limits<std::uint64_t>::max());
+  auto left = TRY(observe(findings, TRY(Tree::open(root)), marker));
+  std::ranges::sort(left.paths, {}, &EndPath::path);
+  return left;
 }
 
 Result<> EndState::save(const std::string& lane_folder) const {
-  auto text = concat(kLeftVersion, '\0');
+  auto text = concat(kLeftVersions.back(), '\0');
   for (const auto& left : paths) {
     text += concat(kPathRecord, left.path, '\0', kOtherEndRecord, left.other_end, '\0', kOldModeRecord,
                    left.old_mode, '\0', kMarkRecord, left.mark, '\0', kAccessRecord,
                    PathAccess{"", left.access}.text(), '\0');
+    if (left.ignored) text += concat(kIsIgnoredRecord, '\0');
   }
   for (const auto& [path, kind, access] : side_effects) {
     text += concat(kSideEffectRecords[static_cast<std::size_t>(kind)], PathAccess{path, access}.text(), '\0');
@@ -122,7 +191,7 @@ Result<> EndState::save(const std::string& lane_folder) const {
 Result<EndState> EndState::load(const std::string& lane_folder) {
   const auto file = lane_folder + kLeftFile;
   const auto records = split(TRY(read_file(file, std::numeric_limits<std::size_t>::max())), '\0');
-  if (records.empty() || (records[0] != kLeftVersion && records[0] != kFirstLeftVersion)) {
+  if (records.empty() || std::ranges::count(kLeftVersions, records[0]) == 0) {
     return fail(file, " is damaged, or was written by a newer lanekeep; use that version");
   }
   EndState left;
@@ -139,6 +208,7 @@ Result<EndState> EndState::load(const std::string& lane_folder) {
     if (left.paths.empty()) continue;
     auto& last = left.paths.back();
     if (record[0] == kOtherEndRecord) last.other_end = text;
+    if (record[0] == kIsIgnoredRecord) last.ignored = true;
     if (record[0] == kMarkRecord) last.mark = text;
     if (record[0] == kAccessRecord) last.access = PathAccess::from(text).access;
     if (record[0] == kOldModeRecord)
@@ -150,7 +220,7 @@ Result<EndState> EndState::load(const std::string& lane_folder) {
 void EndState::discard(const std::string& lane_folder) { ::unlink((lane_folder + kLeftFile).c_str()); }
 
 EndState EndState::unowned(const Strings& owned) const {
-  EndState part;
+  EndState part{.ignored = ignored};
   std::set<std::string> owned_changes;
   for (const auto& left : paths) {
     if (owns_both(owned, left.path, left.other_end)) {
@@ -169,6 +239,7 @@ void EndState::remove(const EndState& part) {
   std::set<std::string> gone;
   for (const auto& left : part.paths) gone.insert(left.path);
   std::erase_if(paths, [&](const EndPath& left) { return gone.contains(left.path); });
+  std::erase_if(ignored, [&](const std::string& path) { return gone.contains(path); });
   std::erase_if(side_effects, [&](const SideEffect& effect) {
     return std::ranges::binary_search(part.side_effects, effect);
   });

@@ -3,12 +3,15 @@
 #include <fcntl.h>
 #include <sys/file.h>
 
+#include <algorithm>
+#include <array>
 #include <cstdio>
 #include <limits>
 #include <set>
 
 #include "common/sys/file.hpp"
 #include "common/sys/folder.hpp"
+#include "common/sys/path.hpp"
 #include "common/sys/system.hpp"
 #include "lane/workspace/transfer/flush.hpp"
 #include "lane/workspace/transfer/path_rules.hpp"
@@ -17,17 +20,16 @@ namespace lanekeep::transfer {
 namespace {
 
 // `plan` is the version, the work tree, the staging folder and the moves, each ended by a NUL.
-// Version 1 has only the first two kinds of record.
-constexpr std::string_view kJournalVersion = "lanekeep journal 2",
-                           kFirstJournalVersion = "lanekeep journal 1";
+// Version 1 has only the first two kinds of record, and version 2 has no receipt.
+constexpr std::array<std::string_view, 3> kJournalVersions{"lanekeep journal 1", "lanekeep journal 2",
+                                                           "lanekeep journal 3"};
 constexpr char kOutRecord = '-', kInRecord = '+', kLockedRecord = 'l', kUnwantedRecord = 'u',
-               kFinalRecord = 'f';
+               kFinalRecord = 'f', kReceiptFromRecord = '<', kReceiptToRecord = '>';
 constexpr std::size_t kAnySize = std::numeric_limits<std::size_t>::max();
 
 Result<Moves> read_moves(const std::string& path) {
   const auto records = split(TRY(read_file(path, kAnySize)), '\0');
-  if (records.size() < 3 || (records[0] != kJournalVersion && records[0] != kFirstJournalVersion) ||
-      path_fault(records[2])) {
+  if (records.size() < 3 || std::ranges::count(kJournalVersions, records[0]) == 0 || path_fault(records[2])) {
     return fail(path, " is damaged, or was written by a newer lanekeep; use that version");
   }
   Moves moves{.worktree = records[1], .stage = records[2]};
@@ -38,8 +40,10 @@ Result<Moves> read_moves(const std::string& path) {
     if (record->front() == kLockedRecord) moves.locked.push_back(PathAccess::from(text));
     if (record->front() == kUnwantedRecord) moves.unwanted.insert(text);
     if (record->front() == kFinalRecord) moves.final_access.push_back(PathAccess::from(text));
+    if (record->front() == kReceiptFromRecord) moves.receipt.from = text;
+    if (record->front() == kReceiptToRecord) moves.receipt.to = text;
   }
-  if (records[0] == kFirstJournalVersion) moves.unwanted = moves.folders_left();
+  if (records[0] == kJournalVersions.front()) moves.unwanted = moves.folders_left();
   return moves;
 }
 
@@ -102,17 +106,29 @@ Result<> flush_renames(const Moves& moves, const Tree& tree) {
 Result<> set_all(const std::vector<PathAccess>& wanted, const Moves& moves, const Tree& tree) {
   auto changed = moves.folders_written();
   for (auto next = wanted.rbegin(); next != wanted.rend(); ++next) {
-    tree.set_access(*next);
+    TRY(tree.set_access(*next));
     changed.insert(next->path);
   }
   return flush(tree, changed);
 }
 
-void remove_unwanted_folders(const Moves& moves, const Tree& tree) {
+// One that is in use, gone or not ours stays. A fault of the disk is for the next `settle` to try again.
+Result<> remove_unwanted_folders(const Moves& moves, const Tree& tree) {
   for (auto folder = moves.unwanted.rbegin(); folder != moves.unwanted.rend(); ++folder) {
-    if (const auto place = tree.place_of(*folder))
-      ::unlinkat(place->folder.get(), place->name.c_str(), AT_REMOVEDIR);
+    const auto place = tree.place_of(*folder);
+    if (place && ::unlinkat(place->folder.get(), place->name.c_str(), AT_REMOVEDIR) != 0 &&
+        is_disk_fault(errno))
+      return fail_errno("cannot remove ", tree.full(*folder));
   }
+  return {};
+}
+
+// It may have been issued already, or its lane discarded.
+Result<> issue(const Receipt& receipt) {
+  if (receipt.from.empty()) return {};
+  if (::rename(receipt.from.c_str(), receipt.to.c_str()) != 0 && errno != ENOENT)
+    return fail_errno("cannot write ", receipt.to);
+  return path_exists(receipt.to) ? flush(TRY(Tree::open(parent_of(receipt.to))), {""}) : Result<>{};
 }
 
 }  // namespace
@@ -160,16 +176,17 @@ Result<Journal> Journal::lock(const std::string& folder) {
 }
 
 Result<> Journal::begin(const Moves& moves, const Tree& tree) const {
-  auto text = concat(kJournalVersion, '\0', moves.worktree, '\0', moves.stage, '\0');
+  auto text = concat(kJournalVersions.back(), '\0', moves.worktree, '\0', moves.stage, '\0');
   for (const auto& path : moves.out) text += concat(kOutRecord, path, '\0');
   for (const auto& path : moves.in) text += concat(kInRecord, path, '\0');
   for (const auto& folder : moves.locked) text += concat(kLockedRecord, folder.text(), '\0');
   for (const auto& path : moves.unwanted) text += concat(kUnwantedRecord, path, '\0');
   for (const auto& wanted : moves.final_access) text += concat(kFinalRecord, wanted.text(), '\0');
+  text += concat(kReceiptFromRecord, moves.receipt.from, '\0', kReceiptToRecord, moves.receipt.to, '\0');
   TRY(put("plan", text));
   for (auto folder : moves.locked) {
     folder.access.permissions |= S_IRWXU;
-    tree.set_access(folder);
+    TRY(tree.set_access(folder));
   }
   const auto stage = tree.full(moves.stage);
   if (::mkdir(stage.c_str(), 0700) != 0) return fail_errno("cannot make ", stage);
@@ -192,6 +209,7 @@ Result<bool> Journal::settle() const {
   const bool begun = path_exists(file("plan"));
   if (begun) {
     const auto moves = TRY(read_moves(file("plan")));
+    if (path_exists(file("done"))) TRY(issue(moves.receipt));
     if (path_exists(moves.worktree)) TRY(settle_tree(moves, TRY(Tree::open(moves.worktree))));
     // The plan goes first: without `done` it would be taken for one that was cut short.
     TRY(remove_tree(file("plan")));
@@ -210,7 +228,7 @@ Result<> Journal::settle_tree(const Moves& moves, const Tree& tree) const {
   }
   TRY(remove_tree(tree.full(moves.stage)));
   if (!path_exists(file("done"))) return set_all(moves.locked, moves, tree);
-  remove_unwanted_folders(moves, tree);
+  TRY(remove_unwanted_folders(moves, tree));
   return set_all(moves.final_access, moves, tree);
 }
 

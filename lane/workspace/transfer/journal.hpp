@@ -15,6 +15,12 @@
 
 namespace lanekeep::transfer {
 
+// A folder outside the work tree that gets a new name if and only if the change is made. Both may be empty.
+struct Receipt {
+  std::string from;
+  std::string to;
+};
+
 struct Moves {
   std::string worktree;
   std::string stage;                     // The staging folder's name.
@@ -23,6 +29,7 @@ struct Moves {
   std::vector<PathAccess> locked;        // Read-only folders to open meanwhile, as they were.
   std::set<std::string> unwanted;        // Folders to remove once all is done, if they are empty.
   std::vector<PathAccess> final_access;  // To set then; by path.
+  Receipt receipt;
 
   // All those above what moves out.
   [[nodiscard]] std::set<std::string> folders_left() const;

@@ -2,12 +2,14 @@
 
 #include <fcntl.h>
 
+#include <array>
 #include <map>
 #include <set>
 
 #include "common/host/digest.hpp"
 #include "common/host/interruption.hpp"
 #include "common/sys/folder.hpp"
+#include "lane/workspace/transfer/duplicate.hpp"
 #include "lane/workspace/transfer/flush.hpp"
 #include "lane/workspace/transfer/journal.hpp"
 #include "lane/workspace/transfer/path_rules.hpp"
@@ -24,16 +26,18 @@ class Planner {
 
   Result<Moves> plan() {
     moves_ = {.worktree = tree_.root(), .stage = ".lanekeep-staging-" + random_hex(6)};
-    for (const auto& [path, mode, access] : paths_) {
+    for (const auto& wanted : paths_) {
+      const auto& path = wanted.path;
+      const auto mode = wanted.mode;
       if (const auto fault = path_fault(path)) return fail("'", path, "' ", *fault);
       if (S_ISDIR(mode) && exact_) continue;
-      if (mode != 0 && !S_ISREG(mode) && !S_ISLNK(mode))
+      if (mode != 0 && !S_ISREG(mode) && !S_ISLNK(mode) && wanted.source.empty())
         return fail("cannot make ", path, ": it is no file or symlink");
       const auto status = TRY(tree_.examine(path));
       if (status && !S_ISDIR(status->st_mode) && leaving_.insert(path).second) moves_.out.push_back(path);
     }
     for (const auto& wanted : paths_) {
-      if (wanted.mode != 0) TRY(plan_arrival(wanted.path));
+      if (wanted.mode != 0) TRY(plan_arrival(wanted));
     }
     TRY(plan_folders());
     if (in_the_way_.empty()) return moves_;
@@ -42,10 +46,13 @@ class Planner {
   }
 
   // Where the new content of `path` is made.
-  [[nodiscard]] const std::string& staged(const std::string& path) const { return staged_.at(path); }
+  [[nodiscard]] std::string staged(const std::string& path) const {
+    return staged_.contains(path) ? staged_.at(path) : "";
+  }
 
  private:
-  Result<> plan_arrival(const std::string& path) {
+  Result<> plan_arrival(const Replacement& wanted) {
+    const auto& path = wanted.path;
     auto arriving = path;
     for (const auto& folder : folders_above(path)) {
       const auto status = TRY(tree_.examine(folder));
@@ -55,7 +62,7 @@ class Planner {
       break;
     }
     if (const auto status = TRY(tree_.examine(path)); status && S_ISDIR(status->st_mode)) {
-      TRY(note_what_stays(path));
+      if (!wanted.displaces_folder) TRY(note_what_stays(path));
       moves_.out.push_back(path);
     } else if (status && !leaving_.contains(path)) {
       in_the_way_.insert(path);
@@ -136,7 +143,7 @@ Result<> stage_file(const Replacements& replacements, const Replacement& wanted,
   if (const auto old = TRY(tree.examine(wanted.path)); !access.is_known() && old && S_ISREG(old->st_mode)) {
     access = {permissions_after(old->st_mode, executable), old->st_uid, old->st_gid};
   }
-  tree.set_access({staged, access});
+  TRY(tree.set_access({staged, access}));
   // A network file system may report a full disk only now.
   if (::close(file.release()) != 0) return fail_errno("cannot write ", wanted.path);
   return {};
@@ -147,26 +154,45 @@ Result<> stage_folder(const Replacement& wanted, const Tree& tree, const std::st
   TRY(tree.create_folder(staged));
   auto access = wanted.access;
   if (access.is_known()) access.permissions |= S_IRWXU;
-  tree.set_access({staged, access});
+  TRY(tree.set_access({staged, access}));
   return {};
+}
+
+Result<> stage(const Replacements& replacements, const Replacement& wanted, const Tree& tree,
+               const std::string& staged, std::set<std::string>& made) {
+  if (!wanted.source.empty())
+    TRY(duplicate(TRY(Tree::open(replacements.sources)), wanted.source, tree, staged, made));
+  if (S_ISDIR(wanted.mode)) {
+    TRY(stage_folder(wanted, tree, staged));
+  } else if (wanted.source.empty()) {
+    TRY(S_ISLNK(wanted.mode) ? stage_link(replacements, wanted.path, tree, staged)
+                             : stage_file(replacements, wanted, tree, staged));
+  }
+  for (auto& path : folders_above(staged + '/')) made.insert(std::move(path));
+  if (!wanted.time) return {};
+  const auto place = TRY(tree.place_of(staged));
+  const std::array times{*wanted.time, *wanted.time};
+  // Only a file's owner may choose its time.
+  if (::utimensat(place.folder.get(), place.name.c_str(), times.data(), AT_SYMLINK_NOFOLLOW) == 0 ||
+      errno == EPERM)
+    return {};
+  return fail_errno("cannot set the time of ", wanted.path);
 }
 
 Result<> stage_and_commit(const Replacements& replacements, const Journal& journal) {
   const auto tree = TRY(Tree::open(replacements.worktree));
   Planner planner(tree, replacements);
-  const auto moves = TRY(planner.plan());
+  auto moves = TRY(planner.plan());
+  moves.receipt = replacements.receipt;
   TRY(journal.begin(moves, tree));
   std::set<std::string> made{""};
   for (const auto& wanted : replacements.paths) {
     TRY(interruption::check());
-    if (wanted.mode == 0) continue;
-    const auto& staged = planner.staged(wanted.path);
-    TRY(S_ISDIR(wanted.mode)   ? stage_folder(wanted, tree, staged)
-        : S_ISLNK(wanted.mode) ? stage_link(replacements, wanted.path, tree, staged)
-                               : stage_file(replacements, wanted, tree, staged));
-    for (auto& path : folders_above(staged + '/')) made.insert(std::move(path));
+    if (wanted.mode != 0) TRY(stage(replacements, wanted, tree, planner.staged(wanted.path), made));
   }
   TRY(flush(tree, made));
+  if (replacements.when_staged)
+    TRY(replacements.when_staged([&](const std::string& path) { return planner.staged(path); }));
   if (replacements.may_proceed) TRY(replacements.may_proceed());
   // Staging takes time, and a folder that is to go may have been given a file meanwhile.
   if (TRY(Planner(tree, replacements).plan()).out != moves.out) {

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "common/sys/spawn.hpp"
+#include "lane/workspace/transfer/journal.hpp"
 #include "lane/workspace/transfer/tree.hpp"
 
 namespace lanekeep::transfer {
@@ -14,6 +15,9 @@ struct Replacement {
   std::string path;        // Relative to the work tree.
   std::uint32_t mode = 0;  // As git has it; 0 removes the file or symlink, and S_IFDIR makes a folder.
   Access access;           // If unknown: that of the file which it replaces, or else the umask's.
+  std::string source;      // If set, it becomes a `duplicate` of this path under `sources`, access and all.
+  std::optional<timespec> time;   // Its time of last change, as utimensat(2) takes it.
+  bool displaces_folder = false;  // A folder at the path goes with all that is in it.
 };
 
 // With this, folders are as it says and a read-only one is no obstacle. Without, they are treated as git
@@ -23,6 +27,9 @@ struct Exactness {
   std::map<std::string, Access> access;    // For files and folders that stay where they are.
 };
 
+// Where a path's new content is staged, relative to the work tree; empty if it gets none.
+using StagedAt = std::function<std::string(const std::string& path)>;
+
 struct Replacements {
   std::string worktree;
   std::vector<Replacement> paths;
@@ -31,6 +38,10 @@ struct Replacements {
   // Asked when the new content is ready, just before the work tree is first touched. An error stops it all.
   std::function<Result<>()> may_proceed;
   std::optional<Exactness> exact;
+  std::string sources;
+  // Called before `may_proceed`, to keep what is about to go. An error stops it all.
+  std::function<Result<>(const StagedAt& staged_at)> when_staged;
+  Receipt receipt;
 };
 
 // Follows no symlink, and removes nothing that is not listed but empty folders: anything else in the way is

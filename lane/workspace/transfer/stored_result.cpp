@@ -31,10 +31,11 @@ Result<Strings> stored_records(const std::string& folder, char kind) {
   return paths;
 }
 
-Result<std::set<std::string>> files_of(const evidence::Overlay& overlay) {
+Result<std::set<std::string>> files_of(const evidence::Overlay& overlay,
+                                       const std::set<std::string>& except = {}) {
   std::set<std::string> paths;
   TRY(TRY(Tree::open(overlay.root)).visit_below("", [&](const std::string& path, const struct stat& status) {
-    if (!S_ISDIR(status.st_mode)) paths.insert(path);
+    if (!S_ISDIR(status.st_mode) && !except.contains(path)) paths.insert(path);
     return true;
   }));
   return paths;
@@ -73,18 +74,21 @@ Result<std::set<std::string>> paths_of(const evidence::Overlay& overlay) {
   return paths;
 }
 
-Result<> drop_from_result(const std::string& folder, const std::set<std::string>& paths) {
+Result<> check_can_drop(const std::string& folder, const std::set<std::string>& paths) {
   const auto overlay = TRY(load_result(folder));
-  auto kept = TRY(files_of(overlay));
-  std::erase_if(kept, [&](const std::string& path) { return paths.contains(path); });
-  Strings deleted;
+  const auto kept = TRY(files_of(overlay, paths));
   for (const auto& path : overlay.deleted) {
-    if (paths.contains(path)) {
-      TRY(check_room_for(path, kept));
-    } else {
-      deleted.push_back(path);
-    }
+    if (paths.contains(path)) TRY(check_room_for(path, kept));
   }
+  return {};
+}
+
+Result<> drop_from_result(const std::string& folder, const std::set<std::string>& paths) {
+  TRY(check_can_drop(folder, paths));
+  const auto overlay = TRY(load_result(folder));
+  const auto kept = TRY(files_of(overlay, paths));
+  auto deleted = overlay.deleted;
+  std::erase_if(deleted, [&](const std::string& path) { return paths.contains(path); });
 
   const auto draft = TRY(TempFolder::make(folder + ".draft-"));
   const auto files = draft.path() + "/files";

@@ -48,6 +48,8 @@ Result<std::set<std::string>> paths_of(const evidence::Overlay& overlay);
 
 // Takes `paths` out of the result in `folder`, all or none, so that they are as in the baseline again.
 Result<> drop_from_result(const std::string& folder, const std::set<std::string>& paths);
+// Fails where that would: if the rest of the result is in the way.
+Result<> check_can_drop(const std::string& folder, const std::set<std::string>& paths);
 
 // The hidden paths that the lane wrote to, which `read_result` left out of `folder`.
 Result<Strings> withheld_paths(const std::string& folder);

@@ -5,7 +5,6 @@
 #include <array>
 #include <climits>
 #include <cstdio>
-#include <tuple>
 
 #include "common/sys/file.hpp"
 #include "common/sys/folder.hpp"
@@ -116,12 +115,14 @@ Result<> Tree::create_folder(const std::string& path) const {
   return fail_errno("cannot make ", full(path));
 }
 
-void Tree::set_access(const PathAccess& wanted) const {
+bool is_disk_fault(int code) { return code == ENOSPC || code == EDQUOT || code == EIO; }
+
+Result<> Tree::set_access(const PathAccess& wanted) const {
   const auto& access = wanted.access;
-  if (!access.is_known()) return;
+  if (!access.is_known()) return {};
   const auto place = place_of(wanted.path);
   const auto now = examine(wanted.path).value_or(std::nullopt);
-  if (!place || !now || S_ISLNK(now->st_mode)) return;
+  if (!place || !now || S_ISLNK(now->st_mode)) return {};
   const auto give_to = [&](uid_t owner) {
     return ::fchownat(place->folder.get(), place->name.c_str(), owner, access.group, AT_SYMLINK_NOFOLLOW) ==
            0;
@@ -131,8 +132,11 @@ void Tree::set_access(const PathAccess& wanted) const {
   if (!owned_as_wanted) give_to(now->st_uid);
   // With another owner, a set-id bit would lend out that one's rights.
   const mode_t lent = owned_as_wanted || S_ISDIR(now->st_mode) ? 0 : S_ISUID | S_ISGID;
-  std::ignore =
-      ::fchmodat(place->folder.get(), place->name.c_str(), access.permissions & ~lent, AT_SYMLINK_NOFOLLOW);
+  if (::fchmodat(place->folder.get(), place->name.c_str(), access.permissions & ~lent, AT_SYMLINK_NOFOLLOW) !=
+          0 &&
+      is_disk_fault(errno))
+    return fail_errno("cannot set the permissions of ", full(wanted.path));
+  return {};
 }
 
 Result<> swap_in(const std::string& draft, const std::string& folder) {

@@ -54,8 +54,8 @@ class Tree {
   [[nodiscard]] Result<> create_folder(const std::string& path) const;
 
   // As far as can be: only root may give a file away, and some file systems keep neither owners nor modes.
-  // An unknown access, a symlink and a path that is gone are passed over.
-  void set_access(const PathAccess& wanted) const;
+  // An unknown access, a symlink and a path that is gone are passed over. Only a fault of the disk fails.
+  [[nodiscard]] Result<> set_access(const PathAccess& wanted) const;
 
   [[nodiscard]] const std::string& root() const { return root_; }
   [[nodiscard]] std::string full(const std::string& path) const { return concat(root_, '/', path); }
@@ -68,6 +68,9 @@ class Tree {
   std::string root_;
   UniqueFd fd_;
 };
+
+// Whether a system call failed with this errno for want of room or of a working disk, and not on principle.
+bool is_disk_fault(int code);
 
 // Puts the folder `draft` at `folder`, in one step where the system can. What was there is left at `draft`.
 Result<> swap_in(const std::string& draft, const std::string& folder);

@@ -1,4 +1,6 @@
 lanekeep_tests(transfer LABEL system LINKS lanekeep_transfer lanekeep_guest_transfer lanekeep_run NEEDS programs)
+add_test(NAME transfer.every_point COMMAND transfer_test --gtest_filter=UndoFaults.*)
+set_tests_properties(transfer.every_point PROPERTIES LABELS slow TIMEOUT 7200 ENVIRONMENT LANEKEEP_TEST_EVERY_POINT=1)
 
 # A guest takes only static tools, which a build with sanitizers does not have.
 if(NOT LANEKEEP_SANITIZE)

@@ -300,7 +300,7 @@ TEST_F(Replace, TheRescuerSettlesAKillByItself) {
 
 TEST_F(Replace, AJournalOfANewerVersionIsRefusedAndKept) {
   kill_halfway();
-  space.ok("sed -i 's/journal 2/journal 3/' ../journal/plan");
+  space.ok("sed -i 's/journal 3/journal 4/' ../journal/plan");
   EXPECT_THAT(error_of(replace()), HasSubstr("newer lanekeep"));
   EXPECT_TRUE(path_exists(journal + "/plan"));
 }

@@ -3,6 +3,7 @@
 
 #include <cstdlib>
 
+#include "common/host/digest.hpp"
 #include "common/wire/json.hpp"
 #include "evidence/verdict.hpp"
 #include "lane/record/record.hpp"
@@ -47,7 +48,10 @@ class Commands : public ::testing::Test, protected Trip {
     lane.verdict = static_cast<int>(verdict.code);
     lane.state = lane.verdict == 0 ? registry::State::kReady : registry::State::kFailed;
     lane.note = verdict.summary;
-    must(must(record::Record::open(lanes, lane, {})).audit({{"type", "verdict"}}));
+    auto record = must(record::Record::open(lanes, lane, {}));
+    must(record.audit(
+        {{"type", "patch"}, {"digest", must(sha256_of_file(lane.run_folder + "/changes.patch"))}}));
+    must(record.audit({{"type", "verdict"}, {"code", *lane.verdict}}));
   }
 
   std::string while_running;

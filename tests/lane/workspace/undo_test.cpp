@@ -2,18 +2,12 @@
 #include <csignal>
 
 #include "tests/lane/workspace/trip.hpp"
-#include "tests/support/lane_space.hpp"
+#include "tests/lane/workspace/undo_space.hpp"
 
 namespace lanekeep::test {
 namespace {
 
-class Undo : public ::testing::Test, protected LaneSpace {
- protected:
-  void run_lane(const std::string& flags, const std::string& script, int status = 0) {
-    write("../script", script);
-    ASSERT_THAT(sh(concat("lane run --name one ", flags, " -- sh -ec \"$(cat ../script)\"")), Exits(status));
-  }
-};
+class Undo : public ::testing::Test, protected UndoSpace {};
 
 TEST_F(Undo, PutsBackTheOperatorsUncommittedAndUntrackedWork) {
   ok(R"sh(echo staged >>README.md; git add README.md; echo unstaged >>README.md; echo mine >untracked
@@ -65,15 +59,6 @@ TEST_F(Undo, FollowsNoSymlinkThatTheLanePlanted) {
   ok("lane undo one");
   EXPECT_EQ(contents_of(repo()), before);
   EXPECT_THAT(contents_of(root() + "/outside"), ElementsAre("file = canary\n", "main.c = canary\n"));
-}
-
-TEST_F(Undo, NamesTheIgnoredFilesThatItCannotPutBack) {
-  ok("echo '*.log' >>.gitignore; echo old >a.log; mkdir build; echo old >build/out");
-  run_lane("", "echo lane >a.log; echo lane >build/out; echo lane >README.md");
-  const auto said = ok("lane undo one 2>&1");
-  EXPECT_THAT(said, HasSubstr("cannot be put back: a.log"));
-  EXPECT_THAT(said, HasSubstr("ignored folders: build"));
-  EXPECT_EQ(read("a.log") + read("README.md"), "lane\nsample\n");
 }
 
 TEST_F(Undo, OfTheUnownedPathsTurnsANearMissIntoAPass) {
@@ -128,7 +113,8 @@ TEST_F(Undo, HasItsFilesOnTheDiskBeforeItMovesThemAndTheMovesBeforeItEnds) {
   run_lane("", "echo lane >src/main.c");
   const auto calls = ok(R"sh(strace -y -o ../calls -e trace='fsync,/^rename' lane undo one 2>/dev/null
       sed -nE 's/^fsync.*\/(new-0|src)>.*/sync-\1/p; s/^rename.*"(old-0|new-0)".*/move-\1/p; s/^rename.*\/(moving|done)"\).*/\1/p' ../calls | xargs)sh");
-  EXPECT_THAT(calls, StartsWith("sync-new-0 moving move-old-0 move-new-0 sync-src done"));
+  // The first `src` is the folder that keeps the lane's version.
+  EXPECT_THAT(calls, StartsWith("sync-new-0 sync-src moving move-old-0 move-new-0 sync-src done"));
 }
 
 TEST_F(Undo, CoversEveryRunOfAResumedLaneInItsOwnWorkTree) {

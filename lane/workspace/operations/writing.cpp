@@ -1,12 +1,11 @@
-#include "lane/cli/writing.hpp"
+#include "lane/workspace/operations/writing.hpp"
 
-#include "common/host/console.hpp"
 #include "common/host/interruption.hpp"
 #include "lane/workspace/transfer/transfer.hpp"
 
-namespace lanekeep::cli {
+namespace lanekeep::workspace {
 
-Result<Writing> begin_writing(registry::Registry& registry, const registry::Lane& lane) {
+Result<> check_nobody_runs(registry::Registry& registry, const registry::Lane& lane) {
   for (const auto& other : TRY(registry.list(lane.repository))) {
     if (other.state == registry::State::kRunning && other.place != registry::Place::kVm &&
         other.worktree == lane.worktree) {
@@ -14,11 +13,19 @@ Result<Writing> begin_writing(registry::Registry& registry, const registry::Lane
                   " is running in this work tree, and would be blamed for these changes; wait until it ends");
     }
   }
+  return {};
+}
+
+Result<Writing> begin_writing(registry::Registry& registry, const registry::Lane& lane) {
+  TRY(check_nobody_runs(registry, lane));
   const auto journal = transfer::journal_for(registry.state_folder(), lane.worktree);
   Writing writing{journal, TRY(transfer::Rescuer::start(journal))};
   TRY(interruption::watch());
-  if (TRY(transfer::recover(journal))) console::say("settled an earlier apply or undo that was cut short");
   return writing;
 }
 
-}  // namespace lanekeep::cli
+Result<bool> settle_worktree(const registry::Registry& registry, const registry::Lane& lane) {
+  return transfer::recover(transfer::journal_for(registry.state_folder(), lane.worktree));
+}
+
+}  // namespace lanekeep::workspace

@@ -1,0 +1,3 @@
+#include "evidence/tree/clone.hpp"
+
+bool lanekeep::evidence::clone_file(int /*from*/, int /*to*/) { return false; }

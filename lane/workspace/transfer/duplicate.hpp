@@ -1,0 +1,19 @@
+// A second name for a file, or where that cannot be, a faithful copy.
+#pragma once
+
+#include <set>
+
+#include "lane/workspace/transfer/tree.hpp"
+
+namespace lanekeep::transfer {
+
+// Makes `to_path` what `from_path` is: a file, a symlink, a FIFO, a socket, or a folder with all that is in
+// it. A file gets a hard link, so no byte moves. Across file systems it is copied in constant memory, with
+// its access, its time and its holes. Each path that needs flushing is added to `made`.
+Result<> duplicate(const Tree& from, const std::string& from_path, const Tree& to, const std::string& to_path,
+                   std::set<std::string>& made);
+
+// Writes the rest of the file `from` to the empty file `to`.
+Result<> copy_bytes(int from, int to, const std::string& name_in_errors);
+
+}  // namespace lanekeep::transfer
