@@ -202,14 +202,20 @@ Result<> Journal::commit(const Moves& moves, const Tree& tree) const {
   for (std::size_t i = 0; i < moves.out.size(); ++i) TRY(move_path(tree, moves.out[i], moves.parked(i)));
   for (std::size_t i = 0; i < moves.in.size(); ++i) TRY(move_path(tree, moves.staged(i), moves.in[i]));
   TRY(flush_renames(moves, tree));
-  return rename_marker("moving", "done");
+  // From here on the change stands, so nothing more may fail. `settle` flushes this before it relies on it.
+  if (::rename(file("moving").c_str(), file("done").c_str()) != 0)
+    return fail_errno("cannot write ", file("done"));
+  return {};
 }
 
 Result<bool> Journal::settle() const {
   const bool begun = path_exists(file("plan"));
   if (begun) {
     const auto moves = TRY(read_moves(file("plan")));
-    if (path_exists(file("done"))) TRY(issue(moves.receipt));
+    if (path_exists(file("done"))) {
+      TRY(flush_markers());
+      TRY(issue(moves.receipt));
+    }
     if (path_exists(moves.worktree)) TRY(settle_tree(moves, TRY(Tree::open(moves.worktree))));
     // The plan goes first: without `done` it would be taken for one that was cut short.
     TRY(remove_tree(file("plan")));

@@ -80,6 +80,16 @@ TEST_P(UndoFaults, LoseNothingAndLeaveTheCommandRepeatable) {
   RecordProperty("points", static_cast<int>(points));
 }
 
+TEST(ApplyFaults, AFailedFlushOfTheJournalIsReportedAsWhatItLeft) {
+  UndoSpace space;
+  space.run_as_vm_lane("", "echo lane >new");
+  const auto is_of_the_journal = [](const std::string& call) {
+    return contains(call, " fsync ") && contains(call, "/journals/");
+  };
+  sweep_faults(space, {.command = "lane apply one", .only = is_of_the_journal},
+               [&](const Struck& struck) { EXPECT_EQ(space.exists("new"), struck.ran.status == 0); });
+}
+
 }  // namespace
 }  // namespace lanekeep::test
 #endif
