@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <sys/socket.h>
 
+#include <sys/stat.h>
 #include <csignal>
 
 #include "broker/announcement.hpp"
@@ -18,6 +19,22 @@
 namespace lanekeep::broker {
 namespace {
 
+// Those of the setting's withheld secrets that can be read without asking anyone.
+Strings withheld_keys(const Setting& setting) {
+  Strings keys;
+  for (const auto& secret : setting.withheld) {
+    const auto file = key_file_of(secret, setting.environment);
+    // A pipe gives its key only once, and that is for serving it.
+    struct stat status {};
+    if (secret.from.starts_with("op://") ||
+        (file && (::stat(file->c_str(), &status) != 0 || !S_ISREG(status.st_mode))))
+      continue;
+    auto key = resolve_key(secret, {.environment = setting.environment});
+    if (key && key->size() >= kShortestSought) keys.push_back(std::move(*key));
+  }
+  return keys;
+}
+
 constexpr int kMillisecondsToClose = 5000;
 
 // Orders go to the process's stdin, and events come back on the same socket, one JSON object a line.
@@ -32,7 +49,7 @@ class BrokerProcess final : public Broker {
     const auto& environment = setting().environment;
     auto names = operator_proxy_variables(environment);
     auto keys = known_keys();
-    for (const auto& secret : setting().rules.secrets) {
+    for (const auto& secret : all_secrets()) {
       names.push_back(secret.name);
       if (!secret.from.starts_with("env:")) continue;
       names.push_back(secret.from.substr(4));
@@ -51,7 +68,7 @@ class BrokerProcess final : public Broker {
 
   [[nodiscard]] Strings withheld_files() const override {
     Strings files;
-    for (const auto& secret : setting().rules.secrets) {
+    for (const auto& secret : all_secrets()) {
       const auto path = key_file_of(secret, setting().environment);
       if (path) files.push_back(resolve_path(*path).value_or(*path));
     }
@@ -71,6 +88,7 @@ class BrokerProcess final : public Broker {
       keys.push_back(token_of(registry));
       if (registry.password.size() >= kShortestSought) keys.push_back(registry.password);
     }
+    std::ranges::copy(withheld_keys(setting()), std::back_inserter(keys));
     std::erase(keys, "");
     return keys;
   }
@@ -140,6 +158,12 @@ class BrokerProcess final : public Broker {
   }
 
  private:
+  [[nodiscard]] std::vector<Secret> all_secrets() const {
+    auto secrets = setting().rules.secrets;
+    secrets.insert(secrets.end(), setting().withheld.begin(), setting().withheld.end());
+    return secrets;
+  }
+
   [[nodiscard]] const Setting& setting() const { return setup_.setting; }
 
   // A broker that has stopped is never started again: what it knew of approvals went with it.

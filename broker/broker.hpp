@@ -32,7 +32,7 @@ class Broker {
   // In PEM, what signed the broker's certificate for package registries, to be added to each of those
   // files. Empty where it has none.
   [[nodiscard]] virtual std::string own_authority() const = 0;
-  // The brokered keys, only so that stored records can be redacted.
+  // The brokered and the withheld keys, only so that stored records can be redacted.
   [[nodiscard]] virtual Strings known_keys() const = 0;
 
   // In place, the broker accepts from the lane's own listening socket. From a VM, each connection comes
@@ -42,15 +42,8 @@ class Broker {
 
   // Readable when `take_events` has something; -1 while no process runs.
   [[nodiscard]] virtual int event_fd() const = 0;
-  // Never blocks. Each event is an object for the audit log, holds no key, and has a "type":
-  //   connection        to ("host:port"), allowed, and purpose or reason; a denial that an exception would
-  //                     lift has needs (its destination); secret, when it is not the lane's own traffic
-  //   key_use           secret, and to or command
-  //   approval_request  id, secret, binding, command (an array); to be answered by `decide`
-  //   command_refused   command, reason
-  //   approval_expired  id
-  //   dropped           count: events left out of a flood
-  //   broker_stopped    reason
+  // Never blocks. Each event is in the form of the audit log (see docs/record.md), and holds no key. An
+  // `approval_request` is to be answered by `decide`.
   virtual std::vector<nlohmann::ordered_json> take_events() = 0;
   virtual Result<> decide(std::uint64_t request, Decision decision) = 0;
 

@@ -25,6 +25,9 @@ struct Setting {
   Patience patience;
   Environment environment = current_environment();  // The operator's, unscrubbed.
   std::string program;                              // lane-broker; empty for this install's.
+  // Every key that the lane was ever given. Those that `rules` lacks are not served, but are kept from it all
+  // the same. The broker's process is not told of them.
+  std::vector<Secret> withheld;
 };
 
 // "For the lane" covers every command that matches the same binding.

@@ -3,20 +3,19 @@ find_package(SQLite3 REQUIRED)
 
 # From the bottom up. A library links only those above it here.
 lanekeep_library(lanekeep_registry FOLDERS registry LINKS lanekeep_host SQLite::SQLite3)
-lanekeep_library(lanekeep_transfer FOLDERS workspace/transfer LINKS lanekeep_host lanekeep_evidence lanekeep_tar)
-lanekeep_library(lanekeep_workspace FOLDERS workspace workspace/worktree LINKS lanekeep_transfer lanekeep_registry)
-lanekeep_library(lanekeep_machine FOLDERS machine/local machine/lima
+lanekeep_library(lanekeep_transfer FOLDERS workspace/transfer LINKS lanekeep_registry lanekeep_evidence lanekeep_tar)
+lanekeep_library(lanekeep_machine FOLDERS machine machine/local machine/lima
   LINKS lanekeep_transfer lanekeep_lima ${LANEKEEP_GUARD})
+lanekeep_library(lanekeep_workspace FOLDERS workspace workspace/worktree LINKS lanekeep_transfer)
 lanekeep_library(lanekeep_relay FOLDERS relay LINKS lanekeep_host)
 lanekeep_library(lanekeep_record FOLDERS policy record
   LINKS lanekeep_registry lanekeep_broker lanekeep_envscrub lanekeep_evidence)
-lanekeep_library(lanekeep_run FOLDERS run LINKS lanekeep_record lanekeep_relay lanekeep_machine lanekeep_workspace)
-lanekeep_library(lanekeep_operations FOLDERS workspace/operations LINKS lanekeep_run)
+lanekeep_library(lanekeep_run FOLDERS run run/afterwards LINKS lanekeep_record lanekeep_relay lanekeep_machine lanekeep_workspace)
 lanekeep_library(lanekeep_agents FOLDERS agents agents/packages LINKS lanekeep_run)
 lanekeep_library(lanekeep_report FOLDERS report LINKS lanekeep_run)
 lanekeep_library(lanekeep_gate FOLDERS gate LINKS lanekeep_agents)
 lanekeep_library(lanekeep_cli FOLDERS cli cli/vm
-  LINKS lanekeep_operations lanekeep_gate lanekeep_report lanekeep_shim CLI11::CLI11)
+  LINKS lanekeep_gate lanekeep_report lanekeep_shim CLI11::CLI11)
 
 lanekeep_program(lane MAIN main.cpp LINKS lanekeep_cli)
 

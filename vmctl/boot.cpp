@@ -8,7 +8,6 @@
 
 #include <algorithm>
 
-#include "common/host/console.hpp"
 #include "common/host/interruption.hpp"
 #include "common/sys/folder.hpp"
 #include "common/sys/path.hpp"
@@ -177,20 +176,20 @@ Result<> check_still_wanted(const std::string& owner) {
 }
 
 Result<> boot(Entry& entry, const Blueprint& blueprint, const Install& install,
-              std::chrono::milliseconds patience, const std::string& owner) {
+              std::chrono::milliseconds patience, const std::string& owner, const Notify& notify) {
   const auto attempt = [&] {
     return Boot(entry, blueprint.programs, patience, owner).run(blueprint.image, install);
   };
   auto booted = attempt();
   if (booted || booted.error().code != EAGAIN) return booted;
-  console::say(booted.error().message + "; trying once more", console::Tone::kWarning);
-  TRY(destroy(entry));
+  notify({booted.error().message + "; trying once more", Tone::kWarning});
+  TRY(destroy(entry, notify));
   entry.qemu.clear();
   return attempt();
 }
 
-void remark_on(const Entry& entry, const image::Image& image) {
-  const auto warn = [](const std::string& remark) { console::say(remark, console::Tone::kWarning); };
+void remark_on(const Entry& entry, const image::Image& image, const Notify& notify) {
+  const auto warn = [&](const std::string& remark) { notify({remark, Tone::kWarning}); };
   if (!image::is_native(image.architecture)) {
     warn(concat("the VM is emulated, and so slow: its image is for ", image.architecture.debian));
   } else if (entry.emulated) {

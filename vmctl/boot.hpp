@@ -1,6 +1,7 @@
 // One VM, from nothing to booted and sealed. The caller keeps the ledger.
 #pragma once
 
+#include "common/host/notice.hpp"
 #include "image/builder/store.hpp"
 #include "vmctl/entry.hpp"
 #include "vmctl/host.hpp"
@@ -24,9 +25,9 @@ Result<> check_still_wanted(const std::string& owner);
 
 // Fills in what `entry` can know only of a booted VM. After a failure, the caller destroys what there is.
 Result<> boot(Entry& entry, const Blueprint& blueprint, const Install& install,
-              std::chrono::milliseconds patience, const std::string& owner);
+              std::chrono::milliseconds patience, const std::string& owner, const Notify& notify);
 
 // Warns that a new VM is emulated, or smaller than was asked for.
-void remark_on(const Entry& entry, const image::Image& image);
+void remark_on(const Entry& entry, const image::Image& image, const Notify& notify);
 
 }  // namespace lanekeep::vm

@@ -2,7 +2,6 @@
 
 #include <poll.h>
 
-#include "common/host/console.hpp"
 #include "common/sys/folder.hpp"
 #include "common/sys/path.hpp"
 #include "vmctl/post_mortem.hpp"
@@ -22,9 +21,10 @@ Moment boot_deadline(const Settings& settings) {
 
 }  // namespace
 
-Result<Fleet> Fleet::open() {
+Result<Fleet> Fleet::open(Notify notify) {
   const auto environment = current_environment();
   Fleet fleet;
+  fleet.notify_ = std::move(notify);
   fleet.install_ = TRY(this_install());
   fleet.state_folder_ = TRY(state_folder(environment));
   fleet.settings_ = TRY(read_settings(environment));
@@ -45,7 +45,7 @@ Result<Blueprint> Fleet::blueprint(const std::string& image_name, const Size& wa
   TRY(check_folder_name(path_join(parent, new_name())));
   if (!is_folder(parent)) return fail("there is no folder ", parent, "; make it, or set LANEKEEP_VM_FOLDER");
   blueprint.size = TRY(fit(wanted, host_capacity(parent), blueprint.image.disk_size));
-  blueprint.account = TRY(vm_account(settings_));
+  blueprint.account = TRY(vm_account(settings_, notify_));
   for (const auto& path : {parent, blueprint.programs.qemu}) {
     if (can_reach(blueprint.account, path)) continue;
     return fail("root's VMs run as an unprivileged account, which cannot reach ", path,
@@ -80,7 +80,7 @@ Result<Acquired> Fleet::acquire(const Blueprint& blueprint, const Task& task) co
     refill_later();
     return acquired;
   }
-  console::say(concat("booting the VM ", entry.name, " (", describe(entry.size), ')'), console::Tone::kQuiet);
+  notify_({concat("booting the VM ", entry.name, " (", describe(entry.size), ')'), Tone::kQuiet});
   TRY(boot_as(entry, blueprint, State::kRunning, task));
   return Acquired{entry};
 }
@@ -115,8 +115,8 @@ Result<Acquired> Fleet::await_turn(Entry& entry, const Task& task) const {
     if (turn.step == Turn::Step::kEvict) {
       TRY(close_if(turn.other, is_spare));
     } else if (!std::exchange(said, true)) {
-      console::say(concat("waiting for a turn: at most ", count_of(settings_.most_vms, "VM"),
-                          " may run at once (see `lane vm list`; LANEKEEP_VM_MAX sets this)"));
+      notify_({concat("waiting for a turn: at most ", count_of(settings_.most_vms, "VM"),
+                      " may run at once (see `lane vm list`; LANEKEEP_VM_MAX sets this)")});
     }
     TRY(reap());
   }
@@ -124,7 +124,7 @@ Result<Acquired> Fleet::await_turn(Entry& entry, const Task& task) const {
 
 Result<> Fleet::boot_as(Entry& entry, const Blueprint& blueprint, State state, const Task& task) const {
   const auto booted = [&]() -> Result<> {
-    TRY(boot(entry, blueprint, install_, settings_.boot_time, task.owner));
+    TRY(boot(entry, blueprint, install_, settings_.boot_time, task.owner, notify_));
     TRY(check_still_wanted(task.owner));
     auto ledger = TRY(Ledger::open(state_folder_));
     if (TRY(ledger.find(entry.name)).state != entry.state) return fail("the VM was closed while it booted");
@@ -135,7 +135,7 @@ Result<> Fleet::boot_as(Entry& entry, const Blueprint& blueprint, State state, c
   if (booted) return {};
   if (const int code = booted.error().code; code != EINTR && code != ECANCELED) keep_logs_of(entry);
   // By the entry in hand: the ledger's may be gone, or damaged.
-  (void)destroy(entry);
+  (void)destroy(entry, notify_);
   return abandon(entry.name, booted.error());
 }
 
@@ -144,12 +144,12 @@ void Fleet::keep_logs_of(const Entry& entry) const {
   const auto logs = logs_of(entry.layout);
   const auto path = state_folder_ + "/failed-boot.log";
   if (logs.empty() || !write_file_atomic(path, logs)) return;
-  console::say("the logs of the failed boot are in " + path, console::Tone::kQuiet);
+  notify_({"the logs of the failed boot are in " + path, Tone::kQuiet});
 }
 
 tl::unexpected<Error> Fleet::abandon(const std::string& name, Error original) const {
   if (const auto closed = close_if(name, always); !closed) {
-    console::say(closed.error().message, console::Tone::kWarning);
+    notify_({closed.error().message, Tone::kWarning});
   }
   return tl::unexpected(std::move(original));
 }
@@ -170,7 +170,7 @@ Result<bool> Fleet::close_if(const std::string& name,
     entry.lease.owner = self_;
     (void)ledger.save(entry);
   }
-  TRY(destroy(entry));
+  TRY(destroy(entry, notify_));
   TRY(TRY(Ledger::open(state_folder_)).erase(name));
   return true;
 }
@@ -226,11 +226,11 @@ Result<Reaped> Fleet::reap() const {
 
 void Fleet::reap_aloud() const {
   const auto reaped = reap();
-  if (!reaped) return console::say(reaped.error().message, console::Tone::kWarning);
+  if (!reaped) return notify_({reaped.error().message, Tone::kWarning});
   for (const auto& [name, reason] : reaped->removed) {
-    console::say(concat("removed the VM ", name, ": ", reason), console::Tone::kQuiet);
+    notify_({concat("removed the VM ", name, ": ", reason), Tone::kQuiet});
   }
-  for (const auto& problem : reaped->problems) console::say(problem, console::Tone::kWarning);
+  for (const auto& problem : reaped->problems) notify_({problem, Tone::kWarning});
 }
 
 }  // namespace lanekeep::vm

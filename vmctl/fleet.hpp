@@ -24,7 +24,7 @@ struct Reaped {
 
 class Fleet {
  public:
-  static Result<Fleet> open();
+  static Result<Fleet> open(Notify notify);
 
   [[nodiscard]] const Settings& settings() const { return settings_; }
   // An empty `image_name` is the user's usual image.
@@ -44,7 +44,7 @@ class Fleet {
 
   // Removes each VM whose owner, lifetime or machine has ended.
   [[nodiscard]] Result<Reaped> reap() const;
-  // As `reap`, but says what it did, and never fails.
+  // As `reap`, but gives notice of what it did, and never fails.
   void reap_aloud() const;
 
   // Closes the warm VMs that `pool` has no use for. A count of 0 ends the pool.
@@ -67,6 +67,7 @@ class Fleet {
   [[nodiscard]] tl::unexpected<Error> abandon(const std::string& name, Error original) const;
   void refill_later() const;
 
+  Notify notify_;
   Install install_;
   std::string state_folder_;
   Settings settings_;

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 
-#include "common/host/console.hpp"
 #include "common/host/interruption.hpp"
 #include "vmctl/fleet.hpp"
 #include "vmctl/turn.hpp"
@@ -32,8 +31,7 @@ Result<> Fleet::fill_pool() const {
       if (!has_room_to_warm(TRY(ledger.pool()), TRY(ledger.entries()).sound, settings_.most_vms)) break;
       TRY(ledger.save(entry));
     }
-    console::say(concat("warming the VM ", entry.name, " (", describe(entry.size), ')'),
-                 console::Tone::kQuiet);
+    notify_({concat("warming the VM ", entry.name, " (", describe(entry.size), ')'), Tone::kQuiet});
     TRY(boot_as(entry, design, State::kWarm, {.lifetime = wanted_pool.idle_time}));
   }
   return {};

@@ -7,7 +7,6 @@
 
 #include <algorithm>
 
-#include "common/host/console.hpp"
 #include "common/sys/folder.hpp"
 #include "common/sys/path.hpp"
 #include "common/sys/pieces.hpp"
@@ -32,11 +31,11 @@ Result<std::string> find_limactl(const Install& install) {
       "(https://lima-vm.io/docs/installation/)");
 }
 
-Result<> add_own_account() {
+Result<> add_own_account(const Notify& notify) {
   const auto added = output_of({.argv = {"useradd", "--system", "--user-group", "--no-create-home",
                                          "--home-dir", "/nonexistent", "--shell", "/bin/false", kOwnAccount},
                                 .environment = Environment{{"PATH", "/usr/sbin:/sbin:/usr/bin:/bin"}}});
-  if (added) console::say(concat("added the system account ", kOwnAccount, ", as which root's VMs run"));
+  if (added) notify({concat("added the system account ", kOwnAccount, ", as which root's VMs run")});
   // Another `lane` may have been quicker.
   if (::getpwnam(kOwnAccount) != nullptr) return {};
   return fail("Lima does not run as root, and the account ", kOwnAccount, " cannot be added (",
@@ -77,10 +76,10 @@ Result<HostPrograms> find_programs(const Install& install, const image::Architec
   return programs;
 }
 
-Result<Account> vm_account(const Settings& settings) {
+Result<Account> vm_account(const Settings& settings, const Notify& notify) {
   if (::geteuid() != 0) return Account{::geteuid(), ::getegid()};
   const auto user = settings.user.empty() ? kOwnAccount : settings.user;
-  if (settings.user.empty() && ::getpwnam(kOwnAccount) == nullptr) TRY(add_own_account());
+  if (settings.user.empty() && ::getpwnam(kOwnAccount) == nullptr) TRY(add_own_account(notify));
   const passwd* entry = ::getpwnam(user.c_str());
   if (entry == nullptr || entry->pw_uid == 0) {
     return fail("'", user, "' is not an unprivileged account; name one in LANEKEEP_VM_USER, or unset that");

@@ -1,6 +1,7 @@
 // What a VM needs from the host: Lima, QEMU, ssh, and an account to run them as.
 #pragma once
 
+#include "common/host/notice.hpp"
 #include "common/sys/install.hpp"
 #include "common/sys/spawn.hpp"
 #include "image/builder/architecture.hpp"
@@ -21,7 +22,7 @@ Result<HostPrograms> find_programs(const Install& install, const image::Architec
 
 // Lima does not run as root, and a hypervisor should not. For root this is $LANEKEEP_VM_USER, else the
 // system account lanekeep-vm, which is made if need be. Everyone else's VMs run as themselves.
-Result<Account> vm_account(const Settings& settings);
+Result<Account> vm_account(const Settings& settings, const Notify& notify);
 
 // `program`, to be run as `account`, away from the terminal, and never for longer than this process.
 Program run_as(const Account& account, Program program);

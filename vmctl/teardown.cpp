@@ -5,7 +5,6 @@
 
 #include <csignal>
 
-#include "common/host/console.hpp"
 #include "common/sys/folder.hpp"
 #include "vmctl/qemu/process.hpp"
 
@@ -31,11 +30,11 @@ Result<> end_processes(const Entry& entry) {
 
 // Not `limactl delete`: it trusts pid files, fails on a half-made instance, and reports success for a
 // damaged one while its QEMU lives on.
-Result<> destroy(const Entry& entry) {
+Result<> destroy(const Entry& entry, const Notify& notify) {
   const auto& folder = entry.layout.folder;
   struct stat status {};
   if (::lstat(folder.c_str(), &status) == 0 && status.st_uid != ::geteuid()) {
-    console::say(concat(folder, " belongs to another user, so it is not our VM, and is left alone"));
+    notify({concat(folder, " belongs to another user, so it is not our VM, and is left alone")});
     return {};
   }
   // Without its lease the VM ends by itself, should this process be killed next.

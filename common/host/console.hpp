@@ -4,15 +4,17 @@
 #include <string>
 #include <string_view>
 
-namespace lanekeep::console {
+#include "common/host/notice.hpp"
 
-enum class Tone { kPlain, kQuiet, kGood, kWarning, kBad };
+namespace lanekeep::console {
 
 bool wants_colour(int fd);
 std::string painted(std::string_view text, Tone tone);
 
 // "lane: TEXT", on a line of its own. Control characters in the text are shown, not obeyed.
 void say(std::string_view text, Tone tone = Tone::kPlain);
+
+inline void tell(const Notice& notice) { say(notice.text, notice.tone); }
 
 // As `say`, but indented under the line before.
 void detail(std::string_view text, Tone tone = Tone::kPlain);

@@ -3,7 +3,7 @@
 
 #include <string>
 
-namespace lanekeep::provider {
+namespace lanekeep {
 
 // A problem stops a lane: one in place or, where there are none, one in a VM. A note costs only some
 // protection, some speed, or the other kind of lane.
@@ -25,4 +25,4 @@ inline Diagnosis problem_in(const char* name, std::string_view message, std::str
 
 inline constexpr const char* kReinstall = "install lanekeep again; in a checkout, run `./dev setup`";
 
-}  // namespace lanekeep::provider
+}  // namespace lanekeep

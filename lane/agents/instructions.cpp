@@ -110,7 +110,7 @@ Result<Files> instruction_files(const Preset& preset, const std::string& brief, 
     console::say(concat("not brought into the lane, being unreadable or past 4 MiB or ", kMostEntries,
                         " files in all: ", left_out.front(),
                         left_out.size() > 1 ? concat(" and ", left_out.size() - 1, " more") : ""),
-                 console::Tone::kWarning);
+                 Tone::kWarning);
   }
   TRY(mask_credentials_in(files, host));
   if (!main.empty()) files[main] += brief;

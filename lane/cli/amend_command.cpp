@@ -3,7 +3,8 @@
 #include "lane/cli/commands.hpp"
 #include "lane/cli/from_root.hpp"
 #include "lane/cli/verdict_output.hpp"
-#include "lane/run/rejudge.hpp"
+#include "lane/cli/watching.hpp"
+#include "lane/run/afterwards/rejudge.hpp"
 
 namespace lanekeep::cli {
 namespace {
@@ -17,7 +18,7 @@ Result<run::Ended> amend_lane(const Arguments& arguments, std::string& conflict)
   auto registry = TRY(registry::Registry::open());
   const auto lane = TRY(registry.find(arguments.get("LANE")));
   TRY(confirm_meant_from_root(arguments, "--own", Typed::kGlobs, lane.repository));
-  return run::amend(registry, lane, amendment, conflict);
+  return run::amend(registry, lane, amendment, show_event, conflict);
 }
 
 }  // namespace

@@ -3,33 +3,33 @@
 #include "common/wire/json.hpp"
 #include "evidence/verdict.hpp"
 #include "lane/cli/commands.hpp"
+#include "lane/cli/watching.hpp"
 #include "lane/registry/registry.hpp"
-#include "lane/workspace/operations/apply.hpp"
+#include "lane/run/afterwards/apply.hpp"
 
 namespace lanekeep::cli {
 namespace {
 
-void tell_of(const registry::Lane& lane, const workspace::Applied& landing) {
+void tell_of(const registry::Lane& lane, const run::Applied& landing) {
   if (landing.changes.empty()) return console::say(concat("lane ", lane.name, " has nothing left to apply"));
   console::say(concat("applied ", count_of(landing.changes.size(), "change"), " from lane ", lane.name,
                       " to ", lane.worktree),
-               console::Tone::kGood);
+               Tone::kGood);
   for (const auto& change : landing.changes) {
-    if (!change.flag.empty())
-      console::detail(concat(change.path, ": ", change.flag), console::Tone::kWarning);
+    if (!change.flag.empty()) console::detail(concat(change.path, ": ", change.flag), Tone::kWarning);
   }
 }
 
 Result<int> run_apply(const Arguments& arguments) {
   auto registry = TRY(registry::Registry::open());
   auto lane = TRY(registry.find(arguments.get("LANE")));
-  workspace::Applied landing;
-  const auto landed = workspace::apply(registry, lane, landing);
+  run::Applied landing;
+  const auto landed = run::apply(registry, lane, show_event, landing);
   if (landing.settled_earlier) console::say("settled an earlier apply or undo that was cut short");
   if (!landing.unrecorded.empty()) {
     console::say(concat("the changes are applied, but that could not be recorded: ", landing.unrecorded,
                         "; run `lane apply ", lane.name, "` again"),
-                 console::Tone::kWarning);
+                 Tone::kWarning);
   }
   if (arguments.has("--json")) {
     Json report{{"lane", lane.name},

@@ -1,4 +1,5 @@
 // lane approve
+#include "common/host/console.hpp"
 #include "common/host/table.hpp"
 #include "common/sys/file.hpp"
 #include "common/sys/path.hpp"
@@ -89,7 +90,8 @@ Result<int> approve_request(const Arguments& arguments) {
   request.rollback = arguments.get("--rollback");
   const auto lane = registry.find(request.lane);
   if (request.consequential && request.is_given()) {
-    const auto head = TRY(evidence::Baseline::load(registry.folder_of(request.lane) + "/baseline")).head();
+    const auto head =
+        TRY(evidence::Baseline::load(TRY(registry.find(request.lane)).files().baseline())).head();
     const auto cleared = gate::require_integration(registry, TRY(lane).repository, head);
     if (!cleared)
       return fail(request.subject,
@@ -99,7 +101,7 @@ Result<int> approve_request(const Arguments& arguments) {
   request = TRY(registry::record(registry, request));
   // A running lane logs the answer itself, before it takes effect.
   if (lane && lane->verdict && lane->state != registry::State::kRunning)
-    record::mention(registry, lane->name, record::event_for(request));
+    record::mention(registry, lane->name, record::Answer{request}, console::tell);
   return print_approval(arguments, request, ", which lets a lane:", {request.content});
 }
 
@@ -132,7 +134,8 @@ Result<int> approve_merge(const Arguments& arguments) {
                          clearance.lanes.empty() ? "" : ", with " + join(clearance.lanes, ", "));
   if (merge.is_given()) merge.rollback = clearance.rollback;
   merge = TRY(registry::record(registry, merge));
-  for (const auto& lane : clearance.lanes) record::mention(registry, lane, record::event_for(merge));
+  for (const auto& lane : clearance.lanes)
+    record::mention(registry, lane, record::Answer{merge}, console::tell);
   return print_approval(arguments, merge, ":", {merge.content});
 }
 
@@ -150,7 +153,7 @@ Result<int> approve_correction(const Arguments& arguments) {
   if (arguments.has("--about")) finding.lane = TRY(registry.find(arguments.get("--about"))).name;
   finding = TRY(registry::record(registry, finding));
   if (decision != Decision::kPending && TRY(registry.has(finding.lane)))
-    record::mention(registry, finding.lane, record::event_for(finding));
+    record::mention(registry, finding.lane, record::Answer{finding}, console::tell);
   return print_approval(arguments, finding, ", which finds:", split(finding.content, '\n'));
 }
 

@@ -12,7 +12,7 @@
 #include "lane/report/lines.hpp"
 #include "lane/report/record_check.hpp"
 #include "lane/workspace/transfer/path_rules.hpp"
-#include "lane/workspace/transfer/transfer.hpp"
+#include "lane/workspace/workspace.hpp"
 
 namespace lanekeep::cli {
 namespace {
@@ -74,7 +74,7 @@ Result<> show_patch(const std::string& path) {
 Result<> show_as_json(const registry::Lane& lane, const std::string& patch, const Strings& withheld,
                       const Result<>& sound) {
   constexpr std::string_view kAfterPatch = "\"\n}";
-  const auto manifest = TRY(record::read_manifest(lane));
+  const auto manifest = TRY(record::read_manifest(lane.files()));
   const auto frame = TRY(decoding("manifest", [&] {
     return to_json_text({{"lane", lane.name},
                          {"state", to_text(lane.state)},
@@ -99,20 +99,19 @@ Result<int> run_diff(const Arguments& arguments) {
   if (lane.state == registry::State::kRunning) {
     return fail("lane ", lane.name, " is still running; its diff is made when it ends");
   }
-  const auto patch = lane.run_folder + "/changes.patch";
+  const auto patch = lane.files().patch();
   if (!path_exists(patch)) {
     return fail("lane ", lane.name, " has no diff, since ", patch, " is missing; see `lane show ", lane.name,
                 '`');
   }
-  const auto result = registry.folder_of(lane.name) + "/result";
-  const auto withheld = path_exists(result) ? TRY(transfer::withheld_paths(result)) : Strings{};
+  const auto withheld = TRY(workspace::Workspace::of(lane)->withheld());
   if (!withheld.empty()) {
-    console::say("left out, since they are hidden: " + transfer::some_of(withheld), console::Tone::kWarning);
+    console::say("left out, since they are hidden: " + transfer::some_of(withheld), Tone::kWarning);
   }
   const auto sound = report::check_record(lane);
   TRY(arguments.has("--json") ? show_as_json(lane, patch, withheld, sound) : show_patch(patch));
   // Last, where a long patch cannot push it off the screen.
-  if (!sound) console::say(concat(report::kUnverified, sound.error().message), console::Tone::kBad);
+  if (!sound) console::say(concat(report::kUnverified, sound.error().message), Tone::kBad);
   return 0;
 }
 

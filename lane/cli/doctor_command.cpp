@@ -17,15 +17,11 @@
 namespace lanekeep::cli {
 namespace {
 
-using provider::Diagnosis;
-using provider::Grade;
-using provider::kReinstall;
-
 constexpr std::array<std::string_view, 3> kGradeNames{"ok", "note", "problem"};
 
 Diagnosis check_install(const Install& install) {
   const auto guest = image::guest_tools(install, image::kHostArchitecture);
-  if (!guest) return provider::problem_in("install", guest.error().message, kReinstall);
+  if (!guest) return problem_in("install", guest.error().message, kReinstall);
   Strings paths{install.bin("lane-evidence")};
   for (const auto* tool : image::kGuestTools) paths.push_back(path_join(guest->root, tool));
   Strings missing;
@@ -64,7 +60,7 @@ Diagnosis check_vm_tools(const Install& install) {
     if (!find_program(name, search)) missing.push_back(name);
   }
   if (missing.empty()) return {"vm", Grade::kOk, "Lima, QEMU and ssh are installed"};
-  return {"vm", provider::has_guard() ? Grade::kNote : Grade::kProblem,
+  return {"vm", machine::has_guard() ? Grade::kNote : Grade::kProblem,
           "`lane run --vm` lacks " + join(missing, ", "),
           "install Lima 2.0 or later (https://lima-vm.io/docs/installation/), QEMU and OpenSSH"};
 }
@@ -97,7 +93,7 @@ std::string findings_as_json(const std::vector<Diagnosis>& diagnoses, bool ready
 Result<int> run_doctor(const Arguments& arguments) {
   const auto install = TRY(this_install());
   std::vector diagnoses{check_install(install), check_git(), check_state()};
-  std::ranges::move(provider::check_local_lanes(install), std::back_inserter(diagnoses));
+  std::ranges::move(machine::check_local_lanes(install), std::back_inserter(diagnoses));
   diagnoses.insert(diagnoses.end(), {check_vm_tools(install), vm::check_hypervisor()});
   const bool ready = std::ranges::count(diagnoses, Grade::kProblem, &Diagnosis::grade) == 0;
   print(arguments.has("--json") ? findings_as_json(diagnoses, ready) : findings_as_text(diagnoses));

@@ -7,7 +7,8 @@
 #include "common/sys/quote.hpp"
 #include "common/wire/json.hpp"
 #include "lane/cli/commands.hpp"
-#include "lane/run/removal.hpp"
+#include "lane/run/afterwards/removal.hpp"
+#include "lane/workspace/workspace.hpp"
 
 namespace lanekeep::cli {
 namespace {
@@ -51,17 +52,12 @@ Result<int> discard_lane(const Arguments& arguments) {
   const auto lane = TRY(find_exactly(registry, arguments.get("LANE")));
   if (registry.runner_of(lane.name))
     return fail(lane.name, " is running; run `lane stop ", lane.name, "` first");
-  const auto folder = registry.folder_of(lane.name);
-  if (!arguments.has("--force")) TRY(run::check_undo_kept_no_only_copy(registry, lane));
-  if (!arguments.has("--force") && run::holds_only_copy(registry, lane)) {
-    return fail(lane.name, " holds work that has not landed; see `lane diff ", lane.name,
-                "`, and add --force to lose it");
-  }
-  console::say("removing " + run::what_goes_with(registry, lane));
-  if (lane.place == registry::Place::kInPlace) console::detail("the work tree stays as it is");
-  TRY(run::remove_lane(registry, lane));
+  if (!arguments.has("--force")) TRY(run::check_nothing_is_lost(lane));
+  console::say("removing " + run::what_goes_with(lane));
+  if (workspace::traits_of(lane.place).is_checkout) console::detail("the work tree stays as it is");
+  TRY(run::remove_lane(registry, lane, console::tell));
   if (arguments.has("--json"))
-    print(to_json_text({{"lane", lane.name}, {"removed", Strings{folder}}}) + '\n');
+    print(to_json_text({{"lane", lane.name}, {"removed", Strings{lane.folder}}}) + '\n');
   return 0;
 }
 

@@ -17,7 +17,7 @@ Result<int> run_explain_path(const Arguments& arguments) {
     for (const auto& path : arguments.all(flag)) paths->push_back(path);
   }
   const auto [asked, path, access, meaning, rule, why] =
-      TRY(provider::explain_local_path(boundary, arguments.get("PATH")));
+      TRY(machine::explain_local_path(boundary, arguments.get("PATH")));
   if (arguments.has("--json")) {
     print(to_json_text({{"version", 1},
                         {"path", asked},

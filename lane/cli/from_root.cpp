@@ -51,7 +51,7 @@ Result<> confirm_meant_from_root(const Arguments& arguments, std::string_view fl
                whole ? "the whole repository" : path_join(root, plain), ", as ", flag, ' ',
                shell_quote(plain.empty() ? "." : plain), " does there; for ",
                whole ? "this folder" : "the one in this folder", ", write ", instead.back()),
-        console::Tone::kWarning);
+        Tone::kWarning);
   }
   if (instead.empty() || !question::can_ask()) return {};
   if (TRY(question::confirm("Go on, counting from the repository's root?"))) return {};

@@ -39,7 +39,7 @@ Result<gate::Candidate> run_commit_gate(const Arguments& arguments, registry::Re
 int print_checklist(const Arguments& arguments, const gate::Checklist& checklist, Json facts,
                     const std::string& last_line) {
   facts["passed"] = checklist.passed();
-  facts["checks"] = encode(checklist);
+  facts["checks"] = record::encode_rows(rows_of(checklist));
   print(arguments.has("--json") ? to_json_text(facts, 2) + '\n'
                                 : concat(to_text(checklist), printable(last_line), '\n'));
   return checklist.passed() ? 0 : kGateClosed;
@@ -54,15 +54,16 @@ Result<int> gate_commit(const Arguments& arguments) {
                                                       : concat("FAIL: ", name, " may not be committed"));
 }
 
-int print_earlier_commit(const Arguments& arguments, const registry::Lane& lane, const Json& made) {
+int print_earlier_commit(const Arguments& arguments, const registry::Lane& lane,
+                         const gate::MadeCommit& made) {
   const Json facts{{"gate", "commit"},
                    {"lane", lane.name},
-                   {"commit", made.at("commit")},
-                   {"ref", made.at("ref")},
+                   {"commit", made.commit.commit},
+                   {"ref", made.commit.ref},
                    {"skipped_hooks", Json::array()},
                    {"repeated", true},
                    {"passed", true},
-                   {"checks", made.at("checks")}};
+                   {"checks", record::encode_rows(made.checks)}};
   print((arguments.has("--json") ? to_json_text(facts, 2)
                                  : printable(concat(lane.name, " is already ", lane.note))) +
         '\n');
@@ -74,7 +75,7 @@ Result<int> commit_lane(const Arguments& arguments) {
   if (trim(message).empty()) return fail("the commit needs a message; give it with -m TEXT");
   auto registry = TRY(registry::Registry::open());
   const auto lane = TRY(registry.find(arguments.get("LANE")));
-  if (const auto made = TRY(gate::same_commit_before(registry, lane, message)))
+  if (const auto made = TRY(gate::same_commit_before(lane, message)))
     return print_earlier_commit(arguments, lane, *made);
   const auto candidate = TRY(run_commit_gate(arguments, registry, gate::Testing::kOnlyIfAllElseHolds));
   Json facts{{"gate", "commit"}, {"lane", candidate.lane.name}, {"commit", nullptr}};
@@ -90,7 +91,7 @@ Result<int> commit_lane(const Arguments& arguments) {
     facts["skipped_hooks"].push_back({{"event", event}, {"source", source}});
     console::say(
         concat("skipped your ", event, " hook (", source, "), since a hook may run what the lane wrote"),
-        console::Tone::kWarning);
+        Tone::kWarning);
   }
   return print_checklist(
       arguments, candidate.checklist, facts,

@@ -53,7 +53,7 @@ Result<int> build_image(const Arguments& arguments) {
   console::say(
       concat("the image '", request.name, built->cached ? "' is up to date (" : "' is ready (",
              image::short_digest(built->image.digest), "); its packages are locked in ", built->lock_file),
-      console::Tone::kGood);
+      Tone::kGood);
   return 0;
 }
 
@@ -77,7 +77,7 @@ Result<int> list_built_images(const Arguments& arguments) {
   } else {
     print(format_table(rows));
   }
-  for (const auto& message : listing.damaged) console::say(message, console::Tone::kBad);
+  for (const auto& message : listing.damaged) console::say(message, Tone::kBad);
   return listing.damaged.empty() ? 0 : kOwnFailure;
 }
 
@@ -95,7 +95,7 @@ Result<int> verify_image(const Arguments& arguments) {
   }
   if (!verified) return tl::unexpected(verified.error());
   console::say(concat("the image '", name, "' matches ", found->digest, ", and its tools match this lane"),
-               console::Tone::kGood);
+               Tone::kGood);
   return 0;
 }
 

@@ -41,7 +41,7 @@ Result<int> verify_log(const registry::Lane& lane, bool as_json) {
     print(concat("the audit log of ", lane.name, " is intact: ", count_of(lane.audit_length, "event"), '\n'));
   } else {
     console::say(concat("the audit log of ", lane.name, " cannot be trusted: ", verified.error().message),
-                 console::Tone::kBad);
+                 Tone::kBad);
   }
   return verified ? 0 : 1;
 }
@@ -61,7 +61,7 @@ Result<int> show_log(const Arguments& arguments) {
   // The lease is looked at first, so that the last read comes after the last write.
   for (bool more = true; more;) {
     more = arguments.has("--follow") && registry.runner_of(lane.name);
-    const auto path = lane.run_folder + record::kAuditFile;
+    const auto path = lane.files().audit();
     if (!file && ((!more && lane.audit_length > 0) || path_exists(path)))
       file = TRY(open_file(path, O_RDONLY));
     if (file) unread += TRY(read_all(file.get(), record::kLongestRecordFile));
@@ -76,7 +76,7 @@ Result<int> show_log(const Arguments& arguments) {
   // The lane may have moved on since it was looked up.
   if (const auto intact = record::check_log(registry.find(lane.name).value_or(lane)); !intact)
     console::say(concat(report::kUnverified, "this log cannot be trusted: ", intact.error().message),
-                 console::Tone::kBad);
+                 Tone::kBad);
   return 0;
 }
 

@@ -124,7 +124,7 @@ Result<int> route(const std::vector<Command>& commands, Strings words) {
     if (words.size() < name.size() || !std::equal(name.begin(), name.end(), words.begin())) continue;
     // Whatever the command is, it must not take a lane that has been committed for one that has not.
     if (const auto settled = gate::settle_commits(); !settled)
-      console::say(settled.error().message, console::Tone::kWarning);
+      console::say(settled.error().message, Tone::kWarning);
     return parse_and_run(command, Strings(words.begin() + std::ssize(name), words.end()));
   }
   return without_command(commands, std::move(words));
@@ -135,7 +135,7 @@ Result<int> route(const std::vector<Command>& commands, Strings words) {
 int dispatch(const std::vector<Command>& commands, Strings words) {
   const auto status = route(commands, std::move(words));
   if (status) return *status;
-  console::say(status.error().message, console::Tone::kBad);
+  console::say(status.error().message, Tone::kBad);
   const int signal = interruption::ending_signal();
   return signal != 0 && status.error().code == EINTR ? 128 + signal : kOwnFailure;
 }

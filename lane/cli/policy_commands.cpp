@@ -33,7 +33,7 @@ Result<int> print_brief(const Arguments& arguments) {
         [&](registry::Registry registry) { return agents::equip(registry, task); });
     if (!equipped) {
       console::say("this brief is not complete, and the lane would not start: " + equipped.error().message,
-                   console::Tone::kWarning);
+                   Tone::kWarning);
     }
   }
   const auto brief = run::brief_for(task);

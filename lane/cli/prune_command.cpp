@@ -8,7 +8,7 @@
 #include "lane/cli/commands.hpp"
 #include "lane/registry/disk_use.hpp"
 #include "lane/registry/false_starts.hpp"
-#include "lane/run/removal.hpp"
+#include "lane/run/afterwards/removal.hpp"
 
 namespace lanekeep::cli {
 namespace {
@@ -29,7 +29,7 @@ Result<Sorting> sort_out(registry::Registry& registry, const Arguments& argument
   Sorting sorting;
   for (auto& lane : TRY(registry.list(repository))) {
     if (lane.state == registry::State::kRunning || lane.ended > cutoff) continue;
-    if (run::has_unlanded_work(registry, lane)) {
+    if (run::has_unlanded_work(lane)) {
       sorting.kept.push_back(lane.name);
       continue;
     }
@@ -49,7 +49,7 @@ Result<int> prune_lanes(const Arguments& arguments) {
                    : concat("to remove: ", count_of(doomed.size(), "lane"), ", ", format_size(bytes)));
   Strings listed;
   for (const auto& lane : doomed) {
-    console::detail(run::what_goes_with(registry, lane));
+    console::detail(run::what_goes_with(lane));
     listed.push_back(lane.name);
   }
 
@@ -60,8 +60,8 @@ Result<int> prune_lanes(const Arguments& arguments) {
   for (const auto& lane : goes_ahead ? doomed : std::vector<registry::Lane>{}) {
     // It may have been resumed while the operator was reading.
     const auto now = registry.find(lane.name);
-    if (!now || now->ended != lane.ended || run::has_unlanded_work(registry, *now)) continue;
-    TRY(run::remove_lane(registry, lane));
+    if (!now || now->ended != lane.ended || run::has_unlanded_work(*now)) continue;
+    TRY(run::remove_lane(registry, lane, console::tell));
     removed.push_back(lane.name);
   }
   if (!arguments.has("--dry-run")) TRY(registry::remove_false_starts(registry));

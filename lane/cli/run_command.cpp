@@ -1,14 +1,17 @@
 // lane run, lane resume
 #include "common/host/console.hpp"
 #include "common/host/interruption.hpp"
+#include "common/host/question.hpp"
 #include "common/sys/install.hpp"
 #include "common/sys/path.hpp"
 #include "lane/agents/equip.hpp"
 #include "lane/cli/commands.hpp"
 #include "lane/cli/task_options.hpp"
 #include "lane/cli/verdict_output.hpp"
+#include "lane/cli/watching.hpp"
 #include "lane/run/follow_up.hpp"
-#include "lane/run/run.hpp"
+#include "lane/run/lane_run.hpp"
+#include "lane/workspace/workspace.hpp"
 
 namespace lanekeep::cli {
 namespace {
@@ -18,7 +21,8 @@ const Option kManifestFlag{"--json", "",
 
 // The guard would find the same, but only after a lane had been set up and announced.
 bool is_missing_on_host(const run::Task& task) {
-  if (task.place != registry::Place::kInPlace || task.policy.environment.set.contains("PATH")) return false;
+  if (!workspace::traits_of(task.place).is_checkout || task.policy.environment.set.contains("PATH"))
+    return false;
   const auto& name = task.command.front();
   if (contains(name, "/")) return !is_within(name, "/lane") && !path_exists(path_join(task.folder, name));
   return !name.starts_with("lane-") && !find_program(name, variable("PATH") + ":/usr/bin:/bin");
@@ -32,10 +36,10 @@ Result<run::Ended> start_and_finish(const Arguments& arguments, AskedTask asked,
   if (is_missing_on_host(task)) {
     console::say(
         concat(task.command.front(), ": command not found; check its spelling, or put its folder on PATH"),
-        console::Tone::kBad);
+        Tone::kBad);
     return run::Ended{127};
   }
-  const auto provider = TRY(run::provider_for(task));
+  auto machine = TRY(run::machine_for(task, show_event));
   auto registry = TRY(registry::Registry::open());
   if (asked.file) task.approvals = TRY(policy::require_approval(registry, *asked.file));
   if (arguments.has("--finding")) {
@@ -48,7 +52,9 @@ Result<run::Ended> start_and_finish(const Arguments& arguments, AskedTask asked,
   TRY(interruption::watch());
   auto admitted = TRY(earlier ? run::readmit(registry, earlier->lane, earlier->baseline, conflict)
                               : run::admit(registry, task, conflict));
-  return run::run_lane(registry, std::move(admitted), std::move(task), *provider);
+  TerminalAsker asker;
+  return run::run_lane(registry, std::move(admitted), std::move(task), std::move(machine), show_event,
+                       &asker);
 }
 
 Result<run::Ended> first_run(const Arguments& arguments, std::string& conflict) {
@@ -58,13 +64,29 @@ Result<run::Ended> first_run(const Arguments& arguments, std::string& conflict) 
   return start_and_finish(arguments, std::move(asked), std::nullopt, conflict);
 }
 
+// Where `task` was given no network and the last run had some: asks at the terminal, or says how to get it.
+Result<> offer_network_again(const run::FollowUp& earlier, run::Task& task) {
+  policy::Policy now;
+  policy::copy_network(task.policy, now);
+  const auto grants = policy::grants(earlier.lapsed, task.repository.worktree);
+  if (grants.empty() || !policy::grants(now, task.repository.worktree).empty()) return {};
+  console::say("its network and keys ended with the last run, which could:", Tone::kWarning);
+  for (const auto& grant : grants) console::detail(grant);
+  if (!question::can_ask()) {
+    console::detail("to have them again, repeat --allow-net, --allow-registry, --agent or --policy");
+  } else if (TRY(question::confirm("Allow them again?"))) {
+    policy::copy_network(earlier.lapsed, task.policy);
+  }
+  return {};
+}
+
 Result<run::Ended> follow_up(const Arguments& arguments, std::string& conflict) {
   const auto earlier = TRY(run::find_follow_up(
       arguments.get("LANE"),
       arguments.has("--new-baseline") ? run::BaselineChoice::kNew : run::BaselineChoice::kKeep,
-      arguments.has("--adopt") ? run::OthersEdits::kAdopt : run::OthersEdits::kRefuse));
+      arguments.has("--adopt") ? run::OthersEdits::kAdopt : run::OthersEdits::kRefuse, console::tell));
   auto asked = TRY(task_from(arguments, earlier.task));
-  TRY(run::offer_network_again(earlier, asked.task));
+  TRY(offer_network_again(earlier, asked.task));
   return start_and_finish(arguments, std::move(asked), earlier, conflict);
 }
 

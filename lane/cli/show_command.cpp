@@ -6,9 +6,9 @@
 #include "lane/cli/lane_entry.hpp"
 #include "lane/record/record.hpp"
 #include "lane/registry/approvals.hpp"
+#include "lane/report/next_steps.hpp"
 #include "lane/report/record_check.hpp"
-#include "lane/run/next_steps.hpp"
-#include "lane/run/summary.hpp"
+#include "lane/report/summary.hpp"
 
 namespace lanekeep::cli {
 namespace {
@@ -16,8 +16,8 @@ namespace {
 // As policy text, for the operator to read and merge.
 Result<int> print_suggestion(const registry::Lane& lane, bool as_json) {
   if (!lane.verdict) return fail(lane.name, " has no verdict yet, so there is nothing to suggest");
-  const auto manifest = TRY(record::read_manifest(lane));
-  const auto [own, destinations] = TRY(decoding("manifest", [&] { return run::suggest(manifest); }));
+  const auto manifest = TRY(record::read_manifest(lane.files()));
+  const auto [own, destinations] = TRY(decoding("manifest", [&] { return report::suggest(manifest); }));
   auto network = Json::array();
   Strings lines;
   for (const auto& to : destinations) {
@@ -51,7 +51,7 @@ Result<int> show_lane(const Arguments& arguments) {
   if (arguments.has("--suggest")) return print_suggestion(lane, arguments.has("--json"));
   auto requests = TRY(registry::pending_requests(registry));
   std::erase_if(requests, [&](const auto& request) { return !request.subject.starts_with(lane.name + ':'); });
-  auto json = lane.verdict ? TRY(record::read_manifest(lane)) : Json::object();
+  auto json = lane.verdict ? TRY(record::read_manifest(lane.files())) : Json::object();
   const auto sound = report::check_record(lane);
   if (!sound && lane.verdict) {
     json["verdict"]["summary"] = TRY(decoding(
@@ -69,7 +69,7 @@ Result<int> show_lane(const Arguments& arguments) {
   }
   const auto contract = TRY(wire::decode_contract(json.value("contract", Json::object())));
   const bool has_news = lane.fate != registry::Fate::kAsJudged;
-  run::Lines lines{
+  report::Lines lines{
       {concat(lane.name, " is ", to_text(lane.state), has_news ? ": " + lane.note : "")},
       {concat("started   ", lane.started, " in ", lane.worktree, " (", to_text(lane.place), ')')},
       {concat("owns      ", lane.owned.empty() ? "nothing" : join(lane.owned, ", "))}};
@@ -78,7 +78,7 @@ Result<int> show_lane(const Arguments& arguments) {
     lines.push_back({concat("asks      to ", request.content, ": lane approve runtime ", request.subject)});
   }
   if (lane.verdict) {
-    const auto closing = TRY(run::closing_lines(lane, json, SIZE_MAX));
+    const auto closing = TRY(report::closing_lines(lane, json, SIZE_MAX));
     lines.push_back({"ran       " + shell_join(json["command"].value("argv", Strings{}))});
     lines.emplace_back();
     lines.insert(lines.end(), closing.begin(), closing.end());

@@ -5,44 +5,44 @@
 #include "common/wire/json.hpp"
 #include "evidence/verdict.hpp"
 #include "lane/cli/commands.hpp"
-#include "lane/workspace/operations/undo.hpp"
+#include "lane/cli/watching.hpp"
+#include "lane/run/afterwards/undo.hpp"
 #include "lane/workspace/transfer/path_rules.hpp"
 
 namespace lanekeep::cli {
 namespace {
 
-using workspace::Extent;
+using run::Extent;
 
 void warn_of_paths(std::string_view what, const Strings& paths) {
-  if (!paths.empty()) console::say(concat(what, transfer::some_of(paths)), console::Tone::kWarning);
+  if (!paths.empty()) console::say(concat(what, transfer::some_of(paths)), Tone::kWarning);
 }
 
-Strings newer_ignored_in(const workspace::Undone& undone) {
+Strings newer_ignored_in(const run::Undone& undone) {
   Strings paths;
   for (const auto& [path, copy] : undone.left_alone.newer_ignored) paths.push_back(path);
   return paths;
 }
 
 // False if there was nothing to tell of. `verb` is such as "put back".
-bool tell_of_files(const workspace::Reversal& reversal, std::string_view verb,
-                   std::string_view verb_in_result, std::string_view result) {
+bool tell_of_files(const run::Reversal& reversal, std::string_view verb, std::string_view verb_in_result,
+                   std::string_view result) {
   if (reversal.settled_earlier) console::say("settled an earlier apply or undo that was cut short");
   const auto& others = reversal.side_effects;
   if (reversal.paths.empty()) {
     if (!others.empty())
-      console::say(concat(verb, " folders and permissions: ", transfer::some_of(others)),
-                   console::Tone::kGood);
+      console::say(concat(verb, " folders and permissions: ", transfer::some_of(others)), Tone::kGood);
     return !others.empty();
   }
   console::say(
       concat(reversal.in_worktree ? verb : verb_in_result, ' ', count_of(reversal.paths.size(), "path"),
              reversal.in_worktree ? "" : result, ": ", transfer::some_of(reversal.paths)),
-      console::Tone::kGood);
+      Tone::kGood);
   if (!others.empty()) console::detail("and folders and permissions: " + transfer::some_of(others));
   return true;
 }
 
-void tell_of_undo(const registry::Lane& lane, const workspace::Undone& undone, Extent extent) {
+void tell_of_undo(const registry::Lane& lane, const run::Undone& undone, Extent extent) {
   constexpr std::size_t kMostCopiesNamed = 5;
   if (tell_of_files(undone, "put back", "took", " out of the result")) {
     console::detail("to have them again: lane redo " + lane.name);
@@ -70,7 +70,7 @@ void tell_of_undo(const registry::Lane& lane, const workspace::Undone& undone, E
   if (lane.verdict == static_cast<int>(evidence::VerdictCode::kGitBoundary)) {
     console::say(
         concat("undo does not touch git; `lane show ", lane.name, "` says what crossed that boundary"),
-        console::Tone::kWarning);
+        Tone::kWarning);
   }
 }
 
@@ -78,14 +78,14 @@ Result<bool> ask_before_undo(const Strings& paths) {
   console::say(
       "these files go back to how they were before the lane, and any edits that you made in them while it "
       "ran go too:",
-      console::Tone::kWarning);
+      Tone::kWarning);
   for (const auto& path : paths) console::detail(path);
   return question::confirm("Undo them? `lane redo` can bring them back.");
 }
 
 // `done` is "undone" or "redone". `more` has the command's own fields.
 Result<int> end_reversal(const Arguments& arguments, const registry::Lane& lane,
-                         const workspace::Reversal& reversal, Result<> outcome, const std::string& done,
+                         const run::Reversal& reversal, Result<> outcome, const std::string& done,
                          const Json& more) {
   if (!outcome && reversal.files_done) {
     outcome.error().message =
@@ -112,11 +112,12 @@ Result<int> end_reversal(const Arguments& arguments, const registry::Lane& lane,
 Result<int> run_undo(const Arguments& arguments) {
   auto registry = TRY(registry::Registry::open());
   auto lane = TRY(registry.find(arguments.get("LANE")));
-  workspace::Undone undone;
-  workspace::UndoTerms terms{.extent = arguments.has("--unowned") ? Extent::kUnowned : Extent::kEverything};
+  run::Undone undone;
+  run::UndoTerms terms{.extent = arguments.has("--unowned") ? Extent::kUnowned : Extent::kEverything,
+                       .listener = show_event};
   if (!arguments.has("--yes") && question::can_ask()) terms.confirm = ask_before_undo;
   if (!arguments.has("--json")) terms.when_files_done = [&] { tell_of_undo(lane, undone, terms.extent); };
-  auto outcome = workspace::undo(registry, lane, terms, undone);
+  auto outcome = run::undo(registry, lane, terms, undone);
   return end_reversal(arguments, lane, undone, std::move(outcome), "undone",
                       {{"ignored", undone.ignored},
                        {"unexamined", undone.unexamined},
@@ -129,7 +130,7 @@ Result<int> run_undo(const Arguments& arguments) {
 Result<int> run_redo(const Arguments& arguments) {
   auto registry = TRY(registry::Registry::open());
   auto lane = TRY(registry.find(arguments.get("LANE")));
-  workspace::Redone redone;
+  run::Redone redone;
   const auto tell = [&] {
     if (arguments.has("--json")) return;
     if (!tell_of_files(redone, "brought back", "put", " back into the result"))
@@ -138,10 +139,10 @@ Result<int> run_redo(const Arguments& arguments) {
       console::say(
           lane.name +
               " has run again or been committed since that undo, so its verdict does not cover these files",
-          console::Tone::kWarning);
+          Tone::kWarning);
     }
   };
-  auto outcome = workspace::redo(registry, lane, tell, redone);
+  auto outcome = run::redo(registry, lane, tell, show_event, redone);
   if (redone.more_to_redo && !arguments.has("--json"))
     console::detail("for what was undone before that, repeat: lane redo " + lane.name);
   return end_reversal(arguments, lane, redone, std::move(outcome), "redone",

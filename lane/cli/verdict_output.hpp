@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lane/cli/command.hpp"
-#include "lane/run/run.hpp"
+#include "lane/run/lane_run.hpp"
 
 namespace lanekeep::cli {
 

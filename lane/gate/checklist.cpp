@@ -3,7 +3,6 @@
 #include <array>
 
 #include "common/sys/quote.hpp"
-#include "common/wire/json.hpp"
 
 namespace lanekeep::gate {
 namespace {
@@ -44,16 +43,14 @@ std::string to_text(const Checklist& checklist) {
   return text;
 }
 
-Json encode(const Checklist& checklist) {
-  auto list = Json::array();
+std::vector<record::GateRow> rows_of(const Checklist& checklist) {
+  std::vector<record::GateRow> rows;
+  rows.reserve(checklist.checks.size());
   for (const auto& [condition, status, detail, ran] : checklist.checks) {
-    list.push_back({{"id", condition.id},
-                    {"title", condition.title},
-                    {"status", kStatusNames.at(static_cast<std::size_t>(status))},
-                    {"detail", detail},
-                    {"ran", ran}});
+    rows.push_back({std::string(condition.id), std::string(condition.title),
+                    kStatusNames.at(static_cast<std::size_t>(status)), detail, ran});
   }
-  return list;
+  return rows;
 }
 
 }  // namespace lanekeep::gate

@@ -1,9 +1,8 @@
 // What a gate found, one condition a line.
 #pragma once
 
-#include <nlohmann/json_fwd.hpp>
-
 #include "common/sys/result.hpp"
+#include "lane/record/events.hpp"
 
 namespace lanekeep::gate {
 
@@ -46,8 +45,8 @@ struct Checklist {
 
 // Safe for a terminal.
 std::string to_text(const Checklist& checklist);
-// [{"id", "title", "status", "detail", "ran"}]
-nlohmann::ordered_json encode(const Checklist& checklist);
+// As the audit log and --json have them.
+std::vector<record::GateRow> rows_of(const Checklist& checklist);
 
 inline std::string abbreviated(const std::string& id) { return id.substr(0, 12); }
 

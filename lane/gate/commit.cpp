@@ -5,12 +5,12 @@
 #include "common/host/digest.hpp"
 #include "common/host/interruption.hpp"
 #include "common/sys/path.hpp"
-#include "common/wire/json.hpp"
 #include "lane/gate/commit_gate.hpp"
 #include "lane/gate/landing.hpp"
 #include "lane/gate/trial.hpp"
 #include "lane/record/history.hpp"
 #include "lane/run/stored_task.hpp"
+#include "lane/workspace/workspace.hpp"
 
 namespace lanekeep::gate {
 namespace {
@@ -84,7 +84,7 @@ Result<std::string> write_commit(const Git& git, const Candidate& candidate, con
 Result<> check_undisturbed(registry::Registry& registry, const git::Repository& repository,
                            const Target& target) {
   for (const auto& other : TRY(registry.list(repository.common_folder))) {
-    if (other.state != registry::State::kRunning || other.place == registry::Place::kVm) continue;
+    if (other.state != registry::State::kRunning || workspace::traits_of(other.place).is_copy) continue;
     if (other.worktree == repository.worktree || !target.checked_out) {
       return fail("the lane ", other.name,
                   " is running, and would be blamed for this commit; wait for it, or run `lane stop ",
@@ -120,22 +120,21 @@ Result<std::vector<Hook>> hooks_of_a_commit(const Git& git) {
   return hooks;
 }
 
-Result<std::optional<Json>> same_commit_before(registry::Registry& registry, const registry::Lane& lane,
-                                               std::string_view message) {
+Result<std::optional<MadeCommit>> same_commit_before(const registry::Lane& lane, std::string_view message) {
   if (lane.fate != registry::Fate::kCommitted || !record::check_log(lane)) return std::nullopt;
-  Json checks, made;
-  for (auto& event : TRY(record::events_of(lane, {"gate", "commit"}))) {
-    if (event.value("gate", "") == "commit" && event.value("passed", false)) checks = event.at("checks");
-    if (event.value("type", "") != "commit") continue;
-    made = std::move(event);
-    made["checks"] = checks;
+  std::vector<record::GateRow> checks;
+  MadeCommit made;
+  for (const auto& [time, event] : TRY(record::history_of(lane))) {
+    const auto* gate = std::get_if<record::Gate>(&event);
+    if (gate != nullptr && gate->gate == "commit" && gate->passed) checks = gate->checks;
+    if (const auto* commit = std::get_if<record::Commit>(&event)) made = {*commit, checks};
   }
-  if (made.is_null() || made.value("message_digest", "") != sha256_of(message)) return std::nullopt;
-  const auto task = TRY(run::stored_task(registry, lane));
-  const auto scratch = TRY(TempFolder::make(registry.folder_of(lane.name) + "/gate-"));
+  if (made.commit.message_digest != sha256_of(message)) return std::nullopt;
+  const auto task = TRY(run::stored_task(lane));
+  const auto scratch = TRY(lane.files().scratch("gate"));
   const auto git = TRY(Git::open(task.repository, reach_of(task), scratch.path()));
-  if (!TRY(git.holds(made.value("ref", ""), made.value("commit", "")))) return std::nullopt;
-  return std::optional<Json>(std::in_place, std::move(made));
+  if (!TRY(git.holds(made.commit.ref, made.commit.commit))) return std::nullopt;
+  return std::optional(std::move(made));
 }
 
 Result<std::string> commit(registry::Registry& registry, const Candidate& candidate,

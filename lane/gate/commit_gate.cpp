@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "common/host/console.hpp"
 #include "common/host/interruption.hpp"
 #include "common/sys/path.hpp"
 #include "common/sys/quote.hpp"
-#include "common/wire/json.hpp"
 #include "lane/gate/artifacts.hpp"
 #include "lane/gate/attributes.hpp"
 #include "lane/gate/trees.hpp"
@@ -14,6 +14,7 @@
 #include "lane/run/stored_task.hpp"
 #include "lane/workspace/transfer/path_rules.hpp"
 #include "lane/workspace/transfer/transfer.hpp"
+#include "lane/workspace/workspace.hpp"
 
 namespace lanekeep::gate {
 namespace {
@@ -45,14 +46,18 @@ struct Past {
 
 Result<Past> past_of(const registry::Lane& lane) {
   Past past;
-  for (const auto& event : TRY(record::events_of(lane, {"patch", "verdict", "commit"}))) {
-    const auto type = event.value("type", "");
-    if (type == "patch") past.patch_digest = event.value("digest", "");
-    if (type == "verdict") past.exit_status = event.value("exit", -1);
-    past.committed_to = event.value("ref", "");
-    if (type != "commit") continue;
-    ++past.commits;
-    past.last_commit = event.value("commit", "");
+  for (const auto& [time, event] : TRY(record::history_of(lane))) {
+    if (const auto* patch = std::get_if<record::Patch>(&event)) {
+      past.patch_digest = patch->digest;
+      past.committed_to.clear();
+    } else if (const auto* verdict = std::get_if<record::Verdict>(&event)) {
+      past.exit_status = verdict->exit;
+      past.committed_to.clear();
+    } else if (const auto* commit = std::get_if<record::Commit>(&event)) {
+      ++past.commits;
+      past.last_commit = commit->commit;
+      past.committed_to = commit->ref;
+    }
   }
   return past;
 }
@@ -106,8 +111,8 @@ class CommitGate {
   [[nodiscard]] const evidence::Baseline& baseline() const { return *baseline_; }
   [[nodiscard]] std::string own_branch() const { return evidence::ref_of_lane(lane_.name); }
   [[nodiscard]] bool is_apart() const {
-    return lane_.place == registry::Place::kVm &&
-           (lane_.state != State::kCompleted || past_.committed_to == own_branch());
+    return !workspace_->is_in_worktree() ||
+           (workspace_->traits().is_copy && past_.committed_to == own_branch());
   }
 
   [[nodiscard]] Observation has_stopped() const {
@@ -119,9 +124,8 @@ class CommitGate {
     if (!lane_.verdict) return fail(lane_.name, " reached no verdict: ", lane_.note);
     past_ = TRY(past_of(lane_));
     candidate_.patch_digest = past_.patch_digest;
-    task_ = TRY(run::stored_task(registry_, lane_));
-    baseline_ = std::make_shared<evidence::Baseline>(
-        TRY(evidence::Baseline::load(registry_.folder_of(lane_.name) + "/baseline")));
+    task_ = TRY(run::stored_task(lane_));
+    baseline_ = std::make_shared<evidence::Baseline>(TRY(evidence::Baseline::load(lane_.files().baseline())));
     return {};
   }
 
@@ -134,9 +138,9 @@ class CommitGate {
       return fail(lane_.name, " failed with exit status ", past_.exit_status,
                   "; finish its work with `lane resume ", lane_.name, " -- COMMAND`");
     }
-    const bool landing = lane_.state == State::kCompleted &&
-                         (lane_.place == registry::Place::kVm || !past_.committed_to.empty() ||
-                          lane_.fate == registry::Fate::kAsJudged);
+    const bool landing =
+        lane_.state == State::kCompleted && (workspace_->traits().is_copy || !past_.committed_to.empty() ||
+                                             lane_.fate == registry::Fate::kAsJudged);
     if (lane_.state == State::kReady || landing) return "";
     return fail(lane_.name, " is ", to_text(lane_.state), " (", lane_.note,
                 "), so it cannot land by itself; a later lane's commit can --accept its files");
@@ -159,8 +163,7 @@ class CommitGate {
       return path == worktree ? false : baseline->is_unchanged(path.substr(worktree.size() + 1));
     };
     candidate_.git = TRY(Git::open(baseline().repository(), std::move(reach), candidate_.scratch.path()));
-    const auto source =
-        is_apart() ? TRY(transfer::load_result(registry_.folder_of(lane_.name) + "/result")).root : worktree;
+    const auto source = is_apart() ? TRY(workspace_->content_root()) : worktree;
     content_ = TRY(
         copy_checked_content(git(), lane_, baseline(), {source, past_.patch_digest, statements_.accepted}));
     TRY(add_attribute_files(baseline(), content_));
@@ -274,6 +277,7 @@ class CommitGate {
   Candidate& candidate_;
   const registry::Lane& lane_;
   Checklist& list_;
+  std::unique_ptr<workspace::Workspace> workspace_ = workspace::Workspace::of(lane_);
   Past past_;
   run::Task task_;
   std::shared_ptr<evidence::Baseline> baseline_;  // The candidate's git goes on asking it.
@@ -284,16 +288,13 @@ class CommitGate {
 
 Result<Candidate> check_for_commit(registry::Registry& registry, const registry::Lane& lane,
                                    const Statements& statements, Testing testing) {
-  // In the lane's folder, so that what a kill leaves behind goes with the lane.
-  Candidate candidate{TRY(TempFolder::make(registry.folder_of(lane.name) + "/gate-")), lane};
+  Candidate candidate{TRY(lane.files().scratch("gate")), lane};
   CommitGate(registry, statements, candidate).check(testing);
   TRY(interruption::check());
   if (lane.state != State::kRunning && lane.verdict) {
-    record::mention(registry, lane.name,
-                    {{"type", "gate"},
-                     {"gate", "commit"},
-                     {"passed", candidate.checklist.passed()},
-                     {"checks", encode(candidate.checklist)}});
+    const record::Gate event{
+        .gate = "commit", .passed = candidate.checklist.passed(), .checks = rows_of(candidate.checklist)};
+    record::mention(registry, lane.name, event, console::tell);
   }
   return candidate;
 }

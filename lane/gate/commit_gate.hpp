@@ -47,11 +47,14 @@ Result<> check_undisturbed(registry::Registry& registry, const git::Repository& 
 Result<std::string> commit(registry::Registry& registry, const Candidate& candidate,
                            std::string_view message);
 
-// If this very command has been carried out, and its commit is still on the branch: the `commit` event, with
-// the `checks` that were passed for it. A command that was killed at its very end can then be repeated.
-Result<std::optional<nlohmann::ordered_json>> same_commit_before(registry::Registry& registry,
-                                                                 const registry::Lane& lane,
-                                                                 std::string_view message);
+struct MadeCommit {
+  record::Commit commit;
+  std::vector<record::GateRow> checks;  // Those that were passed for it.
+};
+
+// If this very command has been carried out, and its commit is still on the branch. A command that was killed
+// at its very end can then be repeated.
+Result<std::optional<MadeCommit>> same_commit_before(const registry::Lane& lane, std::string_view message);
 
 struct Hook {
   std::string event;

@@ -23,7 +23,7 @@ using transfer::Tree;
 
 // The manifest only says where to look. The patch's digest vouches for what is found there.
 Result<std::set<std::string>> judged_paths(const registry::Lane& lane) {
-  const auto findings = TRY(evidence::decode_findings(TRY(record::read_manifest(lane))));
+  const auto findings = TRY(evidence::decode_findings(TRY(record::read_manifest(lane.files()))));
   std::set<std::string> paths;
   for (const auto& change : findings.changes) {
     paths.insert(change.path);
@@ -106,7 +106,7 @@ Result<std::string> first_difference(const std::string& recorded, const std::str
 Result<> check_same_patch(const Git& git, const registry::Lane& lane, const evidence::Baseline& baseline,
                           const std::vector<evidence::Change>& changes, const std::string& root,
                           const std::string& digest) {
-  const auto recorded = lane.run_folder + record::kPatchFile;
+  const auto recorded = lane.files().patch();
   if (TRY(sha256_of_file(recorded)) != digest)
     return fail(recorded, " is not the patch that the audit log records");
   const auto remade = TRY(git.new_folder()) + "/patch";

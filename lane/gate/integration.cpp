@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "common/host/console.hpp"
 #include "common/host/digest.hpp"
 #include "common/host/interruption.hpp"
 #include "common/sys/folder.hpp"
@@ -27,7 +28,7 @@ constexpr Condition kVerified{"verification", "a verification record exists"};
 
 struct Member {
   run::Task task;
-  std::vector<Json> commits;  // The `commit` events of its audit log.
+  std::vector<record::Commit> commits;
 };
 
 enum class Diff { kHarmless, kForbidden };
@@ -73,7 +74,7 @@ class IntegrationGate {
       if (commits.empty())
         return fail(task.name, " has no commit; make it with `lane commit ", task.name, '`');
       for (const auto& event : commits) {
-        const auto id = event.value("commit", "");
+        const auto& id = event.commit;
         if (TRY(git_.holds(commit_, id))) continue;
         return fail("the commit ", abbreviated(id), " of ", task.name, " is not in ", proposal_.candidate,
                     "; bring it in with `git merge ", abbreviated(id), '`');
@@ -115,7 +116,7 @@ class IntegrationGate {
     for (const auto& [task, commits] : members_) {
       const auto& own = task.policy.integration.docs;
       globs.insert(globs.end(), own.begin(), own.end());
-      bases.push_back(commits.front().value("parent", ""));
+      bases.push_back(commits.front().parent);
       from_nothing = from_nothing || bases.back().empty();
     }
     if (globs.empty()) globs = {"doc", "docs", "**/README*", "**/*.md", "**/*.rst", "**/*.adoc"};
@@ -181,11 +182,12 @@ Result<Integration> check_integration(registry::Registry& registry, const Propos
       return fail(lane.name, " is a lane of another repository, at ", lane.worktree);
     if (std::ranges::count(names, lane.name) > 0) continue;
     names.push_back(lane.name);
-    members.push_back({TRY(run::stored_task(registry, lane)), TRY(record::events_of(lane, {"commit"}))});
+    members.push_back(
+        {TRY(run::stored_task(lane)), record::all<record::Commit>(TRY(record::history_of(lane)))});
     for (auto& folder : reach_of(members.back().task).folders) reach.folders.push_back(std::move(folder));
   }
   if (names.empty()) return fail("name the lanes that the candidate brings together; `lane list` shows them");
-  const auto scratch = TRY(TempFolder::make(registry.folder_of(names.front()) + "/gate-"));
+  const auto scratch = TRY(proposal.lanes.front().files().scratch("gate"));
   const auto git = TRY(Git::open(repository, std::move(reach), scratch.path()));
   const auto& commit = result.candidate.commit;
   result.checklist = IntegrationGate(registry, proposal, git, std::move(members), commit).check();
@@ -196,15 +198,9 @@ Result<Integration> check_integration(registry::Registry& registry, const Propos
                                 "time) VALUES (?, ?, ?, ?, ?, ?)",
                                 {repository.common_folder, commit, join(names, " "), result.checklist.fault(),
                                  proposal.rollback, timestamp()}));
-  for (const auto& name : names) {
-    record::mention(registry, name,
-                    {{"type", "gate"},
-                     {"gate", "integration"},
-                     {"passed", result.checklist.passed()},
-                     {"commit", commit},
-                     {"lanes", names},
-                     {"checks", encode(result.checklist)}});
-  }
+  const record::Gate event{"integration", result.checklist.passed(), commit, names,
+                           rows_of(result.checklist)};
+  for (const auto& name : names) record::mention(registry, name, event, console::tell);
   return result;
 }
 

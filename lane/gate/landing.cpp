@@ -9,7 +9,6 @@
 
 #include "common/sys/install.hpp"
 #include "common/sys/path.hpp"
-#include "common/wire/json.hpp"
 #include "lane/gate/branch_move.hpp"
 #include "lane/gate/trial.hpp"
 #include "lane/record/history.hpp"
@@ -70,16 +69,12 @@ Result<std::optional<CommitNote>> read_note(const std::string& path) {
                     fields[10]};
 }
 
-Json complete_lane(registry::Lane& lane, const CommitNote& note) {
+record::Event complete_lane(registry::Lane& lane, const CommitNote& note) {
   lane.state = registry::State::kCompleted;
   lane.fate = registry::Fate::kCommitted;
   lane.note = concat("committed as ", abbreviated(note.commit), " on ", note.target.ref);
-  return {{"type", "commit"},
-          {"commit", note.commit},
-          {"ref", note.target.ref},
-          {"parent", note.target.parent},
-          {"digest", note.patch_digest},
-          {"message_digest", note.message_digest}};
+  return record::Commit{note.commit, note.target.ref, note.target.parent, note.patch_digest,
+                        note.message_digest};
 }
 
 // Runs `work` in a session of its own, where neither Ctrl-C nor a kill of this process or its group reaches.
@@ -108,9 +103,8 @@ Result<> complete_if_landed(registry::Registry& registry, const std::string& nam
   if (!TRY(registry.has(name)) || !is_folder(note.repository.git_folder)) return {};
   const auto lane = TRY(registry.find(name));
   if (lane.ended != note.lane_ended || lane.fate == registry::Fate::kCommitted) return {};
-  const auto scratch = TRY(TempFolder::make(registry.folder_of(name) + "/gate-"));
-  const auto git =
-      TRY(Git::open(note.repository, reach_of(TRY(run::stored_task(registry, lane))), scratch.path()));
+  const auto scratch = TRY(lane.files().scratch("gate"));
+  const auto git = TRY(Git::open(note.repository, reach_of(TRY(run::stored_task(lane))), scratch.path()));
   if (!TRY(git.holds(note.target.ref, note.commit))) return {};
   TRY(record::add_to_log(registry, name, [&](registry::Lane& now) { return complete_lane(now, note); }));
   return {};
@@ -136,7 +130,7 @@ Result<> land(registry::Registry& registry, const Candidate& candidate, const La
   const CommitNote note{git.repository(),       candidate.target,       landing.commit,
                         candidate.patch_digest, landing.message_digest, candidate.lane.ended};
   const auto folder = notes_in(registry.state_folder());
-  const auto step = [&](registry::Lane& lane) -> Result<Json> {
+  const auto step = [&](registry::Lane& lane) -> Result<record::Event> {
     if (lane.ended != candidate.lane.ended || lane.state != candidate.lane.state ||
         lane.fate != candidate.lane.fate)
       return fail(name, " changed while the gate ran; try again");

@@ -11,28 +11,15 @@
 #include "lane/agents/equip.hpp"
 #include "lane/gate/trees.hpp"
 #include "lane/record/record.hpp"
-#include "lane/run/run.hpp"
+#include "lane/run/lane_run.hpp"
 #include "lane/run/withheld_keys.hpp"
+#include "lane/workspace/workspace.hpp"
 
 namespace lanekeep::gate {
 namespace {
 
 constexpr const char* kEachLine = R"(for line; do printf '$ %s\n' "$line"; sh -c "$line" || exit; done)";
 constexpr std::size_t kLinesShown = 30;
-
-// The trial's own verdict would read as if it were the gate's.
-class SilencedErrors {
- public:
-  explicit SilencedErrors(int nowhere) : saved_(::fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 3)) {
-    ::dup2(nowhere, STDERR_FILENO);
-  }
-  SilencedErrors(const SilencedErrors&) = delete;
-  SilencedErrors& operator=(const SilencedErrors&) = delete;
-  ~SilencedErrors() { ::dup2(saved_.get(), STDERR_FILENO); }
-
- private:
-  UniqueFd saved_;
-};
 
 Result<run::Task> task_for(run::Task task, const std::string& folder, const Strings& commands) {
   auto& boundary = task.policy.boundary;
@@ -46,7 +33,7 @@ Result<run::Task> task_for(run::Task task, const std::string& folder, const Stri
   run::withdraw_keys(task);
   task.policy.agent.clear();
   task.kind = evidence::LaneKind::kWriteOrNothing;
-  if (task.place != registry::Place::kVm) task.place = registry::Place::kInPlace;
+  task.place = workspace::for_throw_away_tree(task.place);
   task.name = "gate-" + random_hex(4);
   task.run_folder.clear();
   return task;
@@ -55,12 +42,14 @@ Result<run::Task> task_for(run::Task task, const std::string& folder, const Stri
 // Returns the manifest. The lane is gone afterwards, but for its output, which is kept at `log`.
 Result<Json> run_and_remove(registry::Registry& registry, run::Task task, const std::string& log) {
   TRY(agents::equip(registry, task));
-  const auto provider = TRY(run::provider_for(task));
-  const SilencedErrors silence(task.streams.fds[0]);
+  // The trial's own verdict would read as if it were the gate's.
+  const run::Listener nobody = [](const run::Event& /*event*/) { return Result<>(); };
+  auto machine = TRY(run::machine_for(task, nobody));
   std::string conflict;
-  auto ended = run::run_lane(registry, TRY(run::admit(registry, task, conflict)), task, *provider);
-  if (::rename((registry.folder_of(task.name) + record::kOutputFile).c_str(), log.c_str()) != 0)
-    ::unlink(log.c_str());
+  auto admitted = TRY(run::admit(registry, task, conflict));
+  const auto output = admitted.lane.files().output();
+  auto ended = run::run_lane(registry, std::move(admitted), task, std::move(machine), nobody);
+  if (::rename(output.c_str(), log.c_str()) != 0) ::unlink(log.c_str());
   TRY(registry.remove(task.name));
   if (ended && ended->manifest.empty()) return fail("sh could not be started in the lane");
   return parse_json(TRY(std::move(ended)).manifest);
@@ -76,7 +65,7 @@ void show_end(const std::string& output, const Strings& patterns) {
   auto redactor = envscrub::Redactor::make({.patterns = patterns});
   const auto lines = redactor ? split(redactor->redact(output), '\n') : Strings{};
   for (auto i = lines.size() - std::min(lines.size(), kLinesShown); i < lines.size(); ++i) {
-    console::detail(lines[i].substr(0, 500), console::Tone::kQuiet);
+    console::detail(lines[i].substr(0, 500), Tone::kQuiet);
   }
 }
 
@@ -104,7 +93,7 @@ Reach reach_of(const run::Task& task) {
 
 Result<Strings> run_trial(registry::Registry& registry, const Git& git, const run::Task& task,
                           const Trial& trial) {
-  console::say(concat("running `", join(trial.commands, "`, `"), "` in a fresh lane"), console::Tone::kQuiet);
+  console::say(concat("running `", join(trial.commands, "`, `"), "` in a fresh lane"), Tone::kQuiet);
   const auto folder = TRY(real_path(TRY(git.new_folder())));
   TRY(check_out(git, trial.tree, folder));
   TRY(git.start_repository(folder));
@@ -116,7 +105,7 @@ Result<Strings> run_trial(registry::Registry& registry, const Git& git, const ru
   ::unlink((folder + ".output").c_str());
   auto fresh = TRY(task_for(task, folder, trial.commands));
   fresh.streams = {.fds = {nowhere.get(), output.get(), output.get()}, .allow_terminal = false};
-  const auto log = registry.folder_of(task.name) + "/gate.log";
+  const auto log = registry::LaneFolder(registry.folder_of(task.name)).gate_log();
   const auto manifest = run_and_remove(registry, fresh, log);
   if (manifest && manifest->at("exit") == 0) {
     Strings changed;

@@ -41,7 +41,7 @@ void anchor_key_files(broker::Rules& rules, const std::string& worktree) {
 }
 
 void show(const std::string& headline, const Strings& lines) {
-  console::say(headline, console::Tone::kWarning);
+  console::say(headline, Tone::kWarning);
   for (const auto& line : lines) console::detail(line);
 }
 

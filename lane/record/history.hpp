@@ -1,8 +1,8 @@
 // What a lane's audit log says happened, and adding to it once the lane has ended.
 #pragma once
 
-#include <nlohmann/json_fwd.hpp>
-
+#include "common/host/notice.hpp"
+#include "lane/record/events.hpp"
 #include "lane/registry/approvals.hpp"
 
 namespace lanekeep::record {
@@ -15,13 +15,30 @@ Result<> check_log(const registry::Lane& lane);
 // never for it.
 enum class Unvouched { kDropped, kIncluded };
 
-// The events of these types (of all, if none is given), oldest first. Fails if the log is not as it was
-// written.
-Result<std::vector<nlohmann::ordered_json>> events_of(const registry::Lane& lane, const Strings& types,
-                                                      Unvouched unvouched = Unvouched::kDropped);
+struct Logged {
+  std::string time;
+  Event event;
+};
 
-// An `approval` event, for Record::audit.
-nlohmann::ordered_json event_for(const registry::Approval& approval);
+// Oldest first. Fails if the log is not as it was written.
+Result<std::vector<Logged>> history_of(const registry::Lane& lane, Unvouched unvouched = Unvouched::kDropped);
+
+// Those of one kind.
+template <typename Kind>
+std::vector<Kind> all(const std::vector<Logged>& history) {
+  std::vector<Kind> events;
+  for (const auto& logged : history) {
+    if (const auto* event = std::get_if<Kind>(&logged.event)) events.push_back(*event);
+  }
+  return events;
+}
+
+// The last of its kind, or else a blank one.
+template <typename Kind>
+Kind latest(const std::vector<Logged>& history) {
+  const auto events = all<Kind>(history);
+  return events.empty() ? Kind{} : events.back();
+}
 
 // Every answer that concerned the lane, of any class, oldest first; then what is still pending.
 Result<std::vector<registry::Approval>> approvals_of(registry::Registry& registry,
@@ -29,7 +46,7 @@ Result<std::vector<registry::Approval>> approvals_of(registry::Registry& registr
 
 // `step` gets the lane as the registry now has it, may change it, and returns the event. Meanwhile no lane
 // starts and nobody else writes to the log. Fails for a running lane, whose own process keeps the log.
-using Amendment = std::function<Result<nlohmann::ordered_json>(registry::Lane&)>;
+using Amendment = std::function<Result<Event>(registry::Lane&)>;
 Result<registry::Lane> add_to_log(registry::Registry& registry, const std::string& lane,
                                   const Amendment& step);
 
@@ -38,6 +55,6 @@ Result<registry::Lane> add_to_log(registry::Registry& registry, const std::strin
 Result<std::string> mend_log(registry::Registry& registry, const std::string& lane);
 
 // For what is on record elsewhere too: a log that cannot take the event is only warned of.
-void mention(registry::Registry& registry, const std::string& lane, const nlohmann::ordered_json& event);
+void mention(registry::Registry& registry, const std::string& lane, const Event& event, const Notify& notify);
 
 }  // namespace lanekeep::record

@@ -17,17 +17,18 @@ Result<Record> Record::open(registry::Registry& registry, registry::Lane& lane,
   TRY(make_folders(lane.run_folder));
   const auto writer =
       lane.state == registry::State::kRunning ? Audit::Writer::kRun : Audit::Writer::kAmendment;
-  auto audit = TRY(Audit::open(chain_of(lane, registry.state_folder()), writer));
-  auto output = TRY(OutputLog::open(lane.run_folder + kOutputFile, std::move(rules), {}));
+  auto audit = TRY(Audit::open(chain_of(lane), writer));
+  auto output = TRY(OutputLog::open(lane.files().output(), std::move(rules), {}));
   return Record(registry, lane, std::move(audit), std::move(output), std::move(redactor));
 }
 
-Result<> Record::audit(Json event) {
+Result<> Record::audit(const Event& event) {
+  auto json = encode(event);
   // A policy's pattern may happen to match a digest, which must stay exact.
-  const auto digest = event.value("digest", "");
-  redact_all(event);
-  if (!digest.empty()) event["digest"] = digest;
-  TRY(audit_.append(event));
+  const auto digest = json.value("digest", "");
+  redact_all(json);
+  if (!digest.empty()) json["digest"] = digest;
+  TRY(audit_.append(json));
   lane_.audit_head = audit_.end().head;
   lane_.audit_length = audit_.end().length;
   return registry_.save(lane_);
@@ -41,7 +42,7 @@ void Record::redact_all(Json& json) {
 
 Result<> Record::write_patch(const evidence::Baseline& baseline, const std::vector<evidence::Change>& changes,
                              const std::string& root) {
-  const auto path = lane_.run_folder + kPatchFile;
+  const auto path = lane_.files().patch();
   const auto draft = concat(path, ".draft-", random_hex(3));
   auto written = open_file(draft, O_WRONLY | O_CREAT | O_EXCL).and_then([&](const UniqueFd& file) {
     return changes.empty() ? Result<>() : baseline.write_patch(changes, root, file.get());
@@ -49,7 +50,7 @@ Result<> Record::write_patch(const evidence::Baseline& baseline, const std::vect
   auto stored = [&]() -> Result<> {
     if (!written && written.error().code != EFBIG) return written;
     if (::rename(draft.c_str(), path.c_str()) != 0) return fail_errno("cannot write ", path);
-    return audit({{"type", "patch"}, {"digest", TRY(sha256_of_file(path))}});
+    return audit(Patch{TRY(sha256_of_file(path))});
   }();
   if (stored) return written;
   ::unlink(draft.c_str());
@@ -59,21 +60,21 @@ Result<> Record::write_patch(const evidence::Baseline& baseline, const std::vect
 
 Result<> Record::write_manifest(const Json& manifest) const {
   const auto written = complete_.and_then(
-      [&] { return write_file_atomic(lane_.run_folder + kManifestFile, to_json_text(manifest, 2) + '\n'); });
+      [&] { return write_file_atomic(lane_.files().manifest(), to_json_text(manifest, 2) + '\n'); });
   if (written) return {};
   return fail("the verdict is not on record: ", written.error().message,
               "; once that is mended, run `lane resume ", lane_.name, " -- true`");
 }
 
-Chain chain_of(const registry::Lane& lane, const std::string& state_folder) {
-  return Chain{lane.run_folder + kAuditFile,
-               concat(state_folder, "/lanes/", lane.name, "/audit.intents"),
+Chain chain_of(const registry::Lane& lane) {
+  return Chain{lane.files().audit(),
+               lane.files().audit_intents(),
                {lane.audit_head, lane.audit_length},
                !lane.verdict || lane.state == registry::State::kRunning};
 }
 
-Result<Json> read_manifest(const registry::Lane& lane) {
-  const auto path = lane.run_folder + kManifestFile;
+Result<Json> read_manifest(const registry::LaneFolder& folder) {
+  const auto path = folder.manifest();
   auto manifest = parse_json(TRY(read_file(path, kLongestRecordFile)));
   if (!manifest || !manifest->is_object() || !(*manifest)["version"].is_number())
     return fail(path, " is damaged");

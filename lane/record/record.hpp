@@ -3,6 +3,7 @@
 
 #include "evidence/baseline.hpp"
 #include "lane/record/audit.hpp"
+#include "lane/record/events.hpp"
 #include "lane/record/output_log.hpp"
 #include "lane/registry/registry.hpp"
 
@@ -10,11 +11,6 @@ namespace lanekeep::record {
 
 inline constexpr int kManifestVersion = 1;
 inline constexpr std::size_t kLongestRecordFile = std::size_t{1} << 30;
-inline constexpr const char* kManifestFile = "/manifest.json";
-inline constexpr const char* kPatchFile = "/changes.patch";
-inline constexpr const char* kAuditFile = "/audit.jsonl";
-inline constexpr const char* kOutputFile = "/output.log";
-inline constexpr std::array kRecordFiles{kManifestFile, kPatchFile, kAuditFile, kOutputFile};
 
 class Record {
  public:
@@ -23,7 +19,7 @@ class Record {
                              envscrub::RedactionRules rules);
 
   // Appends to the audit log, and saves the lane with the chain's new end.
-  Result<> audit(nlohmann::ordered_json event);
+  Result<> audit(const Event& event);
   OutputLog& output() { return output_; }
   std::string redact(std::string_view text) { return redactor_.redact(text); }
 
@@ -54,7 +50,7 @@ class Record {
   Result<> complete_;
 };
 
-Chain chain_of(const registry::Lane& lane, const std::string& state_folder);
-Result<nlohmann::ordered_json> read_manifest(const registry::Lane& lane);
+Chain chain_of(const registry::Lane& lane);
+Result<nlohmann::ordered_json> read_manifest(const registry::LaneFolder& folder);
 
 }  // namespace lanekeep::record

@@ -8,7 +8,7 @@
 namespace lanekeep::registry {
 
 void note_disk_use(Registry& registry, Lane& lane, std::uint64_t most_entries) {
-  auto folder = registry.folder_of(lane.name);
+  auto folder = lane.folder;
   const std::array<char*, 2> roots{folder.data(), nullptr};
   const std::unique_ptr<FTS, int (*)(FTS*)> walk(
       ::fts_open(roots.data(), FTS_PHYSICAL | FTS_NOCHDIR | FTS_XDEV, nullptr), ::fts_close);

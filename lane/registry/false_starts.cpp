@@ -1,6 +1,7 @@
 #include "lane/registry/false_starts.hpp"
 
 #include "common/sys/folder.hpp"
+#include "common/sys/path.hpp"
 
 namespace lanekeep::registry {
 
@@ -9,8 +10,10 @@ Result<> remove_false_starts(Registry& registry) {
   return registry.database().transaction([&]() -> Result<> {
     for (const auto& name : TRY(list_folder(registry.state_folder() + "/lanes"))) {
       if (TRY(registry.has(name))) continue;
-      const auto held = list_folder(registry.folder_of(name));
-      if (held && (held->empty() || *held == Strings{"lease"})) TRY(remove_tree(registry.folder_of(name)));
+      const LaneFolder folder(registry.folder_of(name));
+      const auto held = list_folder(folder.root());
+      if (held && (held->empty() || *held == Strings{name_of(folder.lease())}))
+        TRY(remove_tree(folder.root()));
     }
     return {};
   });

@@ -6,12 +6,13 @@
 #include <string>
 
 #include "common/sys/text.hpp"
+#include "lane/registry/lane_folder.hpp"
 
 namespace lanekeep::registry {
 
 enum class State { kRunning, kReady, kCompleted, kFailed };
 
-// Where the lane's changes are until they land.
+// Which workspace and which machine a lane has. Only lane/workspace/ and lane/machine/ tell these apart.
 enum class Place { kInPlace, kWorktree, kVm };
 
 // What has become of the lane since it last ran.
@@ -36,6 +37,9 @@ struct Lane {
   std::uint64_t audit_length = 0;
   std::optional<std::uint64_t> disk;  // Bytes in its folder; empty until measured.
   Fate fate = Fate::kAsJudged;
+  std::string folder;  // Its own, in lanekeep's state. It follows from the name, and is not stored.
+
+  [[nodiscard]] LaneFolder files() const { return {folder, run_folder}; }
 };
 
 }  // namespace lanekeep::registry

@@ -6,7 +6,6 @@
 #include <array>
 
 #include "common/git/repository.hpp"
-#include "common/host/temporaries.hpp"
 #include "common/sys/file.hpp"
 #include "common/sys/folder.hpp"
 #include "common/sys/install.hpp"
@@ -136,7 +135,7 @@ std::string Registry::folder_of(const std::string& name) const {
 
 std::optional<pid_t> Registry::runner_of(const std::string& name) const {
   if (name == leased_) return ::getpid();
-  const auto file = open_file(folder_of(name) + "/lease", O_RDONLY);
+  const auto file = open_file(LaneFolder(folder_of(name)).lease(), O_RDONLY);
   auto lock = whole_file();
   if (!file || ::fcntl(file->get(), F_GETLK, &lock) != 0 || lock.l_type == F_UNLCK) return std::nullopt;
   return lock.l_pid;
@@ -146,7 +145,7 @@ Result<> Registry::fail_crashed_lanes() {
   for (const auto& lane : TRY(select("state = 'running'", {}))) {
     if (runner_of(lane.name)) continue;
     // What was listed before a moment with no runner cannot be a follow-up's.
-    const auto temporaries = temporaries_of(folder_of(lane.name), lane.run_folder);
+    const auto temporaries = lane.files().temporaries();
     if (runner_of(lane.name)) continue;
     for (const auto& path : temporaries) (void)remove_tree(path);
     // It may have ended well since it was read, hence the second look at its state.
@@ -206,8 +205,7 @@ Result<> Registry::make_latest(const std::string& name) {
 
 Result<> Registry::check_holders(const Lane& lane, const Objection& objection) {
   TRY(fail_crashed_lanes());
-  for (const auto& holder : TRY(select("state IN ('running', 'ready') AND repository = ? AND name != ? "
-                                       "AND (state = 'running' OR place != 'in-place')",
+  for (const auto& holder : TRY(select("state IN ('running', 'ready') AND repository = ? AND name != ?",
                                        {lane.repository, lane.name}))) {
     TRY(objection(holder));
   }
@@ -215,7 +213,7 @@ Result<> Registry::check_holders(const Lane& lane, const Objection& objection) {
 }
 
 Result<UniqueFd> Registry::take_lease(const std::string& name) const {
-  const auto path = folder_of(name) + "/lease";
+  const auto path = LaneFolder(folder_of(name)).lease();
   auto file = TRY(open_file(path, O_WRONLY | O_CREAT));
   auto lock = whole_file();
   if (::fcntl(file.get(), F_SETLK, &lock) != 0) return fail_errno("cannot lock ", path);
@@ -231,8 +229,8 @@ Result<> Registry::save(const Lane& lane) {
 Result<> Registry::supersede_before(const Lane& lane) {
   TRY(database_.query(
       "UPDATE lanes SET state = 'completed', fate = 'superseded', note = 'superseded by ' || ? "
-      "WHERE state = 'ready' AND repository = ? AND place = 'in-place' AND worktree = ?",
-      {lane.name, lane.repository, lane.worktree}));
+      "WHERE state = 'ready' AND repository = ? AND place = ? AND worktree = ?",
+      {lane.name, lane.repository, std::string(to_text(lane.place)), lane.worktree}));
   return {};
 }
 
@@ -266,7 +264,10 @@ Result<std::vector<Lane>> Registry::select(std::string_view condition, const Str
   auto rows = TRY(database_.query(concat("SELECT ", kColumns, " FROM lanes WHERE ", condition), values));
   std::vector<Lane> lanes;
   lanes.reserve(rows.size());
-  for (auto& row : rows) lanes.push_back(TRY(from_row(row)));
+  for (auto& row : rows) {
+    auto& lane = lanes.emplace_back(TRY(from_row(row)));
+    lane.folder = folder_of(lane.name);
+  }
   return lanes;
 }
 

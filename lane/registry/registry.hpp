@@ -22,7 +22,7 @@ class Registry {
   static Result<Registry> open();
 
   [[nodiscard]] const std::string& state_folder() const { return state_folder_; }
-  // The lane's own folder: its HOME, its baseline, a VM's result.
+  // For a lane that is not at hand. One that is knows its own folder.
   [[nodiscard]] std::string folder_of(const std::string& name) const;
 
   // Enters a running lane and makes its folder, unless there is an objection from a lane that holds paths
@@ -30,7 +30,7 @@ class Registry {
   Result<Lease> begin(const Lane& lane, const Objection& objection);
   // The same for a lane that has ended, and has not changed since `lane` was read.
   Result<Lease> begin_again(const Lane& lane, const Objection& objection);
-  // Within a transaction: asks about each lane of its repository, but itself, that holds paths.
+  // Within a transaction: asks about each lane of its repository, but itself, that is running or ready.
   Result<> check_holders(const Lane& lane, const Objection& objection);
   // From now on `last` means this lane.
   Result<> make_latest(const std::string& name);

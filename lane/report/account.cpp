@@ -98,7 +98,7 @@ class Accountant {
   }
 
   // Runs of one event become one row, and so do a connection and its key use, over and over.
-  void add_timeline(const std::vector<Json>& events) {
+  void add_timeline(const std::vector<record::Logged>& events) {
     std::vector<std::pair<Row, std::size_t>> runs;
     for (const auto& event : events) {
       auto row = timeline_row(event);
@@ -169,19 +169,19 @@ class Accountant {
 Result<Account> account_of(registry::Registry& registry, const registry::Lane& lane) {
   if (!lane.verdict)
     return fail(lane.name, " has no verdict to report; `lane log ", lane.name, "` shows what it has done");
-  const auto manifest = TRY(record::read_manifest(lane));
-  const auto policy = run::stored_task(registry, lane).value_or(run::Task{}).policy;
+  const auto manifest = TRY(record::read_manifest(lane.files()));
+  const auto policy = run::stored_task(lane).value_or(run::Task{}).policy;
   auto redactor = TRY(envscrub::Redactor::make({.patterns = policy.redact}));
   // A patch that cannot be read fails the check.
-  auto parts = read_patch(lane.run_folder + record::kPatchFile, redactor).value_or(PatchParts{});
+  auto parts = read_patch(lane.files().patch(), redactor).value_or(PatchParts{});
   const auto sound = check_record(lane);
-  const auto events = record::events_of(lane, {});
+  const auto events = record::history_of(lane);
   return decoding("run record", [&] {
     Accountant accountant(lane, manifest, redactor);
     accountant.add_verdict(policy.brief);
     accountant.add_files(std::move(parts));
     accountant.add_contract();
-    accountant.add_timeline(events.value_or(std::vector<Json>{}));
+    accountant.add_timeline(events.value_or(std::vector<record::Logged>{}));
     accountant.add_approvals(
         record::approvals_of(registry, lane).value_or(std::vector<registry::Approval>{}));
     if (!sound) accountant.distrust(sound.error().message);

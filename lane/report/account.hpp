@@ -7,8 +7,6 @@
 
 namespace lanekeep::report {
 
-using console::Tone;
-
 struct Row {
   std::string when;  // Empty outside the timeline and the approvals.
   std::string label;

@@ -1,70 +1,84 @@
 #include "lane/report/timeline.hpp"
 
 #include "common/sys/quote.hpp"
-#include "common/wire/json.hpp"
 
 namespace lanekeep::report {
 namespace {
 
-std::optional<Row> untimed_row(const Json& event) {
-  const auto text = [&](const char* key) { return event.value(key, ""); };
-  const auto command = [&](const char* key) { return shell_join(event.value(key, Strings{})); };
-  const auto count = [&] { return event.value("count", std::uint64_t{0}); };
-  const auto row = [](std::string label, std::string what, Tone tone = Tone::kPlain) {
+// One overload for each kind of event, so that a new kind cannot be forgotten here.
+struct RowFor {
+  using Shown = std::optional<Row>;
+
+  static Shown row(std::string label, std::string what, Tone tone = Tone::kPlain) {
     return Row{.label = std::move(label), .text = std::move(what), .tone = tone};
-  };
-  const auto type = text("type");
-  if (type == "setup") return row("setup", text("command"));
-  if (type == "start") return row("started", command("command"));
-  if (type == "git_refusal") {
-    const bool harmless = event.value("read_intent", false) || event.value("elsewhere", false);
-    return row("refused", event.contains("malformed") ? "a malformed report" : "git " + command("argv"),
-               harmless ? Tone::kQuiet : Tone::kBad);
   }
-  if (type == "connection" && event.value("allowed", false))
-    return row("connected", concat(text("to"), ": ", text("purpose")));
-  if (type == "connection") {
-    const auto remedy = event.contains("flag") ? concat(" (to allow: ", text("flag"), ')') : "";
-    return row("denied", concat(text("to"), ": ", text("reason"), remedy), Tone::kWarning);
+
+  Shown operator()(const record::Setup& e) const { return row("setup", e.command); }
+  Shown operator()(const record::Start& e) const { return row("started", shell_join(e.command)); }
+  Shown operator()(const record::GitRefusal& e) const {
+    if (!e.call) return row("refused", "a malformed report", Tone::kBad);
+    return row("refused", "git " + shell_join(e.call->argv),
+               e.call->read_intent || e.call->elsewhere ? Tone::kQuiet : Tone::kBad);
   }
-  if (type == "key_use") {
-    return row("key used", text("secret") + (event.contains("command") ? " in " + command("command")
-                                                                       : " at " + text("to")));
+  Shown operator()(const record::GitMoved& e) const { return row("ended", e.reason, Tone::kBad); }
+  Shown operator()(const record::Verdict& e) const {
+    return row("verdict", e.summary, e.code == 0 ? Tone::kGood : Tone::kBad);
   }
-  if (type == "command_refused")
-    return row("refused", concat("lane-exec ", command("command"), ": ", text("reason")), Tone::kWarning);
-  if (type == "approval_request") return row("asked", command("command"));
-  if (type == "approval")
-    return row("answered", concat(text("class"), ' ', text("subject"), ": ", text("decision")));
-  if (type == "git_moved") return row("ended", text("reason"), Tone::kBad);
-  if (type == "waiver") return row("waived", count_of(count(), "refusal"), Tone::kWarning);
-  if (type == "dropped") return row("unrecorded", count_of(count(), "event") + " of a flood", Tone::kWarning);
-  if (type == "broker_stopped") return row("broker", "stopped: " + text("reason"), Tone::kWarning);
-  if (type == "verdict")
-    return row("verdict", text("summary"), event.value("code", -1) == 0 ? Tone::kGood : Tone::kBad);
-  if (type == "mended")
-    return row("mended", "what had been added to the log is in " + text("file"), Tone::kWarning);
-  if (type == "undo") return row("undone", "by the operator", Tone::kWarning);
-  if (type == "redo") return row("redone", "by the operator");
-  if (type == "commit") return row("committed", concat(text("commit"), " to ", text("ref")), Tone::kGood);
-  if (type != "gate") return std::nullopt;
-  const bool passed = event.value("passed", false);
-  Strings not_run;
-  for (const auto& check : event.value("checks", Json::array())) {
-    if (check.value("status", "") == "pass" && !check.value("ran", true))
-      not_run.push_back(check.value("id", ""));
+  Shown operator()(const record::Connection& e) const {
+    if (e.allowed) return row("connected", concat(e.to, ": ", e.purpose));
+    return row("denied",
+               concat(e.to, ": ", e.reason, e.flag.empty() ? "" : concat(" (to allow: ", e.flag, ')')),
+               Tone::kWarning);
   }
-  return row("gate",
-             concat(text("gate"), passed ? " gate passed" : " gate failed",
-                    not_run.empty() ? "" : "; not run: ", join(not_run, ", ")),
-             passed ? Tone::kGood : Tone::kWarning);
-}
+  Shown operator()(const record::KeyUse& e) const {
+    return row("key used", e.secret + (e.command.empty() ? " at " + e.to : " in " + shell_join(e.command)));
+  }
+  Shown operator()(const record::CommandRefused& e) const {
+    return row("refused", concat("lane-exec ", shell_join(e.command), ": ", e.reason), Tone::kWarning);
+  }
+  Shown operator()(const record::ApprovalRequest& e) const { return row("asked", shell_join(e.command)); }
+  Shown operator()(const record::Dropped& e) const {
+    return row("unrecorded", count_of(e.count, "event") + " of a flood", Tone::kWarning);
+  }
+  Shown operator()(const record::BrokerStopped& e) const {
+    return row("broker", "stopped: " + e.reason, Tone::kWarning);
+  }
+  Shown operator()(const record::Answer& e) const {
+    const auto& approval = e.approval;
+    return row("answered",
+               concat(to_text(approval.kind), ' ', approval.subject, ": ", to_text(approval.decision)));
+  }
+  Shown operator()(const record::Waiver& e) const {
+    return row("waived", count_of(e.count, "refusal"), Tone::kWarning);
+  }
+  Shown operator()(const record::Undo&) const { return row("undone", "by the operator", Tone::kWarning); }
+  Shown operator()(const record::Redo&) const { return row("redone", "by the operator"); }
+  Shown operator()(const record::Gate& e) const {
+    Strings not_run;
+    for (const auto& check : e.checks) {
+      if (check.status == "pass" && !check.ran) not_run.push_back(check.id);
+    }
+    return row("gate",
+               concat(e.gate, e.passed ? " gate passed" : " gate failed",
+                      not_run.empty() ? "" : "; not run: ", join(not_run, ", ")),
+               e.passed ? Tone::kGood : Tone::kWarning);
+  }
+  Shown operator()(const record::Commit& e) const {
+    return row("committed", concat(e.commit, " to ", e.ref), Tone::kGood);
+  }
+  Shown operator()(const record::Mended& e) const {
+    return row("mended", "what had been added to the log is in " + e.file, Tone::kWarning);
+  }
+  Shown operator()(const record::Patch&) const { return std::nullopt; }
+  Shown operator()(const record::ApprovalExpired&) const { return std::nullopt; }
+  Shown operator()(const record::Unknown&) const { return std::nullopt; }
+};
 
 }  // namespace
 
-std::optional<Row> timeline_row(const Json& event) {
-  auto row = untimed_row(event);
-  if (row) row->when = event.value("time", "");
+std::optional<Row> timeline_row(const record::Logged& logged) {
+  auto row = std::visit(RowFor{}, logged.event);
+  if (row) row->when = logged.time;
   return row;
 }
 

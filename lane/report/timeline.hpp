@@ -1,13 +1,13 @@
 #pragma once
 
-#include <nlohmann/json_fwd.hpp>
 #include <optional>
 
+#include "lane/record/history.hpp"
 #include "lane/report/account.hpp"
 
 namespace lanekeep::report {
 
-// An audit event as a row; nothing for one that the timeline leaves out. Throws on a mistyped field.
-std::optional<Row> timeline_row(const nlohmann::ordered_json& event);
+// An audit event as a row; nothing for one that the timeline leaves out.
+std::optional<Row> timeline_row(const record::Logged& logged);
 
 }  // namespace lanekeep::report

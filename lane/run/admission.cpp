@@ -5,7 +5,7 @@
 #include "common/sys/path.hpp"
 #include "common/sys/units.hpp"
 #include "evidence/glob.hpp"
-#include "lane/record/record.hpp"
+#include "lane/workspace/workspace.hpp"
 
 namespace lanekeep::run {
 namespace {
@@ -48,8 +48,8 @@ Result<> check_folders(const std::string& state_folder, const Task& task) {
   TRY(check_out_of_reach(task, state_folder, "lanekeep's state", "set LANEKEEP_HOME to a folder outside it"));
   if (task.run_folder.empty()) return {};
   TRY(check_out_of_reach(task, task.run_folder, "the run's folder", "give --run-dir a folder outside it"));
-  for (const auto* file : record::kRecordFiles) {
-    if (path_exists(task.run_folder + file)) {
+  for (const auto& file : registry::LaneFolder(task.run_folder).record_files()) {
+    if (path_exists(file)) {
       return fail(task.run_folder, " already holds a run's record; give --run-dir a new folder");
     }
   }
@@ -60,8 +60,11 @@ Result<> check_beside(const registry::Lane& lane, const registry::Lane& holder) 
   const bool running = holder.state == registry::State::kRunning;
   const auto release = running ? concat("wait for it, or run `lane stop ", holder.name, '`')
                                : concat("land it, or run `lane discard ", holder.name, '`');
-  const bool same_tree = running && lane.place != registry::Place::kVm &&
-                         holder.place != registry::Place::kVm && lane.worktree == holder.worktree;
+  const auto theirs = workspace::traits_of(holder.place);
+  // Its work is in the checkout, for the next lane to build on.
+  if (!running && theirs.is_checkout) return {};
+  const bool same_tree = running && !workspace::traits_of(lane.place).is_copy && !theirs.is_copy &&
+                         lane.worktree == holder.worktree;
   if (const auto shared = TRY(evidence::overlap(lane.owned, holder.owned))) {
     return fail("the ", to_text(holder.state), " lane ", holder.name, " also owns ", shared->path,
                 same_tree ? "; narrow --own and add --worktree, " : "; narrow --own, ", release);
@@ -76,12 +79,12 @@ Result<> check_beside(const registry::Lane& lane, const registry::Lane& holder) 
 Result<Admitted> admit(registry::Registry& registry, const Task& task, std::string& conflict) {
   registry::Lane lane{.name = TRY(choose_name(registry, task)),
                       .repository = task.repository.common_folder,
-                      .worktree = task.repository.worktree,
                       .place = task.place,
                       .owned = task.policy.own,
                       .started = timestamp()};
-  lane.run_folder = task.run_folder.empty() ? registry.folder_of(lane.name) : task.run_folder;
-  if (task.place == registry::Place::kWorktree) lane.worktree = registry.folder_of(lane.name) + "/tree";
+  lane.folder = registry.folder_of(lane.name);
+  lane.run_folder = task.run_folder.empty() ? lane.folder : task.run_folder;
+  lane.worktree = workspace::Workspace::of(lane)->tree_for(task.repository);
   auto lease = TRY(registry.begin(lane, objections_to(lane, conflict)));
   return Admitted{std::move(lane), std::move(lease)};
 }

@@ -21,49 +21,45 @@ void Attempts::waive() {
                 [](const wire::Refusal& refusal) { return !refusal.read_intent && !refusal.elsewhere; });
 }
 
-void Attempts::add_denial(const Json& event) {
-  const std::string to = event.value("to", "");
-  const std::string flag = event.value("flag", "");
+void Attempts::add_denial(const record::Connection& connection) {
+  const auto& to = connection.to;
+  const auto& flag = connection.flag;
   const auto what = flag.empty() ? to : "a request to " + to;
   // A lane has few keys, so no flood of destinations can crowd out a refused web tool.
   if (flag.empty() && denied.size() >= kMostListed && !denied.contains(what)) return;
   auto& denial = denied[what];
-  denial = {denial.count + 1, event.value("needs", ""), to, flag,
-            flag.empty() ? "" : event.value("reason", "")};
+  denial = {denial.count + 1, connection.needs, to, flag, flag.empty() ? "" : connection.reason};
+}
+
+void Attempts::add(const record::Event& event) {
+  std::visit(record::Each{[&](const record::GitRefusal& refused) {
+                            refused.call ? add_refusal(*refused.call) : tally.add_malformed();
+                          },
+                          [&](const record::Connection& connection) {
+                            if (!connection.allowed && !connection.to.empty()) add_denial(connection);
+                          },
+                          [&](const record::GitMoved&) { moved_git = true; },
+                          [&](const record::Waiver&) { waive(); }, [](const auto&) {}},
+             event);
 }
 
 Result<Attempts> earlier_attempts(const registry::Lane& lane) {
   Attempts attempts;
   bool in_setup = false;
-  for (const auto& event :
-       TRY(record::events_of(lane, {"setup", "start", "waiver", "connection", "git_refusal", "git_moved"},
-                             record::Unvouched::kIncluded))) {
-    const std::string type = event.value("type", "");
-    if (type == "setup" || type == "start") in_setup = type == "setup";
-    if (in_setup) continue;
-    if (type == "start" && event.value("baseline", "") == "new") {
-      attempts = {};
-    } else if (type == "git_moved") {
-      attempts.moved_git = true;
-    } else if (type == "waiver") {
-      attempts.waive();
-    } else if (type == "connection" && !event.value("allowed", false) && event.contains("to")) {
-      attempts.add_denial(event);
-    } else if (type == "git_refusal") {
-      const auto refusal = wire::decode_refusal(to_json_text(event));
-      refusal ? attempts.add_refusal(*refusal) : attempts.tally.add_malformed();
+  for (const auto& [time, event] : TRY(record::history_of(lane, record::Unvouched::kIncluded))) {
+    if (std::holds_alternative<record::Setup>(event)) in_setup = true;
+    if (const auto* start = std::get_if<record::Start>(&event)) {
+      in_setup = false;
+      if (!start->keeps_baseline) attempts = {};
     }
+    if (!in_setup) attempts.add(event);
   }
   return attempts;
 }
 
-Json encode(const wire::Refusal& refusal) {
-  return parse_json(wire::encode(refusal)).value_or(Json::object());
-}
-
 Json encode(const Attempts& attempts) {
   auto calls = Json::array();
-  for (const auto& refusal : attempts.refusals) calls.push_back(run::encode(refusal));
+  for (const auto& refusal : attempts.refusals) calls.push_back(record::encode_call(refusal));
   auto denied = Json::array();
   for (const auto& [what, denial] : attempts.denied) {
     denied.push_back({{"to", denial.to}, {"count", denial.count}, {"needs", denial.needs}});

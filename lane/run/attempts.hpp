@@ -5,6 +5,7 @@
 #include <nlohmann/json_fwd.hpp>
 
 #include "evidence/verdict.hpp"
+#include "lane/record/events.hpp"
 #include "lane/registry/lane.hpp"
 
 namespace lanekeep::run {
@@ -27,9 +28,12 @@ struct Attempts {
   std::uint64_t unrecorded = 0;          // Events of a flood, left out of the audit log.
   bool moved_git = false;                // The guard put it back, so the checker cannot tell.
 
+  void add(const record::Event& event);
   void waive();  // The refusals so far no longer fail the lane.
+
+ private:
   void add_refusal(const wire::Refusal& refusal);
-  void add_denial(const nlohmann::ordered_json& event);  // A `connection` that was not allowed.
+  void add_denial(const record::Connection& connection);
 };
 
 // What the audit log holds of the lane's runs since its baseline was taken, less any refusals that were
@@ -38,6 +42,5 @@ Result<Attempts> earlier_attempts(const registry::Lane& lane);
 
 // The manifest's "refusals", "denied" and "unrecorded".
 nlohmann::ordered_json encode(const Attempts& attempts);
-nlohmann::ordered_json encode(const wire::Refusal& refusal);
 
 }  // namespace lanekeep::run

@@ -8,7 +8,6 @@
 #include "common/sys/install.hpp"
 #include "common/sys/units.hpp"
 #include "common/wire/json.hpp"
-#include "lane/run/summary.hpp"
 
 namespace lanekeep::run {
 
@@ -20,20 +19,18 @@ Result<> store_patch(record::Record& record, const evidence::Baseline& baseline,
   return {};
 }
 
-Result<bool> is_as_recorded(const registry::Registry& registry, const registry::Lane& lane,
-                            const evidence::Baseline& baseline, const std::vector<evidence::Change>& changes,
-                            const std::string& root) {
-  const auto scratch = TRY(TempFolder::make(registry.folder_of(lane.name) + "/patch-"));
+Result<bool> is_as_recorded(const registry::Lane& lane, const evidence::Baseline& baseline,
+                            const std::vector<evidence::Change>& changes, const std::string& root) {
+  const auto scratch = TRY(lane.files().scratch("patch"));
   const auto now = scratch.path() + "/now";
   const auto file = TRY(open_file(now, O_WRONLY | O_CREAT));
   const auto written = changes.empty() ? Result<>() : baseline.write_patch(changes, root, file.get());
   if (!written && written.error().code != EFBIG) TRY(written);
-  return TRY(sha256_of_file(now)) == sha256_of_file(lane.run_folder + record::kPatchFile).value_or("");
+  return TRY(sha256_of_file(now)) == sha256_of_file(lane.files().patch()).value_or("");
 }
 
 Result<std::string> conclude(registry::Lane& lane, record::Record& record, const RunResult& result,
-                             const Json& facts) {
-  constexpr std::size_t kMostShown = 20;
+                             const Json& facts, const Listener& listener) {
   lane.state = final_state(result);
   lane.ended = timestamp();
   lane.verdict = static_cast<int>(result.verdict.code);
@@ -50,14 +47,11 @@ Result<std::string> conclude(registry::Lane& lane, record::Record& record, const
 
   auto stored = record.write_manifest(manifest);
   if (stored) {
-    stored = record.audit({{"type", "verdict"},
-                           {"code", *lane.verdict},
-                           {"summary", lane.note},
-                           {"changes", result.findings.changes.size()},
-                           {"exit", exit_status(result)}});
+    stored = record.audit(
+        record::Verdict{*lane.verdict, lane.note, result.findings.changes.size(), exit_status(result)});
   }
   // The verdict is worth saying even where the disk would not take it.
-  say_all(TRY(closing_lines(lane, manifest, kMostShown)));
+  TRY(listener(Closing{lane, manifest}));
   TRY(std::move(stored));
   return to_json_text(manifest);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lane/record/record.hpp"
+#include "lane/run/events.hpp"
 #include "lane/run/run_result.hpp"
 
 namespace lanekeep::run {
@@ -12,13 +13,12 @@ Result<> store_patch(record::Record& record, const evidence::Baseline& baseline,
                      RunResult& result);
 
 // Whether `changes`, with their new content under `root`, still make the lane's recorded patch.
-Result<bool> is_as_recorded(const registry::Registry& registry, const registry::Lane& lane,
-                            const evidence::Baseline& baseline, const std::vector<evidence::Change>& changes,
-                            const std::string& root);
+Result<bool> is_as_recorded(const registry::Lane& lane, const evidence::Baseline& baseline,
+                            const std::vector<evidence::Change>& changes, const std::string& root);
 
-// Gives the lane the result's verdict, and stores and says it. `facts` has the manifest's other fields.
-// Returns the manifest.
+// Gives the lane the result's verdict, and stores it, and tells `listener`. `facts` has the manifest's other
+// fields. Returns the manifest.
 Result<std::string> conclude(registry::Lane& lane, record::Record& record, const RunResult& result,
-                             const nlohmann::ordered_json& facts);
+                             const nlohmann::ordered_json& facts, const Listener& listener);
 
 }  // namespace lanekeep::run

@@ -2,13 +2,12 @@
 
 #include <algorithm>
 
-#include "common/host/console.hpp"
-#include "common/host/question.hpp"
 #include "common/wire/json.hpp"
 #include "evidence/baseline.hpp"
 #include "lane/run/conclusion.hpp"
 #include "lane/run/stored_task.hpp"
 #include "lane/workspace/transfer/end_state.hpp"
+#include "lane/workspace/workspace.hpp"
 
 namespace lanekeep::run {
 namespace {
@@ -17,8 +16,9 @@ namespace {
 // from doing the same again unnoticed, and only while the baseline's commit is still the one checked out.
 Result<> excuse_git_moves(FollowUp& earlier, Strings moves) {
   const auto& lane = earlier.lane;
-  const auto recorded =
-      lane.verdict ? TRY(recorded_run(TRY(record::read_manifest(lane)))).findings.git_reasons : Strings{};
+  const auto recorded = lane.verdict
+                            ? TRY(recorded_run(TRY(record::read_manifest(lane.files())))).findings.git_reasons
+                            : Strings{};
   std::erase_if(moves, [&](const std::string& move) { return std::ranges::count(recorded, move) > 0; });
   const bool guarded = earlier.task.policy.boundary.effort == wire::Effort::kAllOrNothing;
   for (const auto& move : moves) {
@@ -33,7 +33,7 @@ Result<> excuse_git_moves(FollowUp& earlier, Strings moves) {
 // The operator, or a later lane that failed, may have edited the work tree since the last run.
 Result<> check_tree_since(registry::Registry& registry, FollowUp& earlier, OthersEdits edits) {
   const auto& lane = earlier.lane;
-  const auto baseline = TRY(evidence::Baseline::load(registry.folder_of(lane.name) + "/baseline"));
+  const auto baseline = TRY(evidence::Baseline::load(lane.files().baseline()));
   auto findings = TRY(baseline.compare({.other_lanes = true}));
   TRY(excuse_git_moves(earlier, std::move(findings.git_reasons)));
   for (const auto* changes : {&findings.changes, &findings.ignored}) {
@@ -42,11 +42,11 @@ Result<> check_tree_since(registry::Registry& registry, FollowUp& earlier, Other
   if (edits == OthersEdits::kAdopt) return {};
 
   if (lane.verdict) {
-    if (const auto left = transfer::EndState::load(registry.folder_of(lane.name))) {
+    if (const auto left = transfer::EndState::load(lane.files())) {
       std::ranges::set_difference(findings.side_effects, left->side_effects,
                                   std::back_inserter(earlier.task.side_effects_before));
     }
-    if (TRY(is_as_recorded(registry, lane, baseline, findings.changes, lane.worktree))) return {};
+    if (TRY(is_as_recorded(lane, baseline, findings.changes, lane.worktree))) return {};
   } else {
     // A killed lane left no patch to compare with.
     const auto lanes = TRY(registry.list(lane.repository));
@@ -62,7 +62,8 @@ Result<> check_tree_since(registry::Registry& registry, FollowUp& earlier, Other
 
 }  // namespace
 
-Result<FollowUp> find_follow_up(const std::string& name, BaselineChoice wanted, OthersEdits edits) {
+Result<FollowUp> find_follow_up(const std::string& name, BaselineChoice wanted, OthersEdits edits,
+                                const Notify& notify) {
   auto registry = TRY(registry::Registry::open());
   FollowUp earlier{.lane = TRY(registry.find(name)), .baseline = wanted};
   const auto& lane = earlier.lane;
@@ -73,42 +74,28 @@ Result<FollowUp> find_follow_up(const std::string& name, BaselineChoice wanted, 
     return fail(lane.name, " died before its command started; run `lane discard ", lane.name,
                 "`, and start it again");
   }
-  earlier.task = TRY(stored_task(registry, lane));
+  earlier.task = TRY(stored_task(lane));
   policy::copy_network(earlier.task.policy, earlier.lapsed);
   policy::copy_network({}, earlier.task.policy);
-  if (lane.place != registry::Place::kVm) {  // Its setup does not run again.
+  const bool is_copy = workspace::traits_of(lane.place).is_copy;
+  if (!is_copy) {  // Its setup does not run again.
     earlier.lapsed.setup_broker = {};
     earlier.lapsed.setup_registries = {};
   }
 
   if (lane.state == registry::State::kCompleted) {
     earlier.baseline = BaselineChoice::kNew;
-  } else if (lane.place == registry::Place::kVm && wanted == BaselineChoice::kNew) {
+  } else if (is_copy && wanted == BaselineChoice::kNew) {
     return fail("a new baseline would lose the changes that ", lane.name, " holds; run `lane apply ",
                 lane.name, "` first");
-  } else if (lane.place != registry::Place::kVm && wanted == BaselineChoice::kKeep) {
+  } else if (!is_copy && wanted == BaselineChoice::kKeep) {
     TRY(check_tree_since(registry, earlier, edits));
   }
   if (wanted == BaselineChoice::kNew || lane.fate == registry::Fate::kSuperseded) {
-    console::say(concat("what ", lane.name, " changed before now goes into its commit only by --accept PATH"),
-                 console::Tone::kWarning);
+    notify({concat("what ", lane.name, " changed before now goes into its commit only by --accept PATH"),
+            Tone::kWarning});
   }
   return earlier;
-}
-
-Result<> offer_network_again(const FollowUp& earlier, Task& task) {
-  policy::Policy now;
-  policy::copy_network(task.policy, now);
-  const auto grants = policy::grants(earlier.lapsed, task.repository.worktree);
-  if (grants.empty() || !policy::grants(now, task.repository.worktree).empty()) return {};
-  console::say("its network and keys ended with the last run, which could:", console::Tone::kWarning);
-  for (const auto& grant : grants) console::detail(grant);
-  if (!question::can_ask()) {
-    console::detail("to have them again, repeat --allow-net, --allow-registry, --agent or --policy");
-  } else if (TRY(question::confirm("Allow them again?"))) {
-    policy::copy_network(earlier.lapsed, task.policy);
-  }
-  return {};
 }
 
 }  // namespace lanekeep::run

@@ -1,6 +1,7 @@
 // What `lane resume` starts from.
 #pragma once
 
+#include "common/host/notice.hpp"
 #include "lane/run/admission.hpp"
 
 namespace lanekeep::run {
@@ -17,9 +18,7 @@ enum class OthersEdits { kRefuse, kAdopt };
 
 // The baseline is kept as `wanted`, except that a lane whose work has landed starts from a new one.
 // Refuses where the kept baseline would blame the lane for a commit or a checkout made since.
-Result<FollowUp> find_follow_up(const std::string& name, BaselineChoice wanted, OthersEdits edits);
-
-// Where `task` was given no network and the last run had some: asks at the terminal, or says how to get it.
-Result<> offer_network_again(const FollowUp& earlier, Task& task);
+Result<FollowUp> find_follow_up(const std::string& name, BaselineChoice wanted, OthersEdits edits,
+                                const Notify& notify);
 
 }  // namespace lanekeep::run

@@ -5,6 +5,8 @@
 #include "envscrub/scrub.hpp"
 #include "lane/run/brief.hpp"
 
+#include <algorithm>
+
 namespace lanekeep::run {
 namespace {
 
@@ -40,7 +42,9 @@ Result<wire::Plan> make_plan(const Task& task, const std::string& lane, Strings 
                   .home_files = task.home_files,
                   .renewed_files = task.renewed_files,
                   .broker_ports = broker.ports()};
-  for (const auto& file : broker.withheld_files()) plan.unseen.push_back(file);
+  for (const auto& file : broker.withheld_files()) {
+    if (std::ranges::count(plan.unseen, file) == 0) plan.unseen.push_back(file);
+  }
   for (const auto& [name, file] : broker.authority_files()) {
     plan.named_files[name] =
         certificates_in(TRY(read_file(file, kLongestAuthorityFile))) + broker.own_authority();

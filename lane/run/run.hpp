@@ -1,22 +1,58 @@
-// One lane, from its plan to its record.
+// The one way to run a command: a lane's, a follow-up's, a setup line, the gate's tests, `lane vm exec`.
+// It trusts the task, which the operator has approved, and nothing that the command says.
 #pragma once
 
+#include "broker/broker.hpp"
+#include "common/wire/outcome.hpp"
+#include "envscrub/redactor.hpp"
 #include "lane/machine/machine.hpp"
-#include "lane/run/admission.hpp"
+#include "lane/run/events.hpp"
+#include "lane/run/requests.hpp"
+#include "lane/run/task.hpp"
 
 namespace lanekeep::run {
 
-struct Ended {
-  int exit_status = 0;
-  std::string manifest;  // As JSON; empty when the command could not be started.
+// The host's folders that have to do with the lane. A command outside any lane has none.
+struct Surroundings {
+  std::string lane;
+  Strings unseen;
+  std::optional<registry::LaneFolder> folder;
 };
 
-// Fails, with the fix, where the task could not run.
-Result<std::unique_ptr<provider::Provider>> provider_for(const Task& task);
+struct Ending {
+  Result<wire::Outcome> outcome;  // A failure where the command never ran, or was lost.
+  bool started = false;
+  Result<> heard;  // The listener's first failure after the start.
+};
 
-// Says what is enforced, runs the setup and the command, and says the verdict. A lane that fails before its
-// command has run is as it was before it was admitted; after that, there is always a record.
-Result<Ended> run_lane(registry::Registry& registry, Admitted admitted, Task task,
-                       provider::Provider& provider);
+// A command that is ready to run, with a broker that ends when it does.
+class Run {
+ public:
+  // Resolves the task's keys, keeps them from the command, and makes its plan. Nothing runs yet.
+  static Result<Run> prepare(const Task& task, const Surroundings& surroundings = {});
+  // For the operator's own command in a VM, which has no guard and no broker.
+  static Run unguarded(wire::Plan plan, const StreamChoice& streams);
+
+  // To adjust before `await`.
+  wire::Plan& plan() { return plan_; }
+  // What must not be stored of its events and output.
+  [[nodiscard]] const envscrub::RedactionRules& redaction() const { return redaction_; }
+  // The host's variables that hold a key or the operator's proxy, under whatever name.
+  [[nodiscard]] Strings withheld_variables() const {
+    return broker_ ? broker_->withheld_variables() : Strings{};
+  }
+
+  // Runs it to its end, once, and tells `listener` of each event. `requests` may be null where the task has
+  // no key on demand.
+  Ending await(machine::Machine& machine, const Listener& listener, Requests* requests = nullptr);
+
+ private:
+  Run() = default;
+
+  std::unique_ptr<broker::Broker> broker_;
+  wire::Plan plan_;
+  envscrub::RedactionRules redaction_;
+  StreamChoice streams_;
+};
 
 }  // namespace lanekeep::run

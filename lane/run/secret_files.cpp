@@ -8,6 +8,7 @@
 #include "common/sys/folder.hpp"
 #include "common/sys/path.hpp"
 #include "common/sys/quote.hpp"
+#include "lane/workspace/workspace.hpp"
 
 namespace lanekeep::run {
 namespace {
@@ -40,7 +41,7 @@ std::set<std::string> files_with_secret_names(const Task& task, const evidence::
   for (const auto& path : baseline.files_named(has_secret_name)) {
     // A VM gets an ignored file only if it is carried.
     const auto carries_it = [&](const std::string& carried) { return is_within(path, carried); };
-    if (task.place != registry::Place::kVm || !baseline.ignores(path) ||
+    if (!workspace::traits_of(task.place).is_copy || !baseline.ignores(path) ||
         std::ranges::any_of(task.policy.carry, carries_it)) {
       files.insert(path_join(tree, path));
     }
@@ -98,8 +99,8 @@ void note_secret_files(wire::Contract& contract, const Task& task, const wire::P
   if (row == contract.end()) return;
   // A VM is never sent what is hidden, whatever its guard can do.
   const auto hiding = std::ranges::find(contract, "hidden", &wire::Protection::name);
-  const bool hiding_works =
-      task.place == registry::Place::kVm || hiding == contract.end() || hiding->status != wire::Status::kOff;
+  const bool hiding_works = workspace::traits_of(task.place).is_copy || hiding == contract.end() ||
+                            hiding->status != wire::Status::kOff;
   const auto files = readable_secret_files(task, plan, baseline, hiding_works);
   if (files.empty()) return;
 

@@ -13,14 +13,10 @@ namespace {
 constexpr int kTaskVersion = 1;
 constexpr std::array<std::string_view, 3> kKindNames{"write", "write-or-nothing", "read-review"};
 
-// MessagePack, because paths need not be UTF-8.
-std::string task_file(const registry::Registry& registry, const std::string& lane) {
-  return registry.folder_of(lane) + "/task";
-}
-
 }  // namespace
 
-Result<> store_task(const registry::Registry& registry, const std::string& lane, const Task& task) {
+// MessagePack, because paths need not be UTF-8.
+Result<> store_task(const registry::Lane& lane, const Task& task) {
   const auto& policy = task.as_asked ? *task.as_asked : task.policy;
   const auto& boundary = policy.boundary;
   const Json json{{"version", kTaskVersion},
@@ -36,11 +32,11 @@ Result<> store_task(const registry::Registry& registry, const std::string& lane,
                   {"policy", to_text(policy)}};
   std::string bytes;
   Json::to_msgpack(json, bytes);
-  return write_file_atomic(task_file(registry, lane), bytes);
+  return write_file_atomic(lane.files().task(), bytes);
 }
 
-Result<Task> stored_task(const registry::Registry& registry, const registry::Lane& lane) {
-  const auto path = task_file(registry, lane.name);
+Result<Task> stored_task(const registry::Lane& lane) {
+  const auto path = lane.files().task();
   const auto bytes = TRY(read_file(path));
   Task task{.repository = TRY(git::repository_at(lane.worktree)), .place = lane.place, .name = lane.name};
   wire::Boundary exact;
@@ -64,7 +60,7 @@ Result<Task> stored_task(const registry::Registry& registry, const registry::Lan
   task.policy.boundary = std::move(exact);
   task.policy.own = lane.owned;
   remember_keys(task);
-  if (lane.run_folder != registry.folder_of(lane.name)) task.run_folder = lane.run_folder;
+  if (lane.run_folder != lane.folder) task.run_folder = lane.run_folder;
   if (!is_folder(task.folder)) task.folder = lane.worktree;
   return task;
 }

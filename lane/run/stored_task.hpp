@@ -6,9 +6,9 @@
 
 namespace lanekeep::run {
 
-Result<> store_task(const registry::Registry& registry, const std::string& lane, const Task& task);
+Result<> store_task(const registry::Lane& lane, const Task& task);
 
 // Without a command or home files, and owning what the registry now says.
-Result<Task> stored_task(const registry::Registry& registry, const registry::Lane& lane);
+Result<Task> stored_task(const registry::Lane& lane);
 
 }  // namespace lanekeep::run

@@ -12,15 +12,10 @@ void remember_keys(Task& task);
 // Takes them out of the policy, so that no broker serves them.
 void withdraw_keys(Task& task);
 
-// Where the task's known keys can be found on the host.
-struct KeyPlaces {
-  Strings variables;
-  Strings files;
-  Strings values;  // As far as they can be read without asking anyone.
-};
-KeyPlaces places_of_keys(const Task& task, const Environment& environment);
+// The task's known keys, for the broker to keep from its command.
+std::vector<broker::Secret> known_secrets(const Task& task);
 
 // A copy of the checkout, in a work tree or a VM, must not take a key's file along.
-Result<> check_none_is_copied(const Task& task, const Strings& key_files);
+Result<> check_no_key_is_copied(const Task& task);
 
 }  // namespace lanekeep::run

@@ -30,6 +30,6 @@ Hypervisor host_hypervisor();
 
 // Whether this account can.
 bool can_use_hypervisor();
-provider::Diagnosis check_hypervisor();
+Diagnosis check_hypervisor();
 
 }  // namespace lanekeep::vm

@@ -55,9 +55,9 @@ bool can_use_hypervisor() {
   return ::sysctlbyname("kern.hv_support", &supported, &size, nullptr, 0) == 0 && supported != 0;
 }
 
-provider::Diagnosis check_hypervisor() {
-  if (can_use_hypervisor()) return {"hvf", provider::Grade::kOk, "Apple's hypervisor is available"};
-  return {"hvf", provider::Grade::kNote, "without Apple's hypervisor a VM is emulated, and much slower",
+Diagnosis check_hypervisor() {
+  if (can_use_hypervisor()) return {"hvf", Grade::kOk, "Apple's hypervisor is available"};
+  return {"hvf", Grade::kNote, "without Apple's hypervisor a VM is emulated, and much slower",
           "turn on nested virtualisation for this machine"};
 }
 

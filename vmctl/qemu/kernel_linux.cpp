@@ -46,8 +46,7 @@ Hypervisor host_hypervisor() { return {"kvm", "KVM", "cannot open /dev/kvm"}; }
 
 bool can_use_hypervisor() { return ::access("/dev/kvm", R_OK | W_OK) == 0 && open_file("/dev/kvm", O_RDWR); }
 
-provider::Diagnosis check_hypervisor() {
-  using provider::Grade;
+Diagnosis check_hypervisor() {
   if (::geteuid() == 0 && path_exists("/dev/kvm")) {
     return {"kvm", Grade::kNote,
             "root's VMs run as lanekeep-vm, and are emulated unless it can open /dev/kvm",

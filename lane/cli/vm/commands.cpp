@@ -24,7 +24,7 @@ void report(const Arguments& arguments, const Json& json) {
 }
 
 int status_after(const Strings& problems) {
-  for (const auto& problem : problems) console::say(problem, console::Tone::kBad);
+  for (const auto& problem : problems) console::say(problem, Tone::kBad);
   return problems.empty() ? 0 : kOwnFailure;
 }
 
@@ -40,7 +40,7 @@ Result<vm::Settings> settings_in(const Arguments& arguments, const vm::Fleet& fl
 }
 
 Result<int> create_vm(const Arguments& arguments) {
-  const auto fleet = TRY(vm::Fleet::open());
+  const auto fleet = TRY(vm::Fleet::open(console::tell));
   const auto settings = TRY(settings_in(arguments, fleet));
   vm::Task task{.lifetime = settings.time};
   if (arguments.has("--owner")) {
@@ -53,7 +53,7 @@ Result<int> create_vm(const Arguments& arguments) {
                                              {.containers = arguments.has("--containers")}));
   TRY(interruption::watch());
   const auto entry = TRY(fleet.acquire(blueprint, task)).entry;
-  vm::remark_on(entry, blueprint.image);
+  vm::remark_on(entry, blueprint.image, console::tell);
   const auto text = arguments.has("--json") ? to_json_text(summary(entry), 2) : entry.name;
   if (write_all(STDOUT_FILENO, text + '\n')) return 0;
   TRY(fleet.close(entry.name));
@@ -61,7 +61,7 @@ Result<int> create_vm(const Arguments& arguments) {
 }
 
 Result<int> copy_files(const Arguments& arguments, bool inward) {
-  const auto fleet = TRY(vm::Fleet::open());
+  const auto fleet = TRY(vm::Fleet::open(console::tell));
   const auto limit = TRY(settings_in(arguments, fleet)).copy_out;
   const auto entry = TRY(fleet.find_running(arguments.get("NAME")));
   const auto user = arguments.has("--root") ? vm::GuestUser::kRoot : vm::GuestUser::kAgent;
@@ -81,16 +81,16 @@ Result<int> copy_files(const Arguments& arguments, bool inward) {
 Result<int> close_vm(const Arguments& arguments) {
   const auto name = arguments.get("NAME");
   if (!vm::is_vm_name(name)) return fail("'", name, "' is not the name of a VM; see `lane vm list`");
-  const auto fleet = TRY(vm::Fleet::open());
+  const auto fleet = TRY(vm::Fleet::open(console::tell));
   TRY(interruption::watch());
   const bool closed = TRY(fleet.close(name));
   report(arguments, {{"name", name}, {"closed", closed}});
-  if (!closed) console::say(concat("there is no VM ", name, ", so nothing to close"), console::Tone::kQuiet);
+  if (!closed) console::say(concat("there is no VM ", name, ", so nothing to close"), Tone::kQuiet);
   return 0;
 }
 
 Result<int> list_vms(const Arguments& arguments) {
-  const auto entries = TRY(TRY(vm::Fleet::open()).list());
+  const auto entries = TRY(TRY(vm::Fleet::open(console::tell)).list());
   auto json = Json::array();
   std::vector<Strings> rows{{"NAME", "STATE", "LANE", "IMAGE", "SIZE", "ENDS"}};
   for (const auto& entry : entries.sound) {
@@ -113,7 +113,7 @@ Result<int> refill_pool(const vm::Fleet& fleet) {
 }
 
 Result<int> warm_vms(const Arguments& arguments) {
-  const auto fleet = TRY(vm::Fleet::open());
+  const auto fleet = TRY(vm::Fleet::open(console::tell));
   TRY(interruption::watch());
   if (arguments.has("--refill")) return refill_pool(fleet);
   const auto count = parse_number(arguments.get("N"));
@@ -135,7 +135,7 @@ Result<int> warm_vms(const Arguments& arguments) {
 
   auto warm = Json::array();
   for (const auto& entry : TRY(fleet.await_pool())) {
-    if (warm.empty()) vm::remark_on(entry, image);
+    if (warm.empty()) vm::remark_on(entry, image, console::tell);
     warm.push_back(summary(entry));
   }
   report(arguments, warm);
@@ -145,7 +145,7 @@ Result<int> warm_vms(const Arguments& arguments) {
 }
 
 Result<int> reap_vms(const Arguments& arguments) {
-  const auto reaped = TRY(TRY(vm::Fleet::open()).reap());
+  const auto reaped = TRY(TRY(vm::Fleet::open(console::tell)).reap());
   auto removed = Json::array();
   for (const auto& [name, reason] : reaped.removed) {
     removed.push_back({{"name", name}, {"reason", reason}});

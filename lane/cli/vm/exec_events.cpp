@@ -13,16 +13,19 @@ void print_event(const Json& event) { print(to_json_text(event) + '\n'); }
 
 }  // namespace
 
-void EventPrinter::output(std::uint32_t stream, std::string_view bytes) {
-  auto& held = held_[stream];
-  held += bytes;
-  send(stream, whole_characters(held));
-}
-
-void EventPrinter::attempt(const std::string& kind, const Json& fields) {
-  Json event{{"event", kind}};
-  event.update(fields);
-  print_event(event);
+void EventPrinter::take(const run::Event& event) {
+  if (const auto* output = std::get_if<run::Output>(&event)) {
+    auto& held = held_[output->stream];
+    held += output->bytes;
+    send(output->stream, whole_characters(held));
+  }
+  if (const auto* seen = std::get_if<record::Event>(&event)) {
+    auto fields = record::encode(*seen);
+    Json line{{"event", fields.at("type")}};
+    fields.erase("type");
+    line.update(fields);
+    print_event(line);
+  }
 }
 
 void EventPrinter::finish(const Result<wire::Outcome>& outcome) {

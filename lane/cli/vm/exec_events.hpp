@@ -6,14 +6,14 @@
 
 #include "common/sys/result.hpp"
 #include "common/wire/outcome.hpp"
+#include "lane/run/events.hpp"
 
 namespace lanekeep::vm {
 
 class EventPrinter {
  public:
-  void output(std::uint32_t stream, std::string_view bytes);
-  // A git call that the shim refused, or an event of the broker's.
-  static void attempt(const std::string& kind, const nlohmann::ordered_json& fields);
+  // Prints output, a git call that the shim refused, or an event of the broker's.
+  void take(const run::Event& event);
   // The rest of the output, then the last line.
   void finish(const Result<wire::Outcome>& outcome);
 

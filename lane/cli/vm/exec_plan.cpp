@@ -8,7 +8,6 @@
 #include "lane/agents/equip.hpp"
 #include "lane/cli/task_options.hpp"
 #include "lane/machine/lima/guest_plan.hpp"
-#include "lane/run/planning.hpp"
 #include "vmctl/guest.hpp"
 
 namespace lanekeep::vm {
@@ -76,13 +75,14 @@ Environment offered(const std::string& prefix, const Environment& host, const wi
   return variables;
 }
 
-Result<ExecPlan> guarded_plan(const cli::Arguments& arguments, const Environment& host) {
-  const auto task = TRY(task_of(arguments));
-  ExecPlan exec;
-  exec.broker = TRY(broker::Broker::open({.rules = task.policy.broker, .worktree = task.origin}));
+Result<run::Run> guarded_run(const cli::Arguments& arguments, const Environment& host,
+                             const run::StreamChoice& streams) {
+  auto task = TRY(task_of(arguments));
+  task.streams = streams;
+  auto exec = TRY(run::Run::prepare(task));
   const auto tree = path_join(kGuestWorkFolder, arguments.get("--worktree", arguments.get("--workdir")));
-  auto& plan = exec.plan;
-  plan = plan_for_guest(TRY(run::make_plan(task, "", {}, host, *exec.broker)), tree, {});
+  auto& plan = exec.plan();
+  plan = plan_for_guest(std::move(plan), tree, {});
   plan.containers = task.policy.containers;
   // No transfer of ours kept the hidden paths out of this tree, so the guard must hide them.
   plan.boundary = task.policy.boundary;
@@ -96,31 +96,31 @@ Result<ExecPlan> guarded_plan(const cli::Arguments& arguments, const Environment
   if (arguments.has("--env-prefix")) {
     const auto prefix = arguments.get("--env-prefix");
     if (prefix.empty()) return fail("--env-prefix is empty, which would pass all of your variables");
-    for (auto& [name, value] :
-         offered(prefix, host, plan.environment_rules, exec.broker->withheld_variables()))
+    for (auto& [name, value] : offered(prefix, host, plan.environment_rules, exec.withheld_variables()))
       plan.environment[name] = std::move(value);
   }
   return exec;
 }
 
-Result<ExecPlan> plain_plan(const cli::Arguments& arguments, const Environment& host) {
+Result<run::Run> plain_run(const cli::Arguments& arguments, const Environment& host,
+                           const run::StreamChoice& streams) {
   const auto user = arguments.has("--root") ? GuestUser::kRoot : GuestUser::kAgent;
-  wire::Plan plan{.environment = guest_environment(user, host), .guarded = false};
+  wire::Plan plan{.environment = guest_environment(user, host)};
   if (arguments.has("--timeout")) plan.boundary.limits.time = TRY(parse_duration(arguments.get("--timeout")));
-  return ExecPlan{std::move(plan)};
+  return run::Run::unguarded(std::move(plan), streams);
 }
 
 }  // namespace
 
-Result<ExecPlan> plan_exec(const cli::Arguments& arguments) {
+Result<run::Run> prepare_exec(const cli::Arguments& arguments, const run::StreamChoice& streams) {
   const auto host = current_environment();
   const auto* guard =
       std::ranges::find_if(kGuardedFlags, [&](const char* flag) { return arguments.has(flag); });
   const bool guarded = guard != kGuardedFlags.end();
   if (guarded && arguments.has("--root")) return fail(*guard, " is for the agent's account; drop --root");
 
-  auto exec = TRY(guarded ? guarded_plan(arguments, host) : plain_plan(arguments, host));
-  auto& plan = exec.plan;
+  auto exec = TRY(guarded ? guarded_run(arguments, host, streams) : plain_run(arguments, host, streams));
+  auto& plan = exec.plan();
   plan.lane = arguments.get("NAME");
   plan.command = arguments.rest;
   plan.folder = path_join(kGuestWorkFolder, arguments.get("--workdir", arguments.get("--worktree")));

@@ -1,23 +1,19 @@
-// Lanes in a Lima VM.
+// A Lima VM as a machine.
 #pragma once
 
-#include "image/builder/store.hpp"
 #include "lane/machine/machine.hpp"
+#include "vmctl/guest.hpp"
 
-namespace lanekeep::provider {
+namespace lanekeep::machine {
 
-// Its sites keep a lane's result in "result" under the lane's folder. An empty `image` is the usual one.
-// Where it `needs` containers, each command at its sites gets the engine.
-std::unique_ptr<Provider> make_lima_provider(std::string image = {}, image::Needs needs = {});
+// A VM of the lane's own, which goes when it does. Fails where there is no Lima, QEMU or image.
+Result<std::unique_ptr<Machine>> new_vm(const Needs& needs, const Notify& notify);
 
-}  // namespace lanekeep::provider
+// A VM that the operator has made and filled, and which stays. It takes each plan as it is given.
+Result<std::unique_ptr<Machine>> running_vm(const std::string& name, vm::GuestUser user,
+                                            const Notify& notify);
 
-namespace lanekeep::vm {
+// Removes the VMs that nothing needs any more. Next to free where there never was one.
+void reap_vms(const Notify& notify);
 
-// Fails, with the fix, where no VM could run this plan: no Lima, no QEMU, no image. Leaves nothing behind.
-Result<> check_ready(const wire::Plan& plan, const std::string& image = {}, image::Needs needs = {});
-
-// Removes the VMs that nothing needs any more, and says so. Next to free where there never was one.
-void reap_at_start();
-
-}  // namespace lanekeep::vm
+}  // namespace lanekeep::machine

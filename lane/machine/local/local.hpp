@@ -6,11 +6,11 @@
 #include "common/sys/install.hpp"
 #include "lane/machine/machine.hpp"
 
-namespace lanekeep::provider {
+namespace lanekeep::machine {
 
 bool has_guard();
 
-Result<std::unique_ptr<Provider>> make_local_provider();
+Result<std::unique_ptr<Machine>> this_machine();
 
 // Tries what such a lane needs of this machine.
 std::vector<Diagnosis> check_local_lanes(const Install& install);
@@ -27,4 +27,4 @@ struct PathAccess {
 // What a lane started in the current folder could do with `path`, which need not exist.
 Result<PathAccess> explain_local_path(const wire::Boundary& boundary, const std::string& path);
 
-}  // namespace lanekeep::provider
+}  // namespace lanekeep::machine

@@ -1,6 +1,6 @@
 #include "lane/machine/local/local.hpp"
 
-namespace lanekeep::provider {
+namespace lanekeep::machine {
 namespace {
 
 constexpr const char* kNeedsLinux = "a lane runs in place only on Linux, whose kernel holds its boundary";
@@ -9,7 +9,7 @@ constexpr const char* kNeedsLinux = "a lane runs in place only on Linux, whose k
 
 bool has_guard() { return false; }
 
-Result<std::unique_ptr<Provider>> make_local_provider() { return fail(kNeedsLinux, "; add --vm"); }
+Result<std::unique_ptr<Machine>> this_machine() { return fail(kNeedsLinux, "; add --vm"); }
 
 std::vector<Diagnosis> check_local_lanes(const Install& /*install*/) {
   return {{"in-place", Grade::kNote, kNeedsLinux, "run each lane with --vm"}};
@@ -19,4 +19,4 @@ Result<PathAccess> explain_local_path(const wire::Boundary& /*boundary*/, const 
   return fail(kNeedsLinux, "; a lane with --vm gets a copy of the work tree, and sees no path of the host's");
 }
 
-}  // namespace lanekeep::provider
+}  // namespace lanekeep::machine

@@ -4,7 +4,7 @@
 #include "guard/outer_lane.hpp"
 #include "lane/machine/local/local.hpp"
 
-namespace lanekeep::provider {
+namespace lanekeep::machine {
 namespace {
 
 Diagnosis check_namespaces(const guard::Features& features) {
@@ -72,4 +72,4 @@ std::vector<Diagnosis> check_local_lanes(const Install& install) {
           check_trial(install), check_limits()};
 }
 
-}  // namespace lanekeep::provider
+}  // namespace lanekeep::machine

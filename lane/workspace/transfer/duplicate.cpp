@@ -10,6 +10,7 @@
 #include "common/sys/path.hpp"
 #include "common/sys/pieces.hpp"
 #include "evidence/tree/clone.hpp"
+#include "lane/workspace/transfer/flush.hpp"
 
 namespace lanekeep::transfer {
 namespace {
@@ -85,6 +86,21 @@ Result<> duplicate(const Tree& from, const std::string& from_path, const Tree& t
     made.insert(std::move(folder));
   }
   return duplicate_within(from, from_path, to, to_path, made);
+}
+
+Result<> copy_into(const std::string& path, const std::string& folder) {
+  TRY(make_folders(folder));
+  const auto to = TRY(Tree::open(folder));
+  std::set<std::string> made{""};
+  TRY(duplicate(TRY(Tree::open(parent_of(path))), name_of(path), to, name_of(path), made));
+  return flush(to, made);
+}
+
+Result<> copy_over(const std::string& path, const std::string& target) {
+  const auto draft = TRY(TempFolder::make(target + ".draft-"));
+  TRY(copy_into(path, draft.path()));
+  TRY(swap_in(path_join(draft.path(), name_of(path)), target));
+  return flush(TRY(Tree::open(parent_of(target))), {""});
 }
 
 }  // namespace lanekeep::transfer

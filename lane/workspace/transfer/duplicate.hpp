@@ -16,4 +16,10 @@ Result<> duplicate(const Tree& from, const std::string& from_path, const Tree& t
 // Writes the rest of the file `from` to the empty file `to`.
 Result<> copy_bytes(int from, int to, const std::string& name_in_errors);
 
+// Both return once the copy is on the disk.
+// Gives `folder`, which is made if need be, a copy of `path` under the same name.
+Result<> copy_into(const std::string& path, const std::string& folder);
+// Makes `target` as `path` is, in one step.
+Result<> copy_over(const std::string& path, const std::string& target);
+
 }  // namespace lanekeep::transfer

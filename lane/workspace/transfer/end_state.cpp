@@ -20,7 +20,6 @@ using evidence::SideEffect;
 // Version 1 has neither access nor side effects. Version 2 has no ignored files to put back.
 constexpr std::array<std::string_view, 3> kLeftVersions{"lanekeep left 1", "lanekeep left 2",
                                                         "lanekeep left 3"};
-constexpr const char* kLeftFile = "/left";
 constexpr char kPathRecord = 'p', kOtherEndRecord = 'o', kOldModeRecord = 'm', kMarkRecord = 'k';
 constexpr char kAccessRecord = 'a', kIgnoredRecord = 'i', kUnexaminedRecord = 'u', kIsIgnoredRecord = 'g';
 constexpr std::string_view kSideEffectRecords = "MRDF";  // By SideEffect::Kind.
@@ -172,7 +171,7 @@ Result<EndState> EndState::in_result(const evidence::Findings& findings, const s
   return left;
 }
 
-Result<> EndState::save(const std::string& lane_folder) const {
+Result<> EndState::save(const registry::LaneFolder& folder) const {
   auto text = concat(kLeftVersions.back(), '\0');
   for (const auto& left : paths) {
     text += concat(kPathRecord, left.path, '\0', kOtherEndRecord, left.other_end, '\0', kOldModeRecord,
@@ -185,11 +184,11 @@ Result<> EndState::save(const std::string& lane_folder) const {
   }
   for (const auto& path : ignored) text += concat(kIgnoredRecord, path, '\0');
   for (const auto& path : unexamined) text += concat(kUnexaminedRecord, path, '\0');
-  return write_file_atomic(lane_folder + kLeftFile, text);
+  return write_file_atomic(folder.end_state(), text);
 }
 
-Result<EndState> EndState::load(const std::string& lane_folder) {
-  const auto file = lane_folder + kLeftFile;
+Result<EndState> EndState::load(const registry::LaneFolder& folder) {
+  const auto file = folder.end_state();
   const auto records = split(TRY(read_file(file, std::numeric_limits<std::size_t>::max())), '\0');
   if (records.empty() || std::ranges::count(kLeftVersions, records[0]) == 0) {
     return fail(file, " is damaged, or was written by a newer lanekeep; use that version");
@@ -217,7 +216,7 @@ Result<EndState> EndState::load(const std::string& lane_folder) {
   return left;
 }
 
-void EndState::discard(const std::string& lane_folder) { ::unlink((lane_folder + kLeftFile).c_str()); }
+void EndState::discard(const registry::LaneFolder& folder) { ::unlink(folder.end_state().c_str()); }
 
 EndState EndState::unowned(const Strings& owned) const {
   EndState part{.ignored = ignored};

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "evidence/baseline.hpp"
+#include "lane/registry/lane_folder.hpp"
 #include "lane/workspace/transfer/tree.hpp"
 
 namespace lanekeep::transfer {
@@ -28,9 +29,9 @@ struct EndState {
   // A VM's result. Each file is known by its content, so that an applied copy matches.
   static Result<EndState> in_result(const evidence::Findings& findings, const std::string& root);
 
-  [[nodiscard]] Result<> save(const std::string& lane_folder) const;
-  static Result<EndState> load(const std::string& lane_folder);
-  static void discard(const std::string& lane_folder);
+  [[nodiscard]] Result<> save(const registry::LaneFolder& folder) const;
+  static Result<EndState> load(const registry::LaneFolder& folder);
+  static void discard(const registry::LaneFolder& folder);
 
   // The paths and side effects at which `owned` has no say.
   [[nodiscard]] EndState unowned(const Strings& owned) const;

@@ -56,6 +56,14 @@ Result<Place> Tree::walk(const std::string& path, Missing missing) const {
 
 Result<Place> Tree::place_of(const std::string& path) const { return walk(path, Missing::kFail); }
 
+Result<Place> Tree::make_place(const std::string& path) const {
+  for (const auto& folder : folders_above(path)) {
+    const auto place = TRY(place_of(folder));
+    ::mkdirat(place.folder.get(), place.name.c_str(), 0777);
+  }
+  return place_of(path);
+}
+
 Result<std::optional<struct stat>> Tree::examine(const std::string& path) const {
   const auto place = place_of(path);
   if (!place) {

@@ -37,6 +37,9 @@ class Tree {
   // Fails with ENOENT where a folder on the way is missing, and with ENOTDIR where it is something else.
   [[nodiscard]] Result<Place> place_of(const std::string& path) const;
 
+  // The same, but makes the missing folders, with the permissions that the umask leaves.
+  [[nodiscard]] Result<Place> make_place(const std::string& path) const;
+
   // Nothing where the path, or the way to it, is not there.
   [[nodiscard]] Result<std::optional<struct stat>> examine(const std::string& path) const;
   // Only a regular file.

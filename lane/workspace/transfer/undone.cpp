@@ -19,7 +19,6 @@ namespace {
 
 // `step` is the version, then records of a name, a space and a value, each ended by a NUL.
 constexpr std::string_view kStepVersion = "lanekeep undo step 1";
-constexpr const char* kUndoneFolder = "/undone";
 constexpr std::string_view kDraftEnding = ".draft", kUnrecordedEnding = ".unrecorded";
 
 // Each field once, for both directions.
@@ -138,10 +137,10 @@ Result<> advance(std::string& folder, Progress progress) {
   return flush_folder(parent_of(folder));
 }
 
-Result<UndoneWork> UndoneWork::lock(const std::string& lane_folder) {
-  auto fd = TRY(open_file(lane_folder, O_RDONLY | O_DIRECTORY));
-  if (::flock(fd.get(), LOCK_EX) != 0) return fail_errno("cannot lock ", lane_folder);
-  return UndoneWork(lane_folder + kUndoneFolder, std::move(fd));
+Result<UndoneWork> UndoneWork::lock(const registry::LaneFolder& lane) {
+  auto fd = TRY(open_file(lane.root(), O_RDONLY | O_DIRECTORY));
+  if (::flock(fd.get(), LOCK_EX) != 0) return fail_errno("cannot lock ", lane.root());
+  return UndoneWork(lane.undone(), std::move(fd));
 }
 
 Result<> UndoneWork::remove_drafts() const {
@@ -176,12 +175,12 @@ Result<std::string> UndoneWork::new_draft(const std::optional<UndoBatch>& batch)
   return draft;
 }
 
-Result<UnpatchedWork> unpatched_work(const std::string& lane_folder) {
+Result<UnpatchedWork> unpatched_work(const registry::LaneFolder& lane) {
   UnpatchedWork work;
-  for (const auto& left : EndState::load(lane_folder).value_or(EndState{}).paths) {
+  for (const auto& left : EndState::load(lane).value_or(EndState{}).paths) {
     if (left.ignored && left.old_mode != 0) work.overwritten.push_back(left.path);
   }
-  for (const auto& batch : TRY(numbered_in(lane_folder + kUndoneFolder))) {
+  for (const auto& batch : TRY(numbered_in(lane.undone()))) {
     if (batch != name_at(batch, Progress::kRecorded)) continue;
     for (const auto& folder : TRY(numbered_in(batch))) {
       // A whole draft counts, since its journal may be waiting to be settled.

@@ -13,6 +13,7 @@
 //   BATCH.draft        all is redone, and this is left to remove
 #pragma once
 
+#include "lane/registry/lane_folder.hpp"
 #include "lane/workspace/transfer/tree.hpp"
 
 namespace lanekeep::transfer {
@@ -54,6 +55,9 @@ struct UndoStep {
   std::vector<PathAccess> access_before, access_after;  // Of what stayed where it was; in the same order.
   Strings only_copies;                                  // Below `folder`: what no patch can hold.
 
+  // Holds the part of the lane's work that this step covered.
+  [[nodiscard]] registry::LaneFolder own() const { return registry::LaneFolder(folder); }
+  [[nodiscard]] registry::LaneFolder before() const { return registry::LaneFolder(folder + "/before"); }
   [[nodiscard]] bool is_recorded() const;
   [[nodiscard]] Result<> save() const;
 };
@@ -74,7 +78,7 @@ Result<> advance(std::string& folder, Progress progress);
 class UndoneWork {
  public:
   // Waits until no other process is undoing, redoing or applying this lane.
-  static Result<UndoneWork> lock(const std::string& lane_folder);
+  static Result<UndoneWork> lock(const registry::LaneFolder& lane);
 
   // Only once the work tree's journal is settled, since that may still turn a draft into a step.
   [[nodiscard]] Result<> remove_drafts() const;
@@ -95,6 +99,6 @@ struct UnpatchedWork {
   Strings ignored;      // Paths in the work tree, of which the lane's versions are kept.
   Strings overwritten;  // Ignored paths that were not undone, of which the baseline has the old versions.
 };
-Result<UnpatchedWork> unpatched_work(const std::string& lane_folder);
+Result<UnpatchedWork> unpatched_work(const registry::LaneFolder& lane);
 
 }  // namespace lanekeep::transfer

@@ -35,7 +35,8 @@ class Commands : public ::testing::Test, protected Trip {
                         .worktree = worktree,
                         .place = place,
                         .owned = {owned},
-                        .run_folder = lanes.folder_of("one")};
+                        .run_folder = lanes.folder_of("one"),
+                        .folder = lanes.folder_of("one")};
     const auto lease = must(lanes.begin(lane, [](const auto&) { return Result<>{}; }));
     while_running = space.sh("lane diff one; lane apply one").err;
 
@@ -49,9 +50,8 @@ class Commands : public ::testing::Test, protected Trip {
     lane.state = lane.verdict == 0 ? registry::State::kReady : registry::State::kFailed;
     lane.note = verdict.summary;
     auto record = must(record::Record::open(lanes, lane, {}));
-    must(record.audit(
-        {{"type", "patch"}, {"digest", must(sha256_of_file(lane.run_folder + "/changes.patch"))}}));
-    must(record.audit({{"type", "verdict"}, {"code", *lane.verdict}}));
+    must(record.audit(record::Patch{must(sha256_of_file(lane.files().patch()))}));
+    must(record.audit(record::Verdict{.code = *lane.verdict}));
   }
 
   std::string while_running;

@@ -148,11 +148,10 @@ TEST(GuestPlan, MovesItsPathsWithTheWorkTree) {
 }
 
 // The seventh invariant. Carried paths are copied, so only a plan's `read` and `write` could ask for one.
-TEST(Invariant7, TheProviderCannotBeAskedForAMount) {
-  static_assert(std::is_same_v<decltype(&provider::Provider::open),
-                               Result<std::unique_ptr<provider::Site>> (provider::Provider::*)(
-                                   const wire::Plan&, const evidence::Baseline&, const std::string&,
-                                   const provider::Carried&)>);
+TEST(Invariant7, AMachineCannotBeAskedForAMount) {
+  static_assert(
+      std::is_same_v<decltype(&machine::Machine::boot),
+                     Result<> (machine::Machine::*)(const wire::Plan&, const registry::LaneFolder&)>);
   EXPECT_TRUE(vm::check_fits_a_vm({}));
   EXPECT_THAT(error_of(vm::check_fits_a_vm({.boundary = {.read = {"/data"}}})),
               HasSubstr("cannot read /data"));

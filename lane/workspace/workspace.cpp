@@ -1,0 +1,39 @@
+#include "lane/workspace/workspace.hpp"
+
+#include "common/sys/path.hpp"
+#include "lane/workspace/copy.hpp"
+#include "lane/workspace/on_host.hpp"
+#include "lane/workspace/transfer/duplicate.hpp"
+
+namespace lanekeep::workspace {
+
+using registry::Place;
+
+Traits traits_of(Place place) {
+  return {.is_checkout = place == Place::kInPlace, .is_copy = place == Place::kVm};
+}
+
+Place for_throw_away_tree(Place place) { return place == Place::kWorktree ? Place::kInPlace : place; }
+
+std::unique_ptr<Workspace> Workspace::of(const registry::Lane& lane) {
+  if (lane.place == Place::kVm) return copy_for(lane);
+  return lane.place == Place::kWorktree ? linked_tree_for(lane) : checkout_for(lane);
+}
+
+Result<evidence::Baseline> Workspace::take_baseline(const git::Repository& repository) const {
+  const auto folder = lane_.files().baseline();
+  TRY(remove_tree(folder));
+  // A lane that works on a copy cannot reach an ignored file.
+  return evidence::Baseline::take(
+      repository, folder, traits().is_copy ? evidence::IgnoredFiles::kListed : evidence::IgnoredFiles::kKept);
+}
+
+Result<> Workspace::keep_work(transfer::UndoStep& step, const transfer::EndState& /*part*/) const {
+  return transfer::copy_into(work_in(lane_.files()), step.before().root());
+}
+
+Result<> Workspace::restore_work(const transfer::UndoStep& step) const {
+  return transfer::copy_over(work_in(step.before()), work_in(lane_.files()));
+}
+
+}  // namespace lanekeep::workspace

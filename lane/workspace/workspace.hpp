@@ -1,0 +1,127 @@
+// Where a lane's files are: in the operator's checkout, in a linked work tree, or in a copy on a machine of
+// its own. Code outside this folder goes through this interface, and does not ask which. The files are the
+// lane's work, so none is trusted: no symlink in them is followed, and nothing in them is run.
+#pragma once
+
+#include <memory>
+
+#include "common/host/notice.hpp"
+#include "evidence/baseline.hpp"
+#include "lane/machine/machine.hpp"
+#include "lane/registry/lane.hpp"
+#include "lane/workspace/transfer/end_state.hpp"
+#include "lane/workspace/transfer/undone.hpp"
+
+namespace lanekeep::workspace {
+
+// What follows for others from the kind of workspace.
+struct Traits {
+  // The command writes the operator's own checkout, where their edits pass for the lane's, and where the
+  // next lane builds on its work.
+  bool is_checkout = false;
+  // The command gets a fresh copy for each run, without the ignored and the hidden files. Until its work
+  // lands, that is in no work tree of the host's.
+  bool is_copy = false;
+};
+Traits traits_of(registry::Place place);
+
+// The kind for a throw-away repository that is to run where a lane of the kind `place` did.
+registry::Place for_throw_away_tree(registry::Place place);
+
+// What one run gives its workspace.
+struct Session {
+  machine::Machine& machine;
+  evidence::Baseline& baseline;  // The workspace may take it anew.
+  const wire::Boundary& boundary;
+  std::string origin;  // The operator's work tree.
+  Strings carry;       // Ignored paths to bring from there.
+  bool keeps_baseline = false;
+  Notify notify;
+};
+
+struct Changes {
+  evidence::Findings findings;
+  std::string root;  // The folder that holds the changed files' new content.
+};
+
+struct Landed {
+  std::vector<evidence::Change> changes;
+  Strings conflicts;
+};
+
+class Workspace {
+ public:
+  // `lane` outlives it, and may change meanwhile.
+  static std::unique_ptr<Workspace> of(const registry::Lane& lane);
+  virtual ~Workspace() = default;
+
+  [[nodiscard]] Traits traits() const { return traits_of(lane_.place); }
+  // As in "runs in place".
+  [[nodiscard]] virtual std::string where() const = 0;
+
+  // Prepare, in this order.
+
+  // The work tree that a new lane's baseline will be taken of.
+  [[nodiscard]] virtual std::string tree_for(const git::Repository& origin) const { return origin.worktree; }
+  // Makes it, before the lane's first run. EEXIST means that nothing was made.
+  virtual Result<git::Repository> create(const git::Repository& origin, const wire::Boundary& /*boundary*/) {
+    return origin;
+  }
+  [[nodiscard]] Result<evidence::Baseline> take_baseline(const git::Repository& repository) const;
+  // All that needs no machine.
+  virtual Result<> prepare(Session& session) = 0;
+  // The machine has booted.
+  virtual Result<> deliver(Session& /*session*/) { return {}; }
+  // The setup is over. Returns what it changed, which from now on is not the lane's.
+  virtual Result<evidence::Findings> settle(Session& session) = 0;
+
+  // Changes.
+
+  virtual Result<Changes> changes(Session& session) = 0;
+  // Notes what the lane left, so that undo can tell it from what is done later. It adds to the notes.
+  virtual Result<> remember(evidence::Findings& /*findings*/, const evidence::Baseline& /*baseline*/) {
+    return {};
+  }
+  // The `root` of the changes, after the run.
+  [[nodiscard]] virtual Result<std::string> content_root() const = 0;
+  // The hidden paths that the lane wrote to, and that were left out of its changes.
+  [[nodiscard]] virtual Result<Strings> withheld() const { return Strings{}; }
+
+  // Land.
+
+  // Whether its work is in `lane.worktree` just now.
+  [[nodiscard]] virtual bool is_in_worktree() const { return true; }
+  // Fails where there never is anything to land.
+  [[nodiscard]] virtual Result<> check_can_land() const = 0;
+  // Writes the changes to that work tree, all or none. `landed` is filled in as far as things got.
+  virtual Result<> land(const std::string& /*journal*/, Landed& /*landed*/) { return check_can_land(); }
+
+  // Undo.
+
+  // What counts as the lane's work.
+  [[nodiscard]] virtual Result<transfer::EndState> work() const = 0;
+  // Keeps that, as it is now, in the step's folder, and makes sure that `part` can be taken from it.
+  [[nodiscard]] virtual Result<> keep_work(transfer::UndoStep& step, const transfer::EndState& part) const;
+  // From now on these paths are not the lane's, and what is done to them is no conflict.
+  [[nodiscard]] virtual Result<> forget(const transfer::EndState& part) const = 0;
+  [[nodiscard]] Result<> restore_work(const transfer::UndoStep& step) const;
+
+  // Discard.
+
+  // Whether discarding would lose changes that exist nowhere else. What a setup changed can be made again.
+  [[nodiscard]] virtual Result<bool> holds_only_copy(bool had_setup) const = 0;
+  // What it keeps in the lane's folder, for people. Empty if nothing.
+  [[nodiscard]] virtual std::string_view kept_part() const { return {}; }
+  // Removes what it has outside that folder. Never the operator's work tree, or a commit.
+  virtual Result<> discard(const Notify& /*notify*/) { return {}; }
+
+ protected:
+  explicit Workspace(const registry::Lane& lane) : lane_(lane) {}
+
+  // The file or folder that holds `work`, in the lane's folder or in a step's copy of that.
+  [[nodiscard]] virtual std::string work_in(const registry::LaneFolder& folder) const = 0;
+
+  const registry::Lane& lane_;
+};
+
+}  // namespace lanekeep::workspace
