@@ -6,6 +6,7 @@
 #include "common/sys/path.hpp"
 #include "common/wire/lane_card.hpp"
 #include "guard/anchors.hpp"
+#include "guard/view/pnpm_store.hpp"
 
 namespace lanekeep::guard {
 namespace {
@@ -110,6 +111,8 @@ Result<Blueprint> plan_lane(const Request& request, const Features& features, co
     hide_host_sockets(layout.view);
   }
 
+  if (features.mounts) place_pnpm_store(layout, request.environment, blueprint.folder);
+
   // One filesystem for both, so that a file can be renamed or linked from one to the other.
   if (features.mounts && layout.view.is("/var/tmp", Kind::kScratch) &&
       layout.view.is("/tmp", Kind::kScratch) && !layout.view.shows_something_within("/var/tmp")) {
@@ -117,7 +120,7 @@ Result<Blueprint> plan_lane(const Request& request, const Features& features, co
   }
 
   auto& environment = blueprint.environment = lane_environment(request, layout, blueprint.private_folders);
-  environment["PWD"] = blueprint.folder;
+  environment["PWD"] = as_spelled(layout.view, request.environment, blueprint.folder);
   if (features.mounts) environment["USER"] = environment["LOGNAME"] = layout.identity.name;
 
   if (blueprint.can_shed_mounts()) blueprint.anchored = paths_to_anchor(layout.view);

@@ -35,7 +35,7 @@ class Init {
 
     TRY(streams_.confine(plan_));
     if (has_.mounts) TRY(enter_mounts());
-    link_home_files();
+    furnish_home(plan_.private_folders.home, plan_.layout.home_files);
     const auto anchors = TRY(Anchors::hold(plan_.anchored));
     if (network) TRY(network->enter());
     if (engine_) TRY(engine_->start());
@@ -140,13 +140,6 @@ class Init {
     }
     git_copies_ = TRY(enter_view(plan_.layout, options));
     return is_root() ? reopen_devices(plan_.layout.view) : Result<>();
-  }
-
-  // HOME may hold anything that an earlier run left, but symlink(2) follows nothing in its last name.
-  void link_home_files() const {
-    for (const auto& file : plan_.layout.toolchains.home_files) {
-      std::ignore = ::symlink(file.c_str(), path_join(plan_.private_folders.home, name_of(file)).c_str());
-    }
   }
 
   InitSetup& setup_;

@@ -10,6 +10,7 @@
 #include "common/sys/file.hpp"
 #include "common/sys/folder.hpp"
 #include "common/sys/path.hpp"
+#include "guard/view/git_programs.hpp"
 
 namespace lanekeep::guard {
 namespace {
@@ -45,7 +46,7 @@ Result<std::string> shown_text(const GitFile& file) {
     const auto text = read_plain_file(file.path);
     if (!text || contains(to_lower(*text), "[include")) return std::string();
   }
-  return git::config_without_credentials(file.path, parent_of(file.path));
+  return without_fatal_filters(TRY(git::config_without_credentials(file.path, parent_of(file.path))));
 }
 
 }  // namespace

@@ -3,16 +3,22 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include "common/sys/file.hpp"
 #include "common/sys/path.hpp"
 #include "common/wire/lane_card.hpp"
+#include "guard/view/listing.hpp"
 
 namespace lanekeep::guard {
 namespace {
 
 constexpr std::string_view kOwnFile = "one of lanekeep's own files";
+
+// Every tool keeps something in these, so the lane's own stay writable, and get a link for each entry.
+constexpr std::array<std::string_view, 5> kSharedHomeFolders{".cache", ".config", ".local", ".local/share",
+                                                             ".local/state"};
 
 Strings real_homes(const Environment& environment, const Identity& identity) {
   Strings homes;
@@ -95,11 +101,15 @@ class Planner {
     for (const auto& home : layout_.homes) {
       if (!is_named(home)) hide(view_, home, "the real home");
     }
-    add_toolchains();
+    add_callers_spelling();
+    const auto around = surroundings();
+    layout_.toolchains = show_toolchains(view_, around);
+    TRY(add_repositories());
+    show_git_programs(view_, around, repository_configs(), layout_.toolchains);
+    std::ranges::copy(layout_.toolchains.home_files, std::back_inserter(layout_.home_files));
     if (request_.boundary.profile == wire::Profile::kLocked && !is_named(tree())) {
       view_.put(tree(), {.source = tree(), .why = "the work tree, under the locked profile"});
     }
-    TRY(add_repositories());
     TRY(add_unseen());
     TRY(add_hidden());
     TRY(add_lane_files());
@@ -118,14 +128,59 @@ class Planner {
       if (kind == Kind::kReadOnly && is_named(route.end)) continue;
       put_named(view_, route, kind, why);
       named_.push_back(route.end);
+      if (!is_within(route.end, tree())) add_to_home(path, route.end);
     }
     return {};
   }
 
-  void add_toolchains() {
+  // A tool looks for ~/.cache/X in the lane's HOME.
+  void add_to_home(const std::string& spelled, const std::string& end) {
+    auto homes = layout_.homes;
+    if (!homes.empty()) homes.push_back(variable(request_.environment, "HOME"));
+    for (const auto& path : {spelled, end}) {
+      for (const auto& home : homes) {
+        if (home.size() < 2 || !is_within(path, home)) continue;
+        auto names = split(path.substr(home.size()), '/');
+        std::erase(names, ".");
+        if (std::ranges::count(names, "..") != 0) continue;
+        if (!names.empty()) link_in_home(join(names, "/"), end);
+        return;
+      }
+    }
+  }
+
+  void link_in_home(const std::string& below, const std::string& end) {
+    if (std::ranges::count(kSharedHomeFolders, below) == 0) {
+      layout_.home_files.push_back({.path = below, .link = end});
+      return;
+    }
+    for (const auto& entry : list_with_types(end)) {
+      link_in_home(path_join(below, entry.name), path_join(end, entry.name));
+    }
+  }
+
+  // Generated files hold the path by which the operator came. Only its symlinks are added.
+  void add_callers_spelling() {
+    const auto spelled = variable(request_.environment, "PWD");
+    const auto route = trace(spelled);
+    if (!spelled.starts_with('/') || !route || planted_link(view_, *route) != nullptr) return;
+    if (is_within(route->end, tree()) || is_within(tree(), route->end))
+      show_links(view_, *route, "leads to the work tree");
+  }
+
+  [[nodiscard]] Surroundings surroundings() const {
     auto program = request_.command.empty() ? "" : request_.command.front();
     if (contains(program, "/")) program = path_join(request_.folder, program);
-    layout_.toolchains = show_toolchains(view_, {request_.environment, layout_.homes, tree(), program});
+    return {request_.environment, layout_.homes, tree(), real_path(request_.folder).value_or(tree()),
+            program};
+  }
+
+  [[nodiscard]] Strings repository_configs() const {
+    Strings configs;
+    for (const auto& file : layout_.git_files) {
+      if (file.treatment == Treatment::kConfig) configs.push_back(file.path);
+    }
+    return configs;
   }
 
   Result<> add_repositories() {
@@ -248,6 +303,16 @@ class Planner {
 }  // namespace
 
 Result<Layout> plan_layout(const Request& request) { return Planner(request).plan(); }
+
+std::string as_spelled(const View& view, const Environment& environment, const std::string& folder) {
+  auto spelled = variable(environment, "PWD");
+  const auto route = trace(spelled);
+  if (!spelled.starts_with('/') || !route || route->end != folder) return folder;
+  const bool works = std::ranges::all_of(route->links, [&](const auto& link) {
+    return view.shows(link.first) || view.is(link.first, Kind::kLink);
+  });
+  return works ? spelled : folder;
+}
 
 std::optional<std::string> folder_to_make(const Request& request, const std::string& named) {
   const auto path = resolve_path(path_join(request.worktree, named));

@@ -18,10 +18,14 @@ struct Layout {
   GitFiles git_files;
   bool owners_look_changed = false;  // The work tree's user or group has another number in the lane.
   Toolchains toolchains;
+  HomeFiles home_files;
   Strings hidden;  // What the request hides and the lane would otherwise see.
 };
 
 Result<Layout> plan_layout(const Request& request);
+
+// `folder` as the caller's shell spells it, through symlinks, if that spelling works in the lane too.
+std::string as_spelled(const View& view, const Environment& environment, const std::string& folder);
 
 // A path in the work tree that is named as writable and is not there yet becomes a folder: this one.
 std::optional<std::string> folder_to_make(const Request& request, const std::string& named);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/sys/environment.hpp"
+#include "guard/view/home_files.hpp"
 #include "guard/view/view.hpp"
 
 namespace lanekeep::guard {
@@ -10,15 +11,20 @@ struct Surroundings {
   const Environment& environment;
   Strings homes;  // The user's real homes; the first is HOME. May be empty.
   std::string worktree;
+  std::string folder;   // Where the command starts.
   std::string program;  // The command's first word, as an absolute path if it has a slash.
 };
 
 struct Toolchains {
   Environment variables;  // What tells a version manager where it is, now that HOME has moved.
-  Strings home_files;     // Files of the real home that a manager looks for in HOME; each is shown.
+  HomeFiles home_files;   // What a manager looks for in HOME.
 };
 
 // The view must already hold the system and all that is writable.
 Toolchains show_toolchains(View& view, const Surroundings& surroundings);
+
+// Shows the filters and diff drivers that git's settings name. The view must hold the git folders by now.
+void show_git_programs(View& view, const Surroundings& surroundings, const Strings& repository_configs,
+                       Toolchains& toolchains);
 
 }  // namespace lanekeep::guard

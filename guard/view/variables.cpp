@@ -10,30 +10,12 @@ namespace lanekeep::guard {
 namespace {
 
 // Each names a place that its tool must write to. Without it the tool uses HOME, which is private.
-constexpr std::array<std::string_view, 24> kWritablePlaces{"XDG_CACHE_HOME",
-                                                           "XDG_CONFIG_HOME",
-                                                           "XDG_DATA_HOME",
-                                                           "XDG_STATE_HOME",
-                                                           "CARGO_HOME",
-                                                           "CARGO_TARGET_DIR",
-                                                           "GOPATH",
-                                                           "GOCACHE",
-                                                           "GOMODCACHE",
-                                                           "GOBIN",
-                                                           "GOTMPDIR",
-                                                           "CCACHE_DIR",
-                                                           "SCCACHE_DIR",
-                                                           "npm_config_cache",
-                                                           "NPM_CONFIG_CACHE",
-                                                           "YARN_CACHE_FOLDER",
-                                                           "PIP_CACHE_DIR",
-                                                           "UV_CACHE_DIR",
-                                                           "GRADLE_USER_HOME",
-                                                           "DENO_DIR",
-                                                           "HISTFILE",
-                                                           "ZDOTDIR",
-                                                           "PYTHONPYCACHEPREFIX",
-                                                           "LANEKEEP_HOME"};
+constexpr std::array<std::string_view, 25> kWritablePlaces{
+    "XDG_CACHE_HOME",    "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME",      "CARGO_HOME",
+    "CARGO_TARGET_DIR",  "GOPATH",          "GOCACHE",       "GOMODCACHE",          "GOBIN",
+    "GOTMPDIR",          "CCACHE_DIR",      "SCCACHE_DIR",   "npm_config_cache",    "NPM_CONFIG_CACHE",
+    "YARN_CACHE_FOLDER", "PIP_CACHE_DIR",   "UV_CACHE_DIR",  "GRADLE_USER_HOME",    "DENO_DIR",
+    "COREPACK_HOME",     "HISTFILE",        "ZDOTDIR",       "PYTHONPYCACHEPREFIX", "LANEKEEP_HOME"};
 
 // Each leads to a service of the host's, and a tool that finds it set fails where it would do without.
 constexpr std::array<std::string_view, 7> kHostServices{
