@@ -1,7 +1,6 @@
 #include "lane/workspace/carry.hpp"
 
-#include "common/sys/path.hpp"
-#include "common/sys/spawn.hpp"
+#include "lane/workspace/transfer/duplicate.hpp"
 #include "lane/workspace/transfer/tree.hpp"
 
 namespace lanekeep::workspace {
@@ -25,12 +24,12 @@ Result<Strings> paths_to_carry(const std::string& from, const Strings& wanted,
 }
 
 Result<> carry_over(const std::string& from, const std::string& to, const Strings& paths) {
+  const auto origin = TRY(transfer::Tree::open(from));
   const auto tree = TRY(transfer::Tree::open(to));
   for (const auto& path : paths) {
     TRY(tree.make_place(path));
     if (TRY(tree.examine(path))) continue;
-    const auto copied = output_of({.argv = {"/bin/cp", "-RPT", "--preserve=mode,timestamps", "--reflink=auto",
-                                            "--", path_join(from, path), tree.full(path)}});
+    const auto copied = transfer::copy_apart(origin, tree, path);
     if (!copied) return fail("cannot carry ", path, ": ", copied.error().message);
   }
   return {};

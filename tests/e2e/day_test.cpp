@@ -78,7 +78,11 @@ TEST(PreparedTree, CarryCopiesIgnoredPathsAndNoOthers) {
       space.ok(
           "lane run --worktree --allow-empty --policy ../p.jsonc -- sh -c 'cat build/deps/*; rm -r build'"),
       "carried\n");
-  EXPECT_TRUE(space.exists("build/deps/lib.js"));
+  space.ok("chmod 750 build/deps/lib.js; ln -s deps/lib.js build/link; touch -d @1000 build/deps/lib.js");
+  EXPECT_EQ(space.ok("lane run --worktree --allow-empty --policy ../p.jsonc -- "
+                     "sh -c 'stat -Lc \"%a %Y\" build/link; echo changed >build/link'"),
+            "750 1000\n");
+  EXPECT_EQ(space.read("build/deps/lib.js"), "carried\n");
   space.write("../p.jsonc", R"({"carry": ["src"]})");
   EXPECT_THAT(space.sh("lane run --worktree --policy ../p.jsonc -- true").err,
               HasSubstr("which git does not ignore"));

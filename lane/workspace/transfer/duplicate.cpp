@@ -36,20 +36,24 @@ Result<> copy_regular_file(const Tree& from, const std::string& from_path, const
   return {};
 }
 
+enum class HardLinks { kWherePossible, kNever };
+
 Result<> duplicate_within(const Tree& from, const std::string& from_path, const Tree& to,
-                          const std::string& to_path, std::set<std::string>& made) {
+                          const std::string& to_path, std::set<std::string>& made, HardLinks links) {
   const auto status = TRY(from.examine(from_path));
   if (!status) return fail(from.full(from_path), " is gone");
   made.insert(to_path);
   if (S_ISDIR(status->st_mode)) {
     TRY(to.create_folder(to_path));
     for (const auto& name : TRY(list_folder(from.full(from_path))))
-      TRY(duplicate_within(from, path_join(from_path, name), to, path_join(to_path, name), made));
+      TRY(duplicate_within(from, path_join(from_path, name), to, path_join(to_path, name), made, links));
+    const std::array times{status->st_atim, status->st_mtim};
+    ::utimensat(AT_FDCWD, to.full(to_path).c_str(), times.data(), AT_SYMLINK_NOFOLLOW);
   } else {
     const auto old_name = TRY(from.place_of(from_path));
     const auto new_name = TRY(to.place_of(to_path));
-    if (::linkat(old_name.folder.get(), old_name.name.c_str(), new_name.folder.get(), new_name.name.c_str(),
-                 0) == 0)
+    if (links == HardLinks::kWherePossible && ::linkat(old_name.folder.get(), old_name.name.c_str(),
+                                                       new_name.folder.get(), new_name.name.c_str(), 0) == 0)
       return {};
     if (S_ISLNK(status->st_mode)) return to.create_link(to_path, TRY(from.link_target(from_path)));
     if (S_ISREG(status->st_mode)) {
@@ -85,7 +89,12 @@ Result<> duplicate(const Tree& from, const std::string& from_path, const Tree& t
     if (!made.contains(folder)) TRY(to.create_folder(folder));
     made.insert(std::move(folder));
   }
-  return duplicate_within(from, from_path, to, to_path, made);
+  return duplicate_within(from, from_path, to, to_path, made, HardLinks::kWherePossible);
+}
+
+Result<> copy_apart(const Tree& from, const Tree& to, const std::string& path) {
+  std::set<std::string> made;
+  return duplicate_within(from, path, to, path, made, HardLinks::kNever);
 }
 
 Result<> copy_into(const std::string& path, const std::string& folder) {

@@ -13,6 +13,10 @@ namespace lanekeep::transfer {
 Result<> duplicate(const Tree& from, const std::string& from_path, const Tree& to, const std::string& to_path,
                    std::set<std::string>& made);
 
+// Gives `to` a copy of `path` that shares no file with it, so that a change to one never reaches the other.
+// The folders above it must be there.
+Result<> copy_apart(const Tree& from, const Tree& to, const std::string& path);
+
 // Writes the rest of the file `from` to the empty file `to`.
 Result<> copy_bytes(int from, int to, const std::string& name_in_errors);
 
