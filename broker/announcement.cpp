@@ -32,6 +32,9 @@ Environment proxy_variables(Ways ways) {
   };
   set("http_proxy", local_url(kProxyPort));
   set("https_proxy", local_url(kProxyPort));
+  // Yarn 2 and later read only their own, and have no exception for the lane's loopback.
+  variables["YARN_HTTPS_PROXY"] = local_url(kProxyPort);
+  if (ways == Ways::kSome) variables["YARN_HTTP_PROXY"] = local_url(kProxyPort);
   set("no_proxy", "localhost,127.0.0.1,::1,0.0.0.0");  // The lane's own servers, and the base URLs.
   return variables;
 }

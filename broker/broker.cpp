@@ -81,6 +81,7 @@ class BrokerProcess final : public Broker {
   }
 
   [[nodiscard]] std::string own_authority() const override { return own_authority_; }
+  [[nodiscard]] std::string system_authorities() const override { return system_authorities_; }
 
   [[nodiscard]] Strings known_keys() const override {
     auto keys = setup_.keys;
@@ -154,6 +155,7 @@ class BrokerProcess final : public Broker {
     const auto answer = wire::receive_words(channel_.get());
     if (!answer) return fail("the broker could not make a certificate for the package registry");
     own_authority_ = answer->words.front();
+    system_authorities_ = answer->words.back();
     return {};
   }
 
@@ -194,6 +196,7 @@ class BrokerProcess final : public Broker {
   std::optional<Child> process_;
   UniqueFd channel_;
   std::string own_authority_;
+  std::string system_authorities_;
   std::string unread_;
   bool started_ = false;
   bool stop_explained_ = false;

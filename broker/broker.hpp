@@ -32,6 +32,8 @@ class Broker {
   // In PEM, what signed the broker's certificate for package registries, to be added to each of those
   // files. Empty where it has none.
   [[nodiscard]] virtual std::string own_authority() const = 0;
+  // In PEM, what stands for a file whose name is empty.
+  [[nodiscard]] virtual std::string system_authorities() const = 0;
   // The brokered and the withheld keys, only so that stored records can be redacted.
   [[nodiscard]] virtual Strings known_keys() const = 0;
 

@@ -1,5 +1,7 @@
 #include "broker/egress.hpp"
 
+#include <algorithm>
+
 #include "common/sys/quote.hpp"
 
 namespace lanekeep::broker {
@@ -8,8 +10,9 @@ std::string flag_to_allow(std::string_view destination) {
   return concat("--allow-net ", shell_quote(destination), " --purpose TEXT");
 }
 
-Result<Egress> Egress::make(const std::vector<Exception>& exceptions) {
+Result<Egress> Egress::make(const std::vector<Exception>& exceptions, const Strings& own_servers) {
   Egress egress;
+  egress.own_servers_ = own_servers;
   for (const auto& exception : exceptions) {
     auto text = trim(exception.to);
     const auto refuse = [&](const auto&... why) {
@@ -49,6 +52,9 @@ Ruling Egress::rule_on(const Destination& to, const Address& address) const {
   const auto scope = scope_of(address);
   const Destination literal{address.text(), to.port};
   if (!ruling.allowed || scope == Scope::kPublic || rule_on(literal).allowed) return ruling;
+  // Some proxies and VPNs answer every name from this range, and then carry the connection to that name.
+  if (in_range(address, "198.18.0.0/15")) return ruling;
+  if (scope != Scope::kLinkLocal && std::ranges::count(own_servers_, to.text()) != 0) return ruling;
   if (to.host == kHostLoopback && scope == Scope::kLoopback) return ruling;
   return {.reason = concat("it resolves to ", literal.host, ", a ", to_text(scope),
                            " address that no exception names"),

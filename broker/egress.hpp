@@ -20,7 +20,7 @@ std::string flag_to_allow(std::string_view destination);
 
 class Egress {
  public:
-  static Result<Egress> make(const std::vector<Exception>& exceptions);
+  static Result<Egress> make(const std::vector<Exception>& exceptions, const Strings& own_servers = {});
 
   // By the name alone. Nothing is resolved unless this allows it.
   [[nodiscard]] Ruling rule_on(const Destination& to) const;
@@ -34,6 +34,7 @@ class Egress {
     std::string purpose;
   };
   std::vector<Pattern> patterns_;
+  Strings own_servers_;
 };
 
 }  // namespace lanekeep::broker

@@ -1,6 +1,7 @@
 #include "broker/operator_network.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "broker/address.hpp"
 #include "common/sys/file.hpp"
@@ -12,9 +13,6 @@ namespace {
 constexpr std::array kAuthorityVariables{
     "SSL_CERT_FILE",     "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS", "GIT_SSL_CAINFO",
     "CARGO_HTTP_CAINFO", "PIP_CERT"};
-constexpr std::array kSystemAuthorities{"/etc/ssl/certs/ca-certificates.crt",
-                                        "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem",
-                                        "/etc/ssl/cert.pem"};
 
 // Lower case wins, as in curl.
 std::string in_either_case(const Environment& environment, std::string_view name) {
@@ -76,9 +74,7 @@ Environment operator_authorities(const Environment& environment) {
 
 Environment effective_authorities(const Environment& environment) {
   auto files = operator_authorities(environment);
-  const auto* system = std::ranges::find_if(kSystemAuthorities, path_exists);
-  auto usual = variable(files, "SSL_CERT_FILE");
-  if (usual.empty()) usual = system == kSystemAuthorities.end() ? "/dev/null" : *system;
+  const auto usual = variable(files, "SSL_CERT_FILE");
   files.emplace("NODE_EXTRA_CA_CERTS", "/dev/null");  // It adds to Node's own; the others replace.
   for (const auto* name : kAuthorityVariables) files.emplace(name, usual);
   return files;

@@ -21,7 +21,7 @@ Strings operator_proxy_variables(const Environment& environment);
 // Each variable that names an existing CA file, with that file.
 Environment operator_authorities(const Environment& environment);
 
-// Every variable that can name a CA file, with the file that its readers now go by.
+// Every variable that can name a CA file, with the file that its readers now go by; empty for the system's.
 Environment effective_authorities(const Environment& environment);
 
 }  // namespace lanekeep::broker

@@ -74,6 +74,7 @@ void Rules::add(const Rules& more) {
     list.insert(list.end(), items.begin(), items.end());
   };
   append(network, more.network);
+  append(own_servers, more.own_servers);
   append(secrets, more.secrets);
   append(package_registries, more.package_registries);
 }

@@ -46,6 +46,9 @@ struct Rules {
   std::vector<Exception> network;
   std::vector<Secret> secrets;
   std::vector<PackageRegistry> package_registries;
+  // The exceptions that come from the operator's package managers. Such a name may resolve to their own
+  // network, and to another address of it each time. No policy file can hold one.
+  Strings own_servers;
 
   void add(const Rules& more);
 };

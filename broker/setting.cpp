@@ -55,8 +55,9 @@ void carry(Archive& archive, std::string& release, Setup& setup) {
   auto& setting = setup.setting;
   auto& patience = setting.patience;
   archive.all(release, setting.rules.network, setting.rules.secrets, setting.rules.package_registries,
-              setting.worktree, setting.unseen, setting.redact, setting.scratch, setting.writable,
-              patience.request, patience.body, patience.approval, patience.command, setup.keys);
+              setting.rules.own_servers, setting.worktree, setting.unseen, setting.redact, setting.scratch,
+              setting.writable, patience.request, patience.body, patience.approval, patience.command,
+              setup.keys);
 }
 
 }  // namespace

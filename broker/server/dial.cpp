@@ -1,11 +1,13 @@
 #include "broker/server/dial.hpp"
 
 #include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <poll.h>
 #include <sys/socket.h>
 
 #include <algorithm>
 
+#include "broker/known_registries.hpp"
 #include "broker/resolve.hpp"
 #include "broker/server/message_reader.hpp"
 #include "common/sys/base64.hpp"
@@ -18,6 +20,20 @@ constexpr auto kTimeToConnect = std::chrono::seconds(30);
 // How long one address has to itself before the next is tried beside it (RFC 8305).
 constexpr auto kHeadStart = std::chrono::milliseconds(250);
 
+// A router forgets a connection that is silent for a few minutes, as while a model thinks. The lane's own
+// keep-alives end at the broker.
+void keep_alive(int socket) {
+  const int on = 1;
+  const int seconds = 30;
+  ::setsockopt(socket, SOL_SOCKET, SO_KEEPALIVE, &on, sizeof on);
+#ifdef TCP_KEEPIDLE
+  ::setsockopt(socket, IPPROTO_TCP, TCP_KEEPIDLE, &seconds, sizeof seconds);
+#else
+  ::setsockopt(socket, IPPROTO_TCP, TCP_KEEPALIVE, &seconds, sizeof seconds);
+#endif
+  ::setsockopt(socket, IPPROTO_TCP, TCP_KEEPINTVL, &seconds, sizeof seconds);
+}
+
 // Empty on failure, with errno set.
 UniqueFd start_connecting(const Address& address, std::uint16_t port) {
   sockaddr_in v4{.sin_family = AF_INET, .sin_port = htons(port)};
@@ -26,6 +42,7 @@ UniqueFd start_connecting(const Address& address, std::uint16_t port) {
   std::memcpy(&v6.sin6_addr, address.bytes.data(), sizeof v6.sin6_addr);
   auto socket = socket_cloexec(address.is_v4() ? AF_INET : AF_INET6, SOCK_STREAM, /*nonblocking=*/true);
   if (!socket) return {};
+  keep_alive(socket.get());
   const int status = address.is_v4() ? ::connect(socket.get(), reinterpret_cast<sockaddr*>(&v4), sizeof v4)
                                      : ::connect(socket.get(), reinterpret_cast<sockaddr*>(&v6), sizeof v6);
   return status == 0 || errno == EINPROGRESS ? std::move(socket) : UniqueFd{};
@@ -139,7 +156,7 @@ Refusal deny(Context& context, const Party& party, std::string_view to, const Ru
   Refusal refusal{403, concat(to, " is denied: ", ruling.reason, '.')};
   if (ruling.needs.empty()) return refusal;
   if (party.secret == nullptr) {
-    refusal.flag = flag_to_allow(ruling.needs);
+    refusal.flag = ways_to_allow(ruling.needs);
     refusal.message += " The operator can allow it with: lane run " + refusal.flag;
   } else {
     refusal.message += concat(" The operator can add ", ruling.needs, " to the \"network\" of the secret ",

@@ -30,17 +30,22 @@ tl::expected<Exchange::Reusable, Refusal> Exchange::run(Head head) {
     if (client_answered_) return Reusable::kNeither;
     return tl::unexpected(refusal);
   };
+  if (client_.request.is_done() && client_has_left()) return Reusable::kNeither;
   while (true) {
     const auto request = advance_request();
     if (!request) return stop(request.error());
     const auto response = advance_response();
     if (!response) return stop(response.error());
+    if (diverted_) return Reusable::kClient;
     if (response->kind == Step::kEnd) break;
     if (request->kind == Step::kMoved || response->kind == Step::kMoved) continue;
 
     const bool owes_body = request->kind == Step::kBlocked && to_server_.empty();
     const bool writing = request->kind == Step::kBlocked && !to_server_.empty();
-    std::array<pollfd, 3> waits{{{client_.stream.fd(), owes_body ? request->wait_for : short{0}},
+    const bool watching =
+        client_.request.is_done() && !client_is_silent_ && client_.unread.size() < kLongestHead;
+    const short hang_up = watching ? POLLIN : 0;
+    std::array<pollfd, 3> waits{{{client_.stream.fd(), owes_body ? request->wait_for : hang_up},
                                  {writing ? link_.stream.fd() : -1, request->wait_for},
                                  {link_.stream.fd(), response->wait_for}}};
     const bool client_is_late = owes_body && !client_answered_;
@@ -48,11 +53,22 @@ tl::expected<Exchange::Reusable, Refusal> Exchange::run(Head head) {
       return stop(client_is_late ? Refusal{408, "the request's body stalled"}
                                  : Refusal{504, "the server did not answer"});
     }
-    if (!owes_body && waits[0].revents != 0) return Reusable::kNeither;  // The client has hung up.
+    if (!owes_body && waits[0].revents != 0 && (!watching || client_has_left())) return Reusable::kNeither;
   }
   if (!client_stays_ || !client_.request.is_done()) return Reusable::kNeither;
   const bool is_clean = !request_cut_ && to_server_.empty() && link_.unread.empty();
   return is_clean && response_->keeps_alive() ? Reusable::kBoth : Reusable::kClient;
+}
+
+// A client that has closed looks like one that has only finished sending, until it is written to: then it
+// resets the connection. Before the answer starts, its first byte can be sent for that, being always the
+// same.
+bool Exchange::client_has_left() {
+  if (client_.unread.size() >= kLongestHead) return false;
+  const auto step = client_.stream.read(client_.unread);
+  if (step.kind == Step::kMoved || step.kind == Step::kBlocked) return false;
+  client_is_silent_ = true;
+  return step.kind == Step::kBroken || client_answered_ || !client_.stream.send_ahead('H');
 }
 
 Exchange::Progress Exchange::advance_request() {
@@ -93,6 +109,7 @@ Exchange::Progress Exchange::advance_response() {
     return tl::unexpected(
         Refusal{502, "the server's answer is unusable: " + mask_.masked(taken.error().message)});
   }
+  if (diverted_) return step;
   const bool done = response_started_ && response_->is_done();
   if (done) {
     response_framing_.append(to_client_, mask_.finish());
@@ -110,6 +127,8 @@ Result<> Exchange::take_response() {
     TRY(response_->feed(link_.unread, body));
     if (!response_->has_head()) return {};
     if (response_->head().status >= 200) {
+      diverted_ = diverts_ && diverts_(response_->head());
+      if (diverted_) return {};
       TRY(start_response());
     } else {
       expect_response();  // An interim response is dropped.

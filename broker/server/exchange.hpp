@@ -1,6 +1,8 @@
 // One request and its response, each passed on as it comes. The response may start before the request ends.
 #pragma once
 
+#include <functional>
+
 #include "broker/server/dial.hpp"
 #include "broker/server/key_mask.hpp"
 #include "broker/server/message_reader.hpp"
@@ -25,6 +27,9 @@ class Exchange {
   // client has been sent nothing; a later failure cuts the response short.
   tl::expected<Reusable, Refusal> run(Head head);
 
+  // A response whose head `takes` accepts is the caller's to deal with. The client is sent nothing of it.
+  void divert_if(std::function<bool(const Head&)> takes) { diverts_ = std::move(takes); }
+
   // Whether the server closed the connection without a word.
   [[nodiscard]] bool was_ignored() const { return ignored_; }
 
@@ -35,6 +40,7 @@ class Exchange {
   Result<> take_response();
   Result<> start_response();
   void expect_response();
+  bool client_has_left();
 
   Client client_;
   Link& link_;
@@ -42,6 +48,7 @@ class Exchange {
   KeyMask mask_;
   bool masking_;
 
+  std::function<bool(const Head&)> diverts_;
   std::unique_ptr<MessageReader> response_;
   Framing request_framing_;
   Framing response_framing_;
@@ -53,6 +60,8 @@ class Exchange {
   bool client_answered_ = false;
   bool client_stays_ = false;
   bool ignored_ = false;
+  bool diverted_ = false;
+  bool client_is_silent_ = false;  // It has said that it will send no more.
 };
 
 }  // namespace lanekeep::broker

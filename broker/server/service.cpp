@@ -7,6 +7,7 @@
 #include "broker/announcement.hpp"
 #include "broker/server/identity.hpp"
 #include "broker/server/session.hpp"
+#include "broker/server/system_authorities.hpp"
 #include "common/sys/descriptor_limit.hpp"
 #include "common/sys/file.hpp"
 #include "common/sys/system.hpp"
@@ -72,7 +73,7 @@ class Service {
 
 Result<> prepare(Context& context, const Strings& keys) {
   const auto& rules = context.setting.rules;
-  context.lane.egress = TRY(Egress::make(rules.network));
+  context.lane.egress = TRY(Egress::make(rules.network, rules.own_servers));
   for (std::size_t index = 0; index < rules.secrets.size(); ++index) {
     const auto& secret = rules.secrets[index];
     Party party{TRY(Egress::make(exceptions_of(secret))), &secret};
@@ -105,7 +106,8 @@ Result<> prepare_registries(Context& context, int channel) {
   if (hosts.empty()) return {};
   const auto identity = TRY(make_identity(hosts));
   context.identity = identity.context;
-  return wire::send_words(channel, {identity.authority});
+  return wire::send_words(channel,
+                          {identity.authority, find_system_authorities(context.setting.environment)});
 }
 
 Result<> serve_lane(int channel, EventLog& events) {

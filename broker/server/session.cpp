@@ -234,13 +234,43 @@ class Session {
     auto request = outgoing(server, target);
     const auto* registry =
         request_->is_done() ? registry_read_by(request, server, context_.registries) : nullptr;
-    if (registry == nullptr) return forward(party_, server, std::move(request), {});
-    const auto add_key = [&](Head& head) {
-      head.remove("authorization");
-      head.fields.push_back({"Authorization", registry->authorization});
-      return "registry token";
+    Key key;
+    if (registry != nullptr) {
+      key = {registry->spellings, [registry](Head& head) {
+               head.remove("authorization");
+               head.fields.push_back({"Authorization", registry->authorization});
+               return "registry token";
+             }};
+    }
+    if (request_->is_done() && is_download(request, server, context_.registries))
+      return download(server, std::move(request), key);
+    return forward(party_, server, std::move(request), key);
+  }
+
+  // Registries keep their files in cloud storage, where anyone can have a bucket. So that host is not opened:
+  // the broker asks it for the one URL that the registry gave, in words of its own.
+  Served download(const Url& server, Head request, const Key& key) {
+    std::optional<Url> storage;
+    const auto is_redirected = [&](const Head& response) {
+      storage = storage_named_by(response, key.spellings);
+      if (storage && party_.egress.rule_on(storage->to).allowed) storage.reset();  // The lane can go itself.
+      return storage.has_value();
     };
-    return forward(party_, server, std::move(request), {registry->spellings, add_key});
+    auto served = forward(party_, server, std::move(request), key, {}, is_redirected);
+    for (int hops = 0; storage; ++hops) {
+      const auto url = std::move(*storage);
+      storage.reset();
+      if (hops == kMostRedirects) return refuse(502, "a download has at most ", kMostRedirects, " redirects");
+      auto egress = Egress::make({{url.to.text(), "a download that " + server.to.text() + " redirected"}});
+      if (!egress) return refuse(502, egress.error().message);
+      const Party party{std::move(*egress)};
+      Head onward{.method = request_->head().method,
+                  .target = url.target,
+                  .fields = {{"Host", url.authority()}, {"Accept-Encoding", "identity"}}};
+      served = forward(party, url, std::move(onward), {key.spellings}, {}, is_redirected);
+      link_.reset();
+    }
+    return served;
   }
 
   [[nodiscard]] Head outgoing(const Url& url, const std::string& target) const {
@@ -254,7 +284,7 @@ class Session {
   }
 
   Served forward(const Party& party, const Url& url, Head request, const Key& key,
-                 std::optional<std::string> body = {}) {
+                 std::optional<std::string> body = {}, std::function<bool(const Head&)> diverts = {}) {
     if (wants_websocket()) {
       return refuse(426, "a WebSocket passes only through CONNECT, and with no brokered key");
     }
@@ -277,6 +307,7 @@ class Session {
     invite_body();
 
     Exchange exchange({client_, unread_, *request_, std::move(body)}, *link_, key.spellings, patience());
+    exchange.divert_if(std::move(diverts));
     const auto reusable = exchange.run(std::move(request));
     // The server dropped an idle connection just now. Clients know how to retry that, but not a 502.
     if (!reusable && reused && exchange.was_ignored()) return Then::kClose;

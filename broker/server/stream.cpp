@@ -95,7 +95,13 @@ Step Stream::read(std::string& bytes) {
   return step;
 }
 
+bool Stream::send_ahead(char byte) {
+  if (!is_ahead_) is_ahead_ = write_by({&byte, 1}, after(std::chrono::seconds(2)));
+  return is_ahead_;
+}
+
 Step Stream::write(std::string_view bytes) {
+  if (!bytes.empty() && std::exchange(is_ahead_, false)) return {Step::kMoved, 1};
   if (!tls_) return Step::of(::send(fd(), bytes.data(), bytes.size(), MSG_NOSIGNAL), POLLOUT);
   ERR_clear_error();
   return tls_step(SSL_write(tls_.get(), bytes.data(), static_cast<int>(bytes.size())));

@@ -48,6 +48,9 @@ class Stream {
   Step read_by(std::string& bytes, Deadline deadline);
   bool write_by(std::string_view bytes, Deadline deadline);
 
+  // Sends the first byte of what will be written next, which that write then leaves out.
+  bool send_ahead(char byte);
+
   // Tells the peer that no more will come.
   void end_writing();
   // As `end_writing`, then discards input for a moment: closing on unread bytes resets the connection,
@@ -68,6 +71,7 @@ class Stream {
   [[nodiscard]] bool wait(short events, Deadline deadline) const;
 
   UniqueFd socket_;
+  bool is_ahead_ = false;
   std::unique_ptr<ssl_st, FreeTls> tls_;
 };
 

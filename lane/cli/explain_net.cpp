@@ -1,5 +1,6 @@
 // lane explain net
 #include "broker/egress.hpp"
+#include "broker/known_registries.hpp"
 #include "common/sys/file.hpp"
 #include "common/sys/quote.hpp"
 #include "common/wire/json.hpp"
@@ -45,7 +46,7 @@ std::string ruling_as_text(const broker::Destination& to, const broker::Ruling& 
   auto text = ruling.allowed
                   ? concat("allowed: ", to.text(), ", by the exception ", ruling.exception, '\n')
                   : concat("denied: ", to.text(), ": ", ruling.reason, "\n  to allow it: lane run ",
-                           broker::flag_to_allow(ruling.needs), '\n');
+                           broker::ways_to_allow(ruling.needs, current_environment()), '\n');
   if (!ruling.purpose.empty()) text += concat("  purpose: ", printable(ruling.purpose), '\n');
   for (const auto& note : notes) text += concat("  note: ", note, '\n');
   return text;

@@ -1,6 +1,6 @@
 #include "lane/report/summary.hpp"
 
-#include "broker/egress.hpp"
+#include "broker/known_registries.hpp"
 #include "common/sys/quote.hpp"
 #include "common/wire/json.hpp"
 #include "lane/report/next_steps.hpp"
@@ -90,7 +90,8 @@ class Closing {
     const std::uint64_t count = denial.at("count");
     const std::string needs = denial.at("needs");
     const std::string reason = denial.value("reason", "");
-    const std::string flag = denial.value("flag", needs.empty() ? "" : broker::flag_to_allow(needs));
+    const std::string flag =
+        denial.value("flag", needs.empty() ? "" : broker::ways_to_allow(needs, current_environment()));
     return {labelled("denied", concat(denial.at("to").get<std::string>(),
                                       count > 1 ? concat(", ", count, " times") : "",
                                       reason.empty() ? "" : ": " + reason,

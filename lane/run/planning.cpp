@@ -46,8 +46,9 @@ Result<wire::Plan> make_plan(const Task& task, const std::string& lane, Strings 
     if (std::ranges::count(plan.unseen, file) == 0) plan.unseen.push_back(file);
   }
   for (const auto& [name, file] : broker.authority_files()) {
-    plan.named_files[name] =
-        certificates_in(TRY(read_file(file, kLongestAuthorityFile))) + broker.own_authority();
+    auto text = broker.system_authorities();
+    if (!file.empty()) text = TRY(read_file(file, kLongestAuthorityFile));
+    plan.named_files[name] = certificates_in(text) + broker.own_authority();
   }
   for (const auto& name : broker.withheld_variables()) plan.environment.erase(name);
   for (auto& [name, value] : broker.variables()) plan.environment_rules.set[name] = std::move(value);

@@ -12,7 +12,7 @@ Result<Configuration> ask_go(const Inquiry& inquiry) {
       TRY(inquiry.ask({"go"}, {"env", "-json", "GOPROXY", "GOSUMDB", "GONOSUMDB", "GONOPROXY", "GOPRIVATE"},
                       {{"GOTOOLCHAIN", "local"}}))));
   const auto netrc = TRY(inquiry.settings(inquiry.place("NETRC", ".netrc")));
-  Configuration configuration{.caches = {"go/pkg/mod"}};
+  Configuration configuration{.redirects = true, .caches = {"go/pkg/mod"}};
   if (!netrc.empty()) configuration.token_files.push_back(inquiry.place("NETRC", ".netrc"));
   for (const auto& [name, value] : answer.items()) {
     if (value.is_string() && !value.get_ref<const std::string&>().empty()) {

@@ -11,9 +11,10 @@ struct Configuration {
   Strings other_destinations;  // Of files and checksums. They get no token.
   Environment variables;       // For the lane; neither these nor the files hold a credential.
   Files files;
-  Strings dropped;      // Variables that would override them.
-  Strings token_files;  // Files on the host that hold a credential.
-  Strings caches;       // Folders below the lane's HOME.
+  Strings dropped;         // Variables that would override them.
+  Strings token_files;     // Files on the host that hold a credential.
+  bool redirects = false;  // Whether its registries send downloads to storage that cannot be opened.
+  Strings caches;          // Folders below the lane's HOME.
 };
 
 Result<Configuration> ask_npm(const Inquiry& inquiry);

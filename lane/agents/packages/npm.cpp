@@ -1,9 +1,12 @@
 // npm says which registries and files it goes by. It never prints a credential, so those are read from the
 // files.
 #include <algorithm>
+#include <array>
 
+#include "broker/destination.hpp"
 #include "common/secrets/mask.hpp"
 #include "common/sys/base64.hpp"
+#include "common/sys/quote.hpp"
 #include "common/wire/json.hpp"
 #include "lane/agents/packages/credentials.hpp"
 #include "lane/agents/packages/managers.hpp"
@@ -72,6 +75,59 @@ void add_npm_login(broker::PackageRegistry& registry, const NpmSettings& setting
   }
 }
 
+// What the operator has chosen for safety, or to make installs work at all, holds in the lane too. A default
+// is left out, since an npm of another version would warn of a setting that it does not know.
+constexpr std::array kCarriedNpmSettings{"ignore-scripts",
+                                         "legacy-peer-deps",
+                                         "save-exact",
+                                         "omit-lockfile-registry-resolved",
+                                         "min-release-age",
+                                         "min-release-age-exclude",
+                                         "before",
+                                         "allow-git",
+                                         "allow-remote",
+                                         "allow-file",
+                                         "allow-directory",
+                                         "allow-scripts",
+                                         "strict-allow-scripts",
+                                         "minimum-release-age"};
+
+std::string carried_npm_settings(const Json& answer, const NpmSettings& written) {
+  std::string npmrc;
+  for (const std::string key : kCarriedNpmSettings) {
+    auto value = answer.contains(key) ? answer[key] : Json();
+    if (value.is_null() && written.contains(key)) value = written.at(key);
+    // Some versions of npm answer with the date that the age comes to, and refuse to be given both.
+    if (key == "before" && written.contains("min-release-age") && !written.contains(key)) continue;
+    for (const auto& item : value) {  // A single value is a list of one.
+      const auto text = item.is_string() ? item.get<std::string>() : to_json_text(item);
+      if (text.empty() || text == "false" || text == "all" || contains(text, "\n")) continue;
+      npmrc += concat(key, value.is_array() ? "[]=" : "=", secrets::without_credentials(text), '\n');
+    }
+  }
+  return npmrc;
+}
+
+// Yarn 2 and later do not read an npmrc.
+std::string yarn_settings(const NpmSettings& registries) {
+  std::string text;
+  std::string scopes;
+  Strings plain_hosts;
+  for (const auto& [key, url] : registries) {
+    const auto server = concat("npmRegistryServer: ", json_quote(url), '\n');
+    if (key == "registry") {
+      text += server;
+    } else {
+      scopes += concat("  ", json_quote(key.substr(1, key.rfind(':') - 1)), ":\n    ", server);
+    }
+    if (const auto parsed = broker::parse_url(url); parsed && !parsed->tls)
+      plain_hosts.push_back(json_quote(parsed->to.host));
+  }
+  if (!scopes.empty()) text += "npmScopes:\n" + scopes;
+  if (!plain_hosts.empty()) text += concat("unsafeHttpWhitelist: [", join(plain_hosts, ", "), "]\n");
+  return text;
+}
+
 }  // namespace
 
 Result<Configuration> ask_npm(const Inquiry& inquiry) {
@@ -89,20 +145,31 @@ Result<Configuration> ask_npm(const Inquiry& inquiry) {
     const auto key = name.substr(std::string_view("npm_config_").size());
     settings.emplace(key.starts_with("//") ? key : to_lower(key), value);
   }
-  for (const auto* which : {"userconfig", "globalconfig"}) {
+  NpmSettings written;
+  NpmSettings global;
+  for (const std::string_view which : {"userconfig", "globalconfig"}) {
     const auto path = variable(settings, which);
     const auto text = TRY(inquiry.settings(path));
     if (contains(text, "_auth") || contains(text, "_password") || secrets::credential_in(text)) {
       configuration.token_files.push_back(path);
     }
-    settings.merge(parse_npmrc(text, inquiry.environment()));
+    const auto in_file = parse_npmrc(text, inquiry.environment());
+    written.insert(in_file.begin(), in_file.end());
+    if (which == "globalconfig") global = in_file;
   }
+  settings.insert(written.begin(), written.end());
 
   auto& npmrc = configuration.files[".npmrc"];
+  NpmSettings urls;
   for (const auto& [key, url] : settings) {
     if (!names_npm_registry(key)) continue;
     auto registry = TRY(registry_at(url));
     npmrc += concat(key, '=', registry.url, '\n');
+    urls[key] = registry.url;
+    // Yarn 1 has another name for npm's own registry, and its lock files hold that name.
+    if (registry.url.starts_with("https://registry.npmjs.org/") ||
+        registry.url == "https://registry.npmjs.org")
+      configuration.other_destinations = {"registry.yarnpkg.com"};
     add_npm_login(registry, settings);
     // An audit is a POST, which gets no token.
     if (key == "registry" && !registry.authorization.empty()) npmrc += "audit=false\n";
@@ -110,13 +177,14 @@ Result<Configuration> ask_npm(const Inquiry& inquiry) {
   }
   if (!settings.contains("registry"))
     return fail("npm names no registry; set one with `npm config set registry`");
-  // What the operator has chosen for safety, or to make installs work at all, holds in the lane too.
-  for (const auto* key :
-       {"ignore-scripts", "legacy-peer-deps", "save-exact", "omit-lockfile-registry-resolved"}) {
-    if (answer.contains(key) && answer[key] == true) npmrc += concat(key, "=true\n");
+  configuration.files[".yarnrc.yml"] = yarn_settings(urls);
+  npmrc += carried_npm_settings(answer, written);
+  // Authorities in the global npmrc would replace the lane's, and so shut out the broker. A `cafile` is
+  // always taken for a path, so it cannot be set to null.
+  if (std::ranges::any_of(configuration.registries, needs_the_broker)) {
+    if (global.contains("cafile")) npmrc += "cafile=/dev/null\n";
+    if (global.contains("cafile") || global.contains("ca") || global.contains("ca[]")) npmrc += "ca=null\n";
   }
-  // A file of authorities in the global npmrc would replace the lane's, and so shut out the broker.
-  if (std::ranges::any_of(configuration.registries, needs_the_broker)) npmrc += "cafile=null\nca=null\n";
   npmrc += "update-notifier=false\n";
   return configuration;
 }

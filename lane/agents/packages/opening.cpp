@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "lane/agents/own_addresses.hpp"
+#include "broker/destination.hpp"
 #include "lane/agents/packages/credentials.hpp"
 #include "lane/agents/packages/managers.hpp"
 
@@ -26,13 +26,13 @@ Result<broker::Rules> rules_for(const Configuration& configuration, const std::s
   Strings destinations = configuration.other_destinations;
   for (const auto& registry : configuration.registries) {
     const auto to = TRY(broker::parse_url(registry.url)).to;
-    if (std::ranges::count(destinations, to.text()) == 0) {
-      destinations.push_back(to.text());
-      append(destinations, own_addresses_of(to));
-    }
-    if (needs_the_broker(registry)) rules.package_registries.push_back(registry);
+    if (std::ranges::count(destinations, to.text()) == 0) destinations.push_back(to.text());
+    if (configuration.redirects || needs_the_broker(registry)) rules.package_registries.push_back(registry);
   }
-  for (const auto& to : destinations) rules.network.push_back({to, purpose});
+  for (const auto& to : destinations) {
+    rules.network.push_back({to, purpose});
+    if (const auto server = broker::parse_destination(to)) rules.own_servers.push_back(server->text());
+  }
   TRY(broker::validate(rules));
   return rules;
 }

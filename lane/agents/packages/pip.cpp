@@ -35,7 +35,7 @@ Result<Strings> default_index(const Inquiry& inquiry) {
 }  // namespace
 
 Result<Configuration> ask_pip(const Inquiry& inquiry) {
-  Configuration configuration{.dropped = {"PIP_CONFIG_FILE"}, .caches = {".cache/pip"}};
+  Configuration configuration{.dropped = {"PIP_CONFIG_FILE"}, .caches = {".cache/pip", ".cache/uv"}};
   Strings files{inquiry.place("XDG_CONFIG_HOME", ".config") + "/pip/pip.conf",
                 inquiry.place("PIP_CONFIG_FILE", ".pip/pip.conf"), "/etc/pip.conf", "/etc/xdg/pip/pip.conf"};
   if (const auto prefix = inquiry.ask({"python3", "python"}, {"-c", "import sys; print(sys.prefix)"})) {
@@ -52,23 +52,33 @@ Result<Configuration> ask_pip(const Inquiry& inquiry) {
   if (indexes.empty()) indexes = {TRY(Result<Strings>(usual)).front()};
   for (const auto& extra : pip_setting(listing, "extra-index-url")) indexes.push_back(extra);
 
-  Strings urls;
-  for (const auto& index : indexes) {
-    if (index.starts_with("file:") || index.starts_with('/')) {
-      urls.push_back(index);
-      continue;
-    }
+  // Returns the index's URL for the lane.
+  const auto open = [&](const std::string& index) -> Result<std::string> {
+    if (index.starts_with("file:") || index.starts_with('/')) return index;
     const auto registry = TRY(registry_at(index, netrc));
-    urls.push_back(registry.url);
     configuration.registries.push_back(beside_index(registry, {"simple", "+simple"}));
     if (usual && registry.url.starts_with(usual->front())) configuration.other_destinations = {usual->back()};
-  }
+    return registry.url;
+  };
+  Strings urls;
+  for (const auto& index : indexes) urls.push_back(TRY(open(index)));
   auto& variables = configuration.variables;
   variables = {{"PIP_INDEX_URL", urls.front()}, {"PIP_DISABLE_PIP_VERSION_CHECK", "1"}};
   if (urls.size() > 1) variables["PIP_EXTRA_INDEX_URL"] = join({urls.begin() + 1, urls.end()}, " ");
   if (const auto hosts = pip_setting(listing, "trusted-host"); !hosts.empty()) {
-    variables["PIP_TRUSTED_HOST"] = join(hosts, " ");
+    variables["PIP_TRUSTED_HOST"] = variables["UV_INSECURE_HOST"] = join(hosts, " ");
   }
+
+  // uv reads nothing of pip's. Told of the index that it would use anyway, it would overrule the project's.
+  auto for_uv = variable(inquiry.environment(), "UV_DEFAULT_INDEX");
+  if (for_uv.empty()) for_uv = variable(inquiry.environment(), "UV_INDEX_URL");
+  if (for_uv.starts_with("http")) {
+    variables["UV_DEFAULT_INDEX"] = TRY(open(for_uv));
+  } else if (for_uv.empty() && (!usual || !urls.front().starts_with(usual->front()))) {
+    variables["UV_DEFAULT_INDEX"] = urls.front();
+  }
+  if (urls.size() > 1 && !inquiry.environment().contains("UV_EXTRA_INDEX_URL"))
+    variables["UV_EXTRA_INDEX_URL"] = variables["PIP_EXTRA_INDEX_URL"];
   return configuration;
 }
 

@@ -114,6 +114,17 @@ class Web(http.server.SimpleHTTPRequestHandler):
             self.chunk(piece.upper())
         self.chunk(b"")
 
+    def on_silent(self):
+        if self.path.endswith("?started"):
+            self.start(Transfer_Encoding="chunked")
+        self.rfile.read()
+        note("left " + self.path)
+        self.close_connection = True
+
+    def on_late(self):
+        wait_for_file("next")
+        self.reply(b"late\n")
+
     def on_unmeasured(self):
         self.start(Connection="close")
         self.wfile.write(b"to the end\n")

@@ -1,7 +1,10 @@
 // No address here is ever connected to, and no name resolved.
 #include "broker/binding.hpp"
 #include "broker/egress.hpp"
+#include "broker/known_registries.hpp"
 #include "broker/operator_network.hpp"
+#include "broker/server/registry_read.hpp"
+#include "broker/server/system_authorities.hpp"
 #include "tests/support/workspace.hpp"
 
 namespace lanekeep::broker {
@@ -111,7 +114,7 @@ TEST(Addresses, InsideTheOperatorsNetworksMustBeNamed) {
               "fc00::1 fd00:ec2::254 fec0::1 ::ffff:10.0.0.1 64:ff9b::10.0.0.1"},
              {"link-local", "169.254.169.254 fe80::1 febf::1 64:ff9b::169.254.169.254"},
              {"reserved",
-              "192.0.0.192 198.18.0.1 224.0.0.1 255.255.255.255 ff02::1 2001::1 ::10.0.0.1 64:ff9b:1::1"},
+              "192.0.0.192 203.0.113.1 224.0.0.1 255.255.255.255 ff02::1 2001::1 ::10.0.0.1 64:ff9b:1::1"},
              {"public",
               "9.255.255.255 11.0.0.0 172.15.255.255 172.32.0.0 100.128.0.0 169.255.0.0 223.255.255.255 "
               "2600::1 2001:4860::1 64:ff9b::11.0.0.0"}}) {
@@ -192,6 +195,96 @@ TEST(OperatorsProxy, IsChosenAsCurlChoosesIt) {
     EXPECT_EQ(proxy_for(to), "lower.example:1") << to;
   EXPECT_THAT(error_of(operator_proxy(environment, {"a.example"}, Traffic::kPlainHttp)),
               AllOf(HasSubstr("cannot use the proxy in all_proxy"), Not(HasSubstr("hunter2"))));
+}
+
+TEST(Addresses, ThatAProxyHandsOutServeAnAllowedNameAlone) {
+  const auto egress = allowing({"a.example"});
+  EXPECT_TRUE(egress.rule_on({"a.example"}, address("198.19.255.1")).allowed);
+  EXPECT_FALSE(egress.rule_on({"b.example"}, address("198.18.0.1")).allowed);
+  EXPECT_FALSE(egress.rule_on({"198.18.0.1"}, address("198.18.0.1")).allowed);
+}
+
+TEST(Addresses, OfTheOperatorsRegistryMayBeAnyButLinkLocal) {
+  const auto egress = must(Egress::make({{"own.example", "a"}, {"b.example", "b"}}, {"own.example:443"}));
+  for (const auto* text : {"10.0.0.1", "fd00::1", "192.0.2.1", "240.0.0.1", "127.0.0.1"}) {
+    EXPECT_TRUE(egress.rule_on({"own.example"}, address(text)).allowed) << text;
+    EXPECT_FALSE(egress.rule_on({"b.example"}, address(text)).allowed) << text;
+    EXPECT_FALSE(egress.rule_on({text}, address(text)).allowed) << text;
+  }
+  EXPECT_FALSE(egress.rule_on({"own.example"}, address("169.254.169.254")).allowed);
+}
+
+TEST(Registries, TokenReachesGitLabsAndAzuresFilesAndNothingBesideThem) {
+  const auto gets_token = [](const std::string& registry, std::string target) {
+    for (auto at = target.find("ID"); at != std::string::npos; at = target.find("ID"))
+      target.replace(at, 2, "01234567-89ab-cdef-0123-456789abcdef");
+    const auto url = must(parse_url("https://a.example" + registry));
+    const std::vector<ServedRegistry> registries{{url, "Bearer t"}};
+    return registry_read_by({.method = "GET", .target = std::move(target)}, url, registries) != nullptr;
+  };
+  for (const auto& [registry, target] : Pairs{
+           {"/api/v4/packages/npm/", "/api/v4/projects/7/packages/npm/@a/b/-/@a/b-1.0.0.tgz"},
+           {"/git/api/v4/groups/a/-/packages/npm/", "/git/api/v4/projects/7/packages/npm/b/-/b-1.tgz"},
+           {"/api/v4/groups/a/-/packages/pypi/", "/api/v4/groups/3/-/packages/pypi/files/0f/b.whl"},
+           {"/api/v4/projects/a%2Fb/packages/pypi/", "/api/v4/projects/7/packages/pypi/files/0f/b.whl"},
+           {"/org/project/_packaging/feed/pypi/", "/org/ID/_packaging/ID/pypi/download/b/1/b.whl"},
+           {"/org/_packaging/feed/npm/registry/", "/org/_packaging/ID@Local/npm/registry/b/-/b-1.tgz"},
+       }) {
+    EXPECT_TRUE(gets_token(registry, target)) << target;
+  }
+  for (const auto& [registry, target] : Pairs{
+           {"/api/v4/packages/npm/", "/api/v4/projects/7/variables"},
+           {"/api/v4/packages/npm/", "/api/v4/projects/7/packages/generic/a/1/b"},
+           {"/api/v4/packages/npm/", "/api/v4/projects/7/packages/pypi/files/0f/b.whl"},
+           {"/api/v4/packages/npm/", "/api/v4/projects/7/packages/npm/%2e%2e/../variables"},
+           {"/api/v4/packages/npm/", "/api/v4/projects/7%2Fvariables%3F/packages/npm/b"},
+           {"/api/v4/packages/npm/", "/api/v4/projects/7/variables?/packages/npm/b"},
+           {"/npm/", "/api/v4/projects/7/packages/npm/b/-/b-1.tgz"},
+           {"/org/project/_packaging/feed/pypi/", "/other/ID/_packaging/ID/pypi/download/b.whl"},
+           {"/org/project/_packaging/feed/pypi/", "/org/ID/_packaging/other/pypi/download/b.whl"},
+           {"/org/project/_packaging/feed/pypi/", "/org/ID/_packaging/ID@?/pypi/download/b.whl"},
+           {"/org/project/_packaging/feed/pypi/", "/org/ID/_apis/ID/pypi/download/b.whl"},
+           {"/org/_packaging/feed/pypi/", "/ID/_packaging/ID/pypi/download/b.whl"},
+           {"/org/_packaging/feed/pypi/", "/org/_packaging/ID/pypi/download/../../../../_apis"},
+       }) {
+    EXPECT_FALSE(gets_token(registry, target)) << target;
+  }
+}
+
+TEST(Registries, ARedirectIsFollowedOnlyToPublicHttpsAndWithoutTheToken) {
+  const auto follows = [](const char* location) {
+    return storage_named_by({.status = 302, .fields = {{"Location", location}}}, {"the-token"}).has_value();
+  };
+  EXPECT_TRUE(follows("https://storage.example/a?signature=b"));
+  for (const auto* location :
+       {"http://storage.example/a", "/a", "https://u:p@storage.example/", "https://host.lane.internal/",
+        "https://10.0.0.1/", "https://0x7f.1/", "https://169.254.169.254/", "https://[fd00::1]/",
+        "https://198.18.0.1/", "https://storage.example/?t=the-token"}) {
+    EXPECT_FALSE(follows(location)) << location;
+  }
+}
+
+TEST(Registries, ADenialSuggestsTheRegistrysOwnFlag) {
+  const Workspace space;
+  space.write(space.home() + "/.npmrc", "@a:registry=https://npm.example/x\nproxy=https://proxy.example\n");
+  for (const auto& [to, name] : Pairs{{"registry.npmjs.org:443", "npm"},
+                                      {"npm.example:443", "npm"},
+                                      {"pypi.org:443", "pypi"},
+                                      {"index.crates.io:443", "cargo"},
+                                      {"proxy.golang.org:443", "go"}}) {
+    EXPECT_EQ(ways_to_allow(to, space.environment),
+              concat("--allow-registry ", name, ", or --allow-net ", to, " --purpose TEXT"));
+  }
+  EXPECT_THAT(ways_to_allow("proxy.example:443", space.environment), StartsWith("--allow-net"));
+}
+
+TEST(Authorities, AreFoundInAFolderWhereThereIsNoBundle) {
+  const Workspace space;
+  space.write("certs/5ad8a5d6.0", "trusted");
+  space.write("certs/0123abcd.1", "trusted");
+  space.write("certs/server.pem", "not an authority");
+  EXPECT_EQ(authorities_in(space.repo() + "/cert.pem", {space.repo() + "/certs"}), "trusted");
+  EXPECT_THAT(find_system_authorities({}), HasSubstr("BEGIN CERTIFICATE"));
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "broker/announcement.hpp"
 #include "tests/broker/rig/rig.hpp"
+#include "tests/support/terminal.hpp"
 
 namespace lanekeep::test {
 namespace {
@@ -230,6 +231,39 @@ TEST_F(Egress, TheOperatorsProxyIsUsedWithItsPassword) {
                     HasSubstr("GET http://far.lane.test/page HTTP/1.1 Basic bWU6cEBzcw=="),
                     Not(HasSubstr("direct.lane")), Not(HasSubstr("denied.lane"))));
   EXPECT_THAT(handle->withheld_variables(), Contains("HTTPS_PROXY"));
+}
+
+TEST_F(Egress, ACancelledRequestEndsTheServersConnection) {
+  allow_the_api();
+  open();
+  for (const std::string path : {"/silent", "/silent?started"}) {
+    {
+      const RawClient client(broker::kProxyPort);
+      client.send(servers.expand(concat("GET http://api.lane.test:{HTTP}", path, " HTTP/1.1\r\n\r\n")));
+      wait_until([&] { return contains(servers.seen(), concat("GET ", path, ' ')); });
+      if (contains(path, "?")) {
+        EXPECT_THAT(client.read_until("\r\n\r\n"), StartsWith("HTTP/1.1 200"));
+      }
+    }
+    wait_until([&] { return contains(servers.seen(), concat("left ", path, '\n')); });
+  }
+}
+
+TEST_F(Egress, AClientThatHasOnlyFinishedSendingIsAnsweredOverAConnectionThatIsKeptAlive) {
+  allow_the_api();
+  open();
+  const RawClient client(broker::kProxyPort);
+  client.send(servers.expand("GET http://api.lane.test:{HTTP}/late HTTP/1.1\r\n\r\n"));
+  client.end_sending();
+  auto answer = client.read_until("H");
+  // The kernel lists a keep-alive timer as 02, in the sixth column.
+  wait_until([&] {
+    return space.sh(R"(awk -v to=$(printf :%04X $HTTP) '$3 ~ to && $6 ~ /^02/' /proc/net/tcp | grep -q .)")
+               .status == 0;
+  });
+  space.ok("touch $SERVERS/next");
+  answer += client.read_until();
+  EXPECT_THAT(answer, AllOf(StartsWith("HTTP/1.1 200"), EndsWith("late\n")));
 }
 
 }  // namespace

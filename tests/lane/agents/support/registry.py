@@ -6,6 +6,7 @@ Prints its ports as REGISTRY=PORT and TLS_REGISTRY=PORT, and serves until stdin 
 token, which can also publish. Each request is added to FOLDER/seen as: METHOD PATH with|without the token.
 
 Every npm name exists. FOLDER/install.sh, if it is there, becomes the install script of `nosy`.
+If FOLDER/storage is there, each .zip is redirected to the URL in it.
 """
 
 import base64
@@ -124,6 +125,12 @@ class Registry(http.server.BaseHTTPRequestHandler):
             return self.answer(401, {"error": "log in"})
         if self.command != "GET":
             return self.answer(200, {})
+        if path.endswith(".zip") and os.path.exists("storage"):
+            self.send_response(302)
+            with open("storage", encoding="utf-8") as storage:
+                self.send_header("Location", storage.read())
+            self.send_header("Content-Length", "0")
+            return self.end_headers()
         if path == "-/echo":
             return self.answer(200, "you sent " + credential)
         if path == "-/whoami":

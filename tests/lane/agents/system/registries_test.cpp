@@ -242,5 +242,48 @@ TEST_F(Registries, PipsOwnDefaultOpensItsIndexAndItsFiles) {
   EXPECT_EQ(run("--allow-registry pypi", "grep -c 'install packages with pip' $LANE_BRIEF").out, "2\n");
 }
 
+TEST_F(Registries, ADownloadIsFollowedToStorageThatStaysClosed) {
+  if (!has("go")) GTEST_SKIP() << "go is not installed";
+  // The storage stands for a public server: only the operator's proxy knows its name.
+  space.environment["https_proxy"] = servers.expand("http://127.0.0.1:{PROXY}");
+  const auto storage = servers.expand("https://storage.lane.test:{HTTPS}");
+  const auto fetch = [&](const std::string& location, const std::string& arguments) {
+    registry.write("storage", location);
+    return run("--allow-registry go", "curl -sL -H 'X-Secret: mine' " + arguments + " || true").out;
+  };
+  write_home(".config/go/env", "GOPROXY=https://{SITE}/open\nGOSUMDB=off\n");
+  EXPECT_EQ(fetch(storage + "/hello", "https://$SITE/open/a.zip"), "hello\n");
+  write_home(".config/go/env", "GOPROXY=https://user:{TOKEN}@{SITE}/go\nGOSUMDB=off\n");
+  EXPECT_EQ(fetch(concat(storage, "/redirect?", storage, "/hello"), "https://$SITE/go/a.zip"), "hello\n");
+  EXPECT_THAT(servers.seen(), AllOf(Not(HasSubstr("Authorization")), Not(HasSubstr("X-Secret"))));
+
+  EXPECT_EQ(fetch(storage + "/hello", storage + "/hello"), "");
+  EXPECT_EQ(fetch(storage + "/hello", "https://$SITE/go/a?b.zip"), "");
+  EXPECT_THAT(fetch(servers.expand("https://other.lane.test:{HTTPS}/hello"), "https://$SITE/go/a.zip"),
+              HasSubstr("a loopback address"));
+  auto far = storage + "/hello";
+  for (int hop = 0; hop < 5; ++hop) far.insert(0, storage + "/redirect?");
+  EXPECT_THAT(fetch(far, "https://$SITE/go/a.zip"), HasSubstr("at most 5 redirects"));
+}
+
+TEST_F(Registries, UvIsToldOfPipsIndex) {
+  if (!has("pip3")) GTEST_SKIP() << "pip is not installed";
+  write_home(".config/pip/pip.conf", "[global]\nindex-url = https://user:{TOKEN}@{SITE}/pypi/simple\n");
+  EXPECT_EQ(run("--allow-registry pypi", "echo $UV_DEFAULT_INDEX").out,
+            servers.expand("https://{SITE}/pypi/simple\n"));
+}
+
+TEST_F(Npm, TheReleaseAgeAndYarnsSettingsReachTheLane) {
+  space.write("../global/npmrc", "");
+  write_home(".npmrc", "registry=https://{SITE}/npm/\n//{SITE}/npm/:_authToken={TOKEN}\nmin-release-age=7\n");
+  EXPECT_THAT(
+      run("--allow-registry npm", "cat ~/.npmrc ~/.yarnrc.yml; echo $YARN_HTTPS_PROXY").out,
+      AllOf(HasSubstr("\nmin-release-age=7\n"), Not(HasSubstr("cafile")),
+            HasSubstr(servers.expand("npmRegistryServer: \"https://{SITE}/npm/\"\nhttp://127.0.0.1:"))));
+  write_home(".npmrc", "");
+  EXPECT_THAT(run("--allow-registry npm", "cat $LANE_BRIEF").out, HasSubstr("registry.yarnpkg.com"));
+  EXPECT_THAT(run("", "npm install").err, HasSubstr("to allow: --allow-registry npm, or"));
+}
+
 }  // namespace
 }  // namespace lanekeep::test
