@@ -1,18 +1,15 @@
-// Parsed by hand: CLI11 alone would use up most of this program's allowance for starting.
 #include "envscrub/command_line.hpp"
 
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cstdlib>
-#include <span>
 
+#include "common/sys/arguments.hpp"
 #include "common/sys/file.hpp"
 #include "common/sys/folder.hpp"
 #include "common/sys/output.hpp"
 #include "common/sys/quote.hpp"
-#include "common/sys/usage.hpp"
 #include "envscrub/redactor.hpp"
 #include "envscrub/scrub.hpp"
 
@@ -53,33 +50,12 @@ usage::Manual manual() {
                       {"126, 127", "The command cannot be run, or was not found"}}};
 }
 
-struct ListOption {
-  std::string_view name;
-  Strings* values;
-};
-
-// Reads the options that `words` starts with, and returns the operands after them.
-Result<Strings> read_options(std::span<const std::string> words, std::initializer_list<ListOption> options,
-                             bool* explain) {
-  for (; !words.empty() && words[0].starts_with('-'); words = words.subspan(1)) {
-    const auto& word = words[0];
-    if (word == "--") return Strings(words.begin() + 1, words.end());
-    if (word == "--explain" && explain != nullptr) {
-      *explain = true;
-      continue;
-    }
-    const auto name = word.substr(0, word.find('='));
-    const auto* option = std::ranges::find(options, name, &ListOption::name);
-    if (option == options.end()) return fail("unknown option ", name, "; see `lane-envscrub --help`");
-    const bool attached = name.size() < word.size();
-    if (!attached) words = words.subspan(1);
-    const auto value = attached ? word.substr(name.size() + 1) : words.empty() ? "" : words[0];
-    if (value.empty() || value == "--") return fail(name, " needs a value; see `lane-envscrub --help`");
-    if (name != "--pattern" && contains(value, "="))
-      return fail(name, " takes a variable's name; leave out the value");
-    option->values->push_back(value);
+Result<Strings> variable_names(const usage::Arguments& arguments, std::string_view flag) {
+  auto names = arguments.all(flag);
+  for (const auto& name : names) {
+    if (contains(name, "=")) return fail(flag, " takes a variable's name; leave out the value");
   }
-  return Strings(words.begin(), words.end());
+  return names;
 }
 
 // One folder serves all of a user's runs, for as long as it is theirs and empty: nothing stays behind to
@@ -111,10 +87,12 @@ std::string explanation(const Environment& environment, const wire::EnvironmentR
   return text;
 }
 
-Result<int> run_scrubbed(const Strings& words) {
+Result<int> run_scrubbed(const usage::Arguments& arguments) {
   wire::EnvironmentRules rules;
-  bool explain = false;
-  const auto command = TRY(read_options(words, {{"--keep", &rules.keep}, {"--drop", &rules.drop}}, &explain));
+  rules.keep = TRY(variable_names(arguments, "--keep"));
+  rules.drop = TRY(variable_names(arguments, "--drop"));
+  const bool explain = arguments.has("--explain");
+  const auto& command = arguments.rest;
   const auto environment = current_environment();
   if (explain) (command.empty() ? print : print_error)(explanation(environment, rules));
   if (command.empty() && explain) return 0;
@@ -131,13 +109,10 @@ Result<int> run_scrubbed(const Strings& words) {
   return error.code == ENOENT ? kNotFound : kCannotRun;
 }
 
-Result<int> run_redactor(std::span<const std::string> words) {
-  RedactionRules rules;
-  Strings names;
-  const auto operands =
-      TRY(read_options(words, {{"--pattern", &rules.patterns}, {"--value-from", &names}}, nullptr));
-  if (!operands.empty()) return fail("redact reads only stdin; try `lane-envscrub redact < FILE`");
-  for (const auto& name : names) {
+Result<int> run_redactor(const usage::Arguments& arguments) {
+  RedactionRules rules{.patterns = arguments.all("--pattern")};
+  if (!arguments.rest.empty()) return fail("redact reads only stdin; try `lane-envscrub redact < FILE`");
+  for (const auto& name : TRY(variable_names(arguments, "--value-from"))) {
     rules.values.push_back(variable(name.c_str()));
     if (trim(rules.values.back()).empty())
       return fail("--value-from ", name, ": it is unset or empty; export it first");
@@ -157,16 +132,20 @@ Result<int> run_redactor(std::span<const std::string> words) {
 
 Result<int> run_words(const Strings& words) {
   const bool redacting = !words.empty() && words[0] == "redact";
-  const auto rest = std::span(words).subspan(redacting ? 1 : 0);
-  const auto first = rest.empty() ? "" : rest[0];
-  const auto text = first == "--help" || first == "-h"
-                        ? usage::help(manual(), redacting ? "redact" : "")
-                        : usage::answer(first == "--version" ? Strings{first} : words, manual);
-  if (text) {
+  const Strings rest(words.begin() + (redacting ? 1 : 0), words.end());
+  if (const auto text =
+          usage::answer(!rest.empty() && rest[0] == "--version" ? Strings{rest[0]} : words, manual)) {
     print(*text);
     return 0;
   }
-  return redacting ? run_redactor(rest) : run_scrubbed(words);
+  const auto described = manual();
+  const auto& form = *described.find(redacting ? "redact" : "");
+  const auto arguments = TRY(usage::parse(described.program, form, usage::Style::kWrapper, rest));
+  if (arguments.wants_help) {
+    print(usage::help(described, form.name));
+    return 0;
+  }
+  return redacting ? run_redactor(arguments) : run_scrubbed(arguments);
 }
 
 }  // namespace

@@ -1,8 +1,6 @@
 #include "evidence/command_line.hpp"
 
-#include <algorithm>
-#include <map>
-
+#include "common/sys/arguments.hpp"
 #include "common/wire/json.hpp"
 
 namespace lanekeep::evidence {
@@ -63,51 +61,6 @@ usage::Manual manual() {
 
 namespace {
 
-// Each that takes a value ends in "=".
-Strings flags_of(const usage::Form& form) {
-  Strings flags;
-  for (const auto& option : form.options) {
-    if (!option.is_operand()) flags.push_back(option.name + (option.value.empty() ? "" : "="));
-  }
-  return flags;
-}
-
-struct SortedWords {
-  std::map<std::string, std::string> options;
-  Strings operands;
-  std::size_t before_with = 0;  // How many operands came before --with.
-};
-
-Result<SortedWords> sort_words(const Strings& words, const Strings& known) {
-  SortedWords sorted;
-  const auto knows = [&](const std::string& name) {
-    return std::find(known.begin(), known.end(), name) != known.end();
-  };
-  bool options_ended = false;
-  for (std::size_t i = 1; i < words.size(); ++i) {
-    const auto& word = words[i];
-    const auto name = word.substr(0, word.find('='));
-    if (options_ended || !word.starts_with('-')) {
-      sorted.operands.push_back(word);
-    } else if (word == "--") {
-      options_ended = true;
-    } else if (knows(name + "=")) {
-      const auto value = name != word ? word.substr(name.size() + 1) : ++i < words.size() ? words[i] : "";
-      if (value.empty()) return fail(name, " needs a value; see lane-evidence --help");
-      if (!sorted.options.emplace(name, value).second) return fail(name, " is given twice; give it once");
-    } else if (knows(word)) {
-      if (sorted.options.emplace(word, "").second && word == "--with")
-        sorted.before_with = sorted.operands.size();
-    } else {
-      const auto meant = nearest(name, known);
-      return fail(
-          words[0], " has no option ", word, "; ",
-          meant ? "did you mean " + meant->substr(0, meant->find('=')) + "?" : "see lane-evidence --help");
-    }
-  }
-  return sorted;
-}
-
 Result<Strings> normalised(Strings::const_iterator first, Strings::const_iterator last) {
   Strings globs;
   for (; first != last; ++first) globs.push_back(TRY(normalise_glob(*first)));
@@ -130,8 +83,8 @@ Result<ExpectedHead> parse_before_state(const std::string& text) {
   return ExpectedHead{id, *ref == "HEAD" ? "" : *ref};
 }
 
-Result<> read_check(SortedWords& sorted, Request& request) {
-  const auto& operands = sorted.operands;
+Result<> read_check(const usage::Arguments& arguments, Request& request) {
+  const auto& operands = arguments.operands;
   if (operands.size() < 2)
     return fail("check needs WORKTREE, then write or read_review; see lane-evidence --help");
   if (operands[1] != "write" && operands[1] != "read_review") {
@@ -139,11 +92,10 @@ Result<> read_check(SortedWords& sorted, Request& request) {
   }
   request.worktree = operands[0];
   request.terms = {operands[1] == "write" ? LaneKind::kWrite : LaneKind::kReadReview,
-                   TRY(normalised(operands.begin() + 2, operands.end())),
-                   sorted.options.contains("--strict-log")};
-  request.before = sorted.options["--before"];
-  request.guard_log = sorted.options["--git-guard-log"];
-  const auto state = sorted.options["--before-state"];
+                   TRY(normalised(operands.begin() + 2, operands.end())), arguments.has("--strict-log")};
+  request.before = arguments.get("--before");
+  request.guard_log = arguments.get("--git-guard-log");
+  const auto state = arguments.get("--before-state");
   if (state.empty()) return {};
   if (!request.before.empty())
     return fail("--before already holds what --before-state gives; leave out --before-state");
@@ -167,26 +119,29 @@ Result<Request> parse_request(const Strings& words) {
   if (form == nullptr)
     return fail("'", words[0], "' is not snapshot, check or overlap; see lane-evidence --help");
 
-  auto sorted = TRY(sort_words(words, flags_of(*form)));
-  const auto given = [&](const char* name) { return sorted.options.contains(name); };
-  Request request{.action = form->name == "check"      ? Action::kCheck
-                            : form->name == "snapshot" ? Action::kSnapshot
-                                                       : Action::kOverlap,
-                  .json = given("--json"),
-                  .options = {given("--ignored"), given("--rehash"), given("--other-lanes")}};
-  const auto& operands = sorted.operands;
+  const auto arguments = TRY(
+      usage::parse(described.program, *form, usage::Style::kStrict, Strings(words.begin() + 1, words.end())));
+  Request request{
+      .action = form->name == "check"      ? Action::kCheck
+                : form->name == "snapshot" ? Action::kSnapshot
+                                           : Action::kOverlap,
+      .json = arguments.has("--json"),
+      .options = {arguments.has("--ignored"), arguments.has("--rehash"), arguments.has("--other-lanes")}};
+  const auto& operands = arguments.operands;
   if (request.action == Action::kCheck) {
-    TRY(read_check(sorted, request));
+    TRY(read_check(arguments, request));
   } else if (request.action == Action::kSnapshot) {
     if (operands.size() != 1)
       return fail("snapshot takes one WORKTREE, as in: lane-evidence snapshot . > ../before.json");
     request.worktree = operands[0];
   } else {
-    if (sorted.before_with == 0 || sorted.before_with == operands.size()) {
+    const auto before_with = arguments.has("--with") ? arguments.operands_before.at("--with") : 0;
+    if (before_with == 0 || before_with == operands.size()) {
       return fail("overlap needs globs on both sides, as in: lane-evidence overlap 'src/**' --with '*.ts'");
     }
-    request.globs = TRY(normalised(operands.begin(), operands.begin() + sorted.before_with));
-    request.with = TRY(normalised(operands.begin() + sorted.before_with, operands.end()));
+    const auto with = operands.begin() + static_cast<std::ptrdiff_t>(before_with);
+    request.globs = TRY(normalised(operands.begin(), with));
+    request.with = TRY(normalised(with, operands.end()));
   }
   return request;
 }

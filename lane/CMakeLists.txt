@@ -1,4 +1,3 @@
-find_package(CLI11 REQUIRED)
 find_package(SQLite3 REQUIRED)
 
 # From the bottom up. A library links only those above it here.
@@ -15,7 +14,7 @@ lanekeep_library(lanekeep_agents FOLDERS agents agents/packages LINKS lanekeep_r
 lanekeep_library(lanekeep_report FOLDERS report LINKS lanekeep_run)
 lanekeep_library(lanekeep_gate FOLDERS gate LINKS lanekeep_agents)
 lanekeep_library(lanekeep_cli FOLDERS cli cli/vm
-  LINKS lanekeep_gate lanekeep_report lanekeep_shim CLI11::CLI11)
+  LINKS lanekeep_gate lanekeep_report lanekeep_shim)
 
 lanekeep_program(lane MAIN main.cpp LINKS lanekeep_cli)
 

@@ -1,7 +1,7 @@
+#include "common/sys/arguments.hpp"
 #include "common/sys/file.hpp"
 #include "common/sys/output.hpp"
 #include "common/sys/quote.hpp"
-#include "common/sys/usage.hpp"
 #include "common/wire/exec_call.hpp"
 #include "envscrub/exec/call.hpp"
 #include "envscrub/exec/mcp.hpp"
@@ -38,26 +38,25 @@ Result<int> show(const Result<Call>& call) {
   });
 }
 
-Result<int> run(Strings words) {
-  const auto first = words.empty() ? "" : words[0];
-  const auto text = first == "--help" || first == "-h"
-                        ? usage::help(manual())
-                        : usage::answer(first == "--version" ? Strings{first} : words, manual);
-  if (text) {
+Result<int> run(const Strings& words) {
+  if (const auto text =
+          usage::answer(!words.empty() && words[0] == "--version" ? Strings{words[0]} : words, manual)) {
     print(*text);
     return 0;
   }
-  if (first == "--mcp" || first == "--list") {
-    if (words.size() > 1) return fail(first, " takes nothing after it");
-    return first == "--list" ? show(Call::list()) : serve_mcp().map([] { return 0; });
+  const auto described = manual();
+  const auto arguments =
+      TRY(usage::parse(described.program, described.forms[0], usage::Style::kWrapper, words));
+  if (!arguments.given.empty()) {
+    if (words.size() > 1) return fail(words[0], " takes nothing after it");
+    return arguments.has("--list") ? show(Call::list()) : serve_mcp().map([] { return 0; });
   }
-  if (first == "--") {
-    words.erase(words.begin());
-  } else if (first.starts_with('-')) {
-    return fail("unknown option ", printable(first), "; see lane-exec --help");
+  if (arguments.wants_help) {
+    print(usage::help(described));
+    return 0;
   }
-  if (words.empty()) return fail("there is no command to run; see lane-exec --help");
-  return show(Call::run(words));
+  if (arguments.rest.empty()) return fail("there is no command to run; see lane-exec --help");
+  return show(Call::run(arguments.rest));
 }
 
 }  // namespace
@@ -66,7 +65,7 @@ Result<int> run(Strings words) {
 int main(int argc, char** argv) {
   using namespace lanekeep;
   const auto status = exec::run({argv + 1, argv + argc});
-  if (!status) print_error(concat("lane-exec: ", status.error().message, '\n'));
+  if (!status) print_error(concat("lane-exec: ", printable(status.error().message), '\n'));
   constexpr int kFailed = wire::exec_call::kOwnFailure;
   return exit_status_after_output("lane-exec", status.value_or(kFailed), kFailed);
 }

@@ -1,8 +1,8 @@
 #include "guard/cli/options.hpp"
 
-#include <algorithm>
 #include <array>
 
+#include "common/sys/arguments.hpp"
 #include "common/sys/units.hpp"
 #include "guard/profile.hpp"
 
@@ -69,47 +69,7 @@ constexpr std::array kFlags{
     Flag{"--json", "", "Print the contract as JSON", [](Options& to, Value) { return turn_on(to.json); }},
 };
 
-tl::unexpected<Error> unknown_flag(const std::string& name) {
-  Strings names;
-  for (const auto& flag : kFlags) names.emplace_back(flag.name);
-  const auto meant = nearest(name, names);
-  return fail("unknown option ", name, meant ? "; did you mean " + *meant + "?" : "; see lane-guard --help");
-}
-
-}  // namespace
-
-Result<Options> parse_options(const Strings& words) {
-  Options options;
-  auto word = words.begin();
-  for (; word != words.end() && word->starts_with('-') && *word != "--"; ++word) {
-    const auto equals = word->find('=');
-    const auto name = word->substr(0, equals);
-    if (*word == "--help" || *word == "-h" || *word == "--version") {
-      (*word == "--version" ? options.version : options.help) = true;
-      continue;
-    }
-    const auto* flag = std::ranges::find(kFlags, name, &Flag::name);
-    if (flag == kFlags.end()) return unknown_flag(name);
-    std::string value;
-    if (equals != std::string::npos) {
-      if (flag->value.empty()) return fail(name, " takes no value");
-      value = word->substr(equals + 1);
-    } else if (!flag->value.empty() && word + 1 != words.end() && word[1] != "--") {
-      value = *++word;
-    }
-    if (!flag->value.empty() && value.empty()) return fail(name, " needs a value: ", name, ' ', flag->value);
-    if (const auto taken = flag->take(options, value); !taken) return fail(name, ": ", taken.error().message);
-  }
-  if (word != words.end() && *word == "--") ++word;
-  options.command.assign(word, words.end());
-  options.contract = options.contract || options.json;
-  if (options.command.empty() && !options.contract && !options.help && !options.version) {
-    return fail("there is no command to run; try `lane-guard -- make test`");
-  }
-  return options;
-}
-
-usage::Manual manual() {
+usage::Form guard_form() {
   usage::Form form{
       .summary =
           "Run COMMAND with the current work tree writable, its git folder read-only, a private HOME and no "
@@ -121,6 +81,32 @@ usage::Manual manual() {
                             flag.value == "PATH" ? usage::Count::kMany : usage::Count::kOptional,
                             flag.name == "--profile" ? profile_names() : Strings{}});
   }
+  return form;
+}
+
+}  // namespace
+
+Result<Options> parse_options(const Strings& words) {
+  auto form = guard_form();
+  form.options.push_back({.name = "--version"});
+  auto arguments = TRY(usage::parse("lane-guard", form, usage::Style::kWrapper, words));
+  Options options{.help = arguments.wants_help,
+                  .version = arguments.has("--version"),
+                  .command = std::move(arguments.rest)};
+  for (const auto& flag : kFlags) {
+    for (const auto& value : arguments.all(flag.name)) {
+      if (const auto taken = flag.take(options, value); !taken)
+        return fail(flag.name, ": ", taken.error().message);
+    }
+  }
+  options.contract = options.contract || options.json;
+  if (options.command.empty() && !options.contract && !options.help && !options.version) {
+    return fail("there is no command to run; try `lane-guard -- make test`");
+  }
+  return options;
+}
+
+usage::Manual manual() {
   return {.program = "lane-guard",
           .summary = "Run a command behind a kernel boundary",
           .description =
@@ -129,7 +115,7 @@ usage::Manual manual() {
                "The system, and the toolchains that PATH leads to, are readable. Your home, your other "
                "repositories and your processes are not there. A protection that cannot be applied stops "
                "the run, unless `--best-effort` is given."},
-          .forms = {std::move(form)},
+          .forms = {guard_form()},
           .exit_status = {{"N", "The command's own; 128+N for signal N"},
                           {"124", "The time limit was reached"},
                           {"125", "lane-guard itself failed"},

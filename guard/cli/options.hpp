@@ -1,4 +1,4 @@
-// lane-guard's command line. CLI11 would add a third to the start of a static program.
+// lane-guard's command line.
 #pragma once
 
 #include <optional>

@@ -39,8 +39,7 @@ usage::Manual manual_of(const std::vector<Command>& commands) {
           {"libexec/lanekeep/lane-qemu", "Stands between Lima and QEMU, to seal a VM. Only Lima starts it."},
           {"share/lanekeep/",
            "Agents' presets, the policy's schema, the image's recipe and the AppArmor profile."}}};
-  for (const auto& command : commands)
-    manual.forms.push_back({command.name, command.summary, command.example, command.options, command.rest});
+  for (const auto& command : commands) manual.forms.push_back(command.form());
   return manual;
 }
 

@@ -1,6 +1,5 @@
 #include "lane/cli/parser.hpp"
 
-#include <CLI/CLI.hpp>
 #include <algorithm>
 
 #include "common/host/console.hpp"
@@ -44,67 +43,16 @@ Result<int> without_command(const std::vector<Command>& commands, Strings words)
       meant ? concat("did you mean `lane ", group, *meant, "`?") : concat("see `lane ", group, "--help`"));
 }
 
-void declare(CLI::App& app, const Option& option) {
-  if (!option.is_operand() && option.value.empty()) {
-    app.add_flag(option.name)->disable_flag_override();
-    return;
-  }
-  auto* declared = app.add_option(option.name)->type_name(option.value);
-  if (option.count == Count::kRequired) declared->required();
-  if (option.count != Count::kMany) return;
-  declared->take_all();
-  if (option.is_operand()) declared->expected(0, -1)->allow_extra_args();
-}
-
-Error unexpected_word(const Command& command, const std::string& word) {
-  const auto help = concat("see `lane ", command.name, " --help`");
-  if (!word.starts_with('-')) {
-    return {concat("unexpected argument '", word, "'; ",
-                   command.rest == Rest::kAfterDashes ? "put -- before the command to run" : help)};
-  }
-  Strings flags;
-  for (const auto& option : command.options) flags.push_back(option.name);
-  const auto flag = word.substr(0, word.find('='));
-  const auto meant = nearest(flag, flags);
-  return {concat("unknown option ", flag, "; ", meant ? concat("did you mean ", *meant, '?') : help)};
-}
-
-Result<int> parse_and_run(const Command& command, Strings words) {
-  Arguments arguments;
-  if (command.rest == Rest::kEverything && !(words.size() == 1 && words[0] == "--help")) {
-    arguments.rest = std::move(words);
-    return command.run(arguments);
-  }
-  if (const auto dashes = std::ranges::find(words, "--");
-      command.rest == Rest::kAfterDashes && dashes != words.end()) {
-    arguments.rest.assign(dashes + 1, words.end());
-    words.erase(dashes, words.end());
-  }
-
-  CLI::App app;
-  app.allow_extras();
-  for (const auto& option : command.options) declare(app, option);
-  try {
-    std::ranges::reverse(words);
-    app.parse(words);
-  } catch (const CLI::CallForHelp&) {
+Result<int> parse_and_run(const Command& command, const Strings& words) {
+  const auto form = command.form();
+  auto arguments = TRY(usage::parse("lane", form, usage::Style::kLenient, words));
+  if (arguments.wants_help) {
     print(usage::help(manual_of({command}), command.name));
     return 0;
-  } catch (const CLI::ParseError& error) {
-    return fail(error.what(), "; see `lane ", command.name, " --help`");
   }
-  for (const auto& extra : app.remaining()) {
-    if (extra != "--") return tl::unexpected(unexpected_word(command, extra));
-  }
+  TRY(usage::name_operands("lane", form, arguments));
   if (command.rest == Rest::kAfterDashes && arguments.rest.empty()) {
     return fail("no command to run; give one after --, as in: ", command.example);
-  }
-  for (const auto& option : command.options) {
-    const auto& results = app.get_option(option.name)->results();
-    if (results.size() > 1 && option.count != Count::kMany && !option.value.empty()) {
-      return fail(option.name, " is given more than once; keep one");
-    }
-    if (!results.empty()) arguments.given[option.name] = results;
   }
   return command.run(arguments);
 }

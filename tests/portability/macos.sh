@@ -36,7 +36,7 @@ describe_libraries() {
       "Version: $(pkg-config --modversion $package)" "Libs: -L$root/lib -l${package#lib}" \
       >"$root/lib/pkgconfig/$package.pc"
   done
-  for package in Boost::headers CLI11::CLI11 nlohmann_json::nlohmann_json; do
+  for package in Boost::headers nlohmann_json::nlohmann_json; do
     name=${package%%:*}
     mkdir -p "$root/share/$name"
     echo "add_library($package INTERFACE IMPORTED)" >"$root/share/$name/${name}Config.cmake"
