@@ -56,7 +56,10 @@ Result<Baseline> Baseline::take(const git::Repository& repository, const std::st
 }
 
 Result<Baseline> Baseline::load(const std::string& folder) {
-  return Baseline(std::make_unique<State>(TRY(load_snapshot(folder + "/snapshot")), folder));
+  auto snapshot = TRY(load_snapshot(folder + "/snapshot"));
+  // Here, so that `paths` never takes a damaged folder for an empty one.
+  for (const auto& stored : snapshot.folders) TRY(stored.entries());
+  return Baseline(std::make_unique<State>(std::move(snapshot), folder));
 }
 
 Result<Baseline> Baseline::load_around(const std::string& folder, const Strings& trees,

@@ -108,7 +108,7 @@ Result<Blueprint> plan_lane(const Request& request, const Features& features, co
   if (!features.mounts && layout.identity.root_outside) hide_private_files_in_etc(layout.view);
   if (features.mounts &&
       (features.landlock < kLandlockSockets || blueprint.profile == wire::Profile::kCompat)) {
-    hide_host_sockets(layout.view);
+    TRY(hide_host_sockets(layout.view));
   }
 
   if (features.mounts) place_pnpm_store(layout, request.environment, blueprint.folder);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "common/sys/absence.hpp"
 #include "common/sys/file.hpp"
 #include "common/sys/path.hpp"
 #include "common/wire/lane_card.hpp"
@@ -58,7 +59,7 @@ Result<> check_reads_and_hides(const Request& request, const std::string& worktr
     }
   }
   for (const auto& named : request.boundary.hide) {
-    if (!best_effort && path_exists(path_join(worktree, named))) {
+    if (!best_effort && TRY(is_present(path_join(worktree, named)))) {
       return fail("inside a lane, ", named,
                   " cannot be hidden, since that takes a mount; hide it from the whole lane");
     }
@@ -81,7 +82,7 @@ Result<Blueprint> plan_narrowing(const Request& request, const Features& feature
   const auto writable = TRY(writable_paths(request, worktree));
   TRY(check_reads_and_hides(request, worktree, writable));
   for (const auto& named : boundary.hide) {
-    if (path_exists(path_join(worktree, named))) blueprint.layout.hidden.push_back(named);
+    if (is_present(path_join(worktree, named)).value_or(true)) blueprint.layout.hidden.push_back(named);
   }
 
   auto& ruleset = blueprint.ruleset = {.abi = features.landlock, .handled = kWriting, .scope_signals = true};

@@ -113,7 +113,13 @@ Result<> share_file(const std::string& source, const std::string& target, mode_t
 }
 
 void withhold_inherited_descriptors() {
-  for (const auto& name : list_folder("/dev/fd").value_or(Strings{})) {
+  const auto open = list_folder("/dev/fd");
+  if (!open) {
+    for (int fd = STDERR_FILENO + 1, end = ::getdtablesize(); fd < end; ++fd)
+      ::fcntl(fd, F_SETFD, FD_CLOEXEC);
+    return;
+  }
+  for (const auto& name : *open) {
     const auto fd = static_cast<int>(parse_number(name).value_or(0));
     if (fd > STDERR_FILENO) ::fcntl(fd, F_SETFD, FD_CLOEXEC);
   }

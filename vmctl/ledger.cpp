@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "common/sys/absence.hpp"
 #include "common/sys/folder.hpp"
 
 namespace lanekeep::vm {
@@ -30,7 +31,10 @@ Result<Ledger> Ledger::open(const std::string& state_folder) {
   return Ledger(std::move(folder), std::move(lock));
 }
 
-bool Ledger::exists(const std::string& state_folder) { return path_exists(state_folder + "/vms"); }
+// Where that cannot be told, `open` says why.
+bool Ledger::exists(const std::string& state_folder) {
+  return is_present(state_folder + "/vms").value_or(true);
+}
 
 Result<Entries> Ledger::entries() const {
   Entries entries;
@@ -51,7 +55,7 @@ Result<Entries> Ledger::entries() const {
 }
 
 Result<Entry> Ledger::find(const std::string& name) const {
-  if (!is_vm_name(name) || !path_exists(file_of(name))) {
+  if (!is_vm_name(name) || !TRY(is_present(file_of(name)))) {
     return tl::unexpected(Error{concat("there is no VM '", name, "'; see `lane vm list`"), ENOENT});
   }
   const auto text = read_file(file_of(name), kLongestEntry);
@@ -61,9 +65,9 @@ Result<Entry> Ledger::find(const std::string& name) const {
 }
 
 Result<> Ledger::save(const Entry& entry) {
-  if (path_exists(file_of(entry.name))) TRY(find(entry.name));
+  if (TRY(is_present(file_of(entry.name)))) TRY(find(entry.name));
   TRY(write_file_atomic(file_of(entry.name), encode(entry)));
-  if (entry.state == State::kClosing || !path_exists(entry.layout.lease())) return {};
+  if (entry.state == State::kClosing || !TRY(is_present(entry.layout.lease()))) return {};
   return write_file_atomic(entry.layout.lease(), encode(entry.lease), 0644);
 }
 
@@ -71,7 +75,7 @@ Result<> Ledger::erase(const std::string& name) { return remove_tree(file_of(nam
 
 Result<Pool> Ledger::pool() const {
   const auto file = file_of(kPoolName);
-  if (!path_exists(file)) return Pool{};
+  if (!TRY(is_present(file))) return Pool{};
   auto wanted_pool = read_file(file, kLongestEntry).and_then(decode_pool);
   if (!wanted_pool) return damaged_entry(file, wanted_pool.error());
   if (now() >= wanted_pool->deadline) return Pool{};

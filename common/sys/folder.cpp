@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <memory>
 
+#include "common/sys/absence.hpp"
 #include "common/sys/file.hpp"
 #include "common/sys/path.hpp"
 
@@ -53,7 +54,7 @@ Result<Strings> list_folder(const std::string& path) {
 }
 
 Result<> remove_tree(const std::string& path) {
-  if (!path_exists(path)) return {};
+  if (!TRY(is_present(path))) return {};
   // One descriptor and no recursion, whatever the depth. Each level holds the names still to remove;
   // the last name of a level is the folder that the next level lists.
   UniqueFd here = TRY(open_file(parent_of(path), kOpenFolder));

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "common/git/wildcard.hpp"
+#include "common/sys/absence.hpp"
 #include "common/sys/path.hpp"
 #include "evidence/git/plumbing.hpp"
 #include "evidence/tree/files.hpp"
@@ -61,7 +62,7 @@ Result<Table> refs_from_files(const Checkout& checkout) {
     refs.insert_or_assign(refs.end(), std::string(line), id);
   }
   for (auto& [ref, value] : loose) {
-    if (value != "(unreadable)" || path_exists(checkout.shared(ref))) refs[ref] = std::move(value);
+    if (value != "(unreadable)" || TRY(is_present(checkout.shared(ref)))) refs[ref] = std::move(value);
   }
   return refs;
 }

@@ -1,7 +1,10 @@
 #include "evidence/git/state.hpp"
 
+#include <unistd.h>
+
 #include <array>
 
+#include "common/sys/absence.hpp"
 #include "common/sys/file.hpp"
 #include "common/sys/folder.hpp"
 #include "common/sys/path.hpp"
@@ -46,7 +49,7 @@ constexpr const char* kDotGitKey = ".git pointer\t.git";
 // Follows a symlink, as git will. Empty where there is nothing.
 std::string fingerprint(const std::string& path) {
   struct stat link {};
-  if (::lstat(path.c_str(), &link) != 0) return errno == ENOENT || errno == ENOTDIR ? "" : "unreachable";
+  if (::lstat(path.c_str(), &link) != 0) return is_absence(errno) ? "" : "unreachable";
   const auto target = S_ISLNK(link.st_mode) ? read_link(path).value_or("") : "";
   const auto file = MappedFile::open(path);
   if (!file)
@@ -79,7 +82,7 @@ class Watcher {
   // A submodule that is not checked out keeps its git folder, whose config and hooks wake with it.
   Result<> add_resting_modules(const std::string& git_folder, const std::string& name, int depth = 0) {
     const auto folder = path_join(git_folder, name);
-    if (depth > 64 || read_link(folder) || !is_folder(folder)) return {};
+    if (depth > 64 || read_link(folder) || !TRY(is_present(folder)) || !is_folder(folder)) return {};
     if (depth > 0 && path_exists(folder + "/HEAD")) {
       TRY(add("config", name + "/config", folder + "/config"));
       TRY(add("hooks", name + "/hooks/", folder + "/hooks/"));
@@ -116,7 +119,9 @@ Result<Table> watched_files(const Checkout& checkout) {
   if (const auto& hooks = checkout.hooks_folder;
       !hooks.empty() && hooks != checkout.shared("hooks") &&
       (!is_within(hooks, checkout.top) || is_within(hooks, common_folder))) {
-    for (const auto& name : list_folder(hooks).value_or(Strings{})) {
+    // Git can run nothing in a folder that cannot be entered.
+    const bool reachable = ::access(hooks.c_str(), X_OK) == 0;
+    for (const auto& name : reachable ? TRY(empty_if_absent(list_folder(hooks))) : Strings{}) {
       const auto path = path_join(hooks, name);
       if (!is_folder(path)) TRY(watcher.add("hooks", path, path));
     }
@@ -134,7 +139,7 @@ std::string last_fetch_in(const std::string& git_folder) {
 
 Result<> read_siblings(const Checkout& checkout, GitState& state) {
   Strings folders{checkout.repository.common_folder};
-  for (const auto& name : list_folder(checkout.shared("worktrees")).value_or(Strings{})) {
+  for (const auto& name : TRY(empty_if_absent(list_folder(checkout.shared("worktrees"))))) {
     folders.push_back(checkout.shared("worktrees/" + name));
   }
   for (const auto& folder : folders) {
@@ -189,7 +194,7 @@ Result<GitState> read_git_state(const Checkout& checkout) {
     const auto loose = concat(id.substr(0, 2), '/', id.substr(2));
     if (path_exists(checkout.shared("objects/" + loose))) state.object_files.push_back(loose);
   }
-  for (const auto& name : list_folder(checkout.shared("objects/pack")).value_or(Strings{}))
+  for (const auto& name : TRY(empty_if_absent(list_folder(checkout.shared("objects/pack")))))
     state.object_files.push_back("pack/" + name);
   // Reftable keeps as refs what otherwise are files.
   for (const auto& [home, name, what] : kWatched) {

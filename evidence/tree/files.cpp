@@ -7,6 +7,7 @@
 #include <array>
 #include <climits>
 
+#include "common/sys/absence.hpp"
 #include "common/sys/file.hpp"
 #include "common/sys/path.hpp"
 #include "common/sys/pieces.hpp"
@@ -158,7 +159,7 @@ Result<MappedFile> MappedFile::open(const std::string& path) {
 
 Result<std::string> text_if_any(const std::string& path) {
   const auto file = MappedFile::open(path);
-  if (!file && (file.error().code == ENOENT || file.error().code == ENOTDIR)) return "";
+  if (!file && is_absence(file.error().code)) return "";
   if (!file) return tl::unexpected(file.error());
   constexpr std::size_t kLongestText = std::size_t{256} << 20;
   if (file->bytes().size() > kLongestText) return fail(path, " is larger than ", kLongestText >> 20, " MiB");

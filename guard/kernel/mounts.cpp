@@ -205,7 +205,7 @@ class Builder {
     TRY(make_node("empty", false));
     TRY(bind_by_name("empty", "empty", Access::kReadOnly));
     TRY(bind_by_name(proc, "proc", Access::kReadOnly));
-    for (const auto& [name, type] : list_with_types(proc)) {
+    for (const auto& [name, type] : TRY(list_or_fail(proc))) {
       if (type == DT_LNK || parse_number(name)) continue;
       const auto source = std::ranges::count(kRootOnlyInProc, name) != 0 ? "empty" : "proc/" + name;
       if (::mount(source.c_str(), path_join(proc, name).c_str(), nullptr, MS_BIND | MS_REC, nullptr) != 0) {

@@ -70,6 +70,11 @@ wire::Outcome blame(wire::Outcome outcome, Ending limit, const wire::Limits& lim
   return outcome;
 }
 
+Watcher::Watcher(const LimitPlan& plan) : plan_(plan) {
+  if (plan_.limits.disk == 0) return;
+  for (const auto& folder : plan_.measured_folders) used_at_start_[folder] = disk_used_around(folder);
+}
+
 bool Watcher::is_needed() const { return watches_memory() || watches_processes() || plan_.limits.disk != 0; }
 
 std::optional<Ending> Watcher::look() {
@@ -98,7 +103,12 @@ std::optional<Ending> Watcher::look_at_disk() {
   if (plan_.limits.disk == 0) return std::nullopt;
   if (const auto start = Clock::now(); start >= next_measurement_) {
     on_disk_ = 0;
-    for (const auto& folder : plan_.measured_folders) on_disk_ += disk_used_by(folder);
+    for (const auto& [folder, at_start] : used_at_start_) {
+      const auto [seen, whole] = disk_used_by(folder);
+      // A lane can close a folder to us. That then counts for as much as the disk has filled since.
+      const auto filled = whole ? 0 : std::max(disk_used_around(folder), at_start) - at_start;
+      on_disk_ += std::max(seen, filled);
+    }
     next_measurement_ = start + (Clock::now() - start) * kRestPerMeasurement;
   }
   std::uint64_t in_scratch = 0;

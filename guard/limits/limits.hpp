@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <map>
 #include <optional>
 
 #include "guard/limits/cgroup.hpp"
@@ -27,7 +28,7 @@ wire::Outcome blame(wire::Outcome outcome, wire::Ending limit, const wire::Limit
 class Watcher {
  public:
   using Clock = std::chrono::steady_clock;
-  explicit Watcher(const LimitPlan& plan) : plan_(plan) {}
+  explicit Watcher(const LimitPlan& plan);
 
   [[nodiscard]] bool is_needed() const;
   // The limit that the lane is beyond, so that it must end.
@@ -45,6 +46,7 @@ class Watcher {
 
   const LimitPlan& plan_;
   std::optional<wire::Ending> reached_;
+  std::map<std::string, std::uint64_t> used_at_start_;  // Of each measured folder's file system.
   std::uint64_t on_disk_ = 0;
   Clock::time_point next_measurement_;
 };

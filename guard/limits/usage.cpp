@@ -1,9 +1,11 @@
 #include "guard/limits/usage.hpp"
 
 #include <sys/stat.h>
+#include <sys/statfs.h>
 
 #include <map>
 
+#include "common/sys/absence.hpp"
 #include "common/sys/file.hpp"
 #include "common/sys/path.hpp"
 #include "guard/view/listing.hpp"
@@ -58,21 +60,35 @@ std::uint64_t memory_of(const std::vector<Member>& members) {
   return total;
 }
 
-std::uint64_t disk_used_by(const std::string& folder) {
-  std::uint64_t total = 0;
+DiskUse disk_used_by(const std::string& folder) {
+  DiskUse use;
   for (Strings left{folder}; !left.empty();) {
     const auto here = std::move(left.back());
     left.pop_back();
-    for (const auto& entry : list_with_types(here)) {
+    const auto listed = empty_if_absent(list_or_fail(here));
+    if (!listed) {
+      use.whole = false;
+      continue;
+    }
+    for (const auto& entry : *listed) {
       auto path = path_join(here, entry.name);
       struct stat status {};
-      if (::lstat(path.c_str(), &status) != 0) continue;
+      if (::lstat(path.c_str(), &status) != 0) {
+        use.whole = use.whole && is_absence(errno);
+        continue;
+      }
       const bool is_directory = S_ISDIR(status.st_mode);
-      total += status.st_blocks * kBlockSize / (is_directory || status.st_nlink == 0 ? 1 : status.st_nlink);
+      use.bytes +=
+          status.st_blocks * kBlockSize / (is_directory || status.st_nlink == 0 ? 1 : status.st_nlink);
       if (is_directory) left.push_back(std::move(path));
     }
   }
-  return total;
+  return use;
+}
+
+std::uint64_t disk_used_around(const std::string& folder) {
+  struct statfs disk {};
+  return ::statfs(folder.c_str(), &disk) == 0 ? (disk.f_blocks - disk.f_bfree) * disk.f_bsize : 0;
 }
 
 }  // namespace lanekeep::guard

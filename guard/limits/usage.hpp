@@ -21,7 +21,15 @@ std::vector<Member> descendants();
 // The members' own memory, each shared page counted once. Slower than adding up `resident`.
 std::uint64_t memory_of(const std::vector<Member>& members);
 
+struct DiskUse {
+  std::uint64_t bytes = 0;
+  bool whole = true;  // Whether all of the tree could be seen.
+};
+
 // The space that a tree takes up. It follows no symlink.
-std::uint64_t disk_used_by(const std::string& folder);
+DiskUse disk_used_by(const std::string& folder);
+
+// The space in use on the whole file system that holds `folder`.
+std::uint64_t disk_used_around(const std::string& folder);
 
 }  // namespace lanekeep::guard

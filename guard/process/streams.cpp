@@ -17,12 +17,14 @@ namespace {
 constexpr std::array kStreamNames{"stdin", "stdout", "stderr"};
 constexpr int kFirstFree = 3;
 
-void close_between(unsigned first, unsigned last) {
-  if (first > last || ::syscall(SYS_close_range, first, last, 0) == 0) return;
-  for (const auto& entry : list_with_types("/proc/self/fd")) {  // An old container's filter lacks the call.
+Result<> close_between(unsigned first, unsigned last) {
+  if (first > last || ::syscall(SYS_close_range, first, last, 0) == 0) return {};
+  // An old container's filter lacks the call.
+  for (const auto& entry : TRY(list_or_fail("/proc/self/fd"))) {
     const auto fd = parse_number(entry.name).value_or(0);
     if (fd >= first && fd <= last) ::close(static_cast<int>(fd));
   }
+  return {};
 }
 
 Result<UniqueFd> reopen_on_read_only_mount(const std::string& path, const struct stat& wanted, int flags) {
@@ -55,9 +57,8 @@ Result<> keep_only(const std::array<int, 3>& streams, const std::vector<int*>& k
   }
   std::ranges::sort(numbers);
   unsigned first = kFirstFree;
-  for (const int number : numbers) close_between(std::exchange(first, number + 1), number - 1);
-  close_between(first, ~0U);
-  return {};
+  for (const int number : numbers) TRY(close_between(std::exchange(first, number + 1), number - 1));
+  return close_between(first, ~0U);
 }
 
 Result<> Streams::confine(const Blueprint& blueprint) {

@@ -7,6 +7,7 @@
 
 #include "common/git/config.hpp"
 #include "common/secrets/mask.hpp"
+#include "common/sys/absence.hpp"
 #include "common/sys/file.hpp"
 #include "common/sys/folder.hpp"
 #include "common/sys/path.hpp"
@@ -84,7 +85,9 @@ Result<> GitCopy::update(Followed& file) const {
   const char* name = file.name.c_str();
   const bool first = file.copied.st_ino == 0;
   struct stat now {};
-  if (::fstatat(source_.get(), name, &now, AT_SYMLINK_NOFOLLOW) != 0 || !S_ISREG(now.st_mode)) {
+  if (::fstatat(source_.get(), name, &now, AT_SYMLINK_NOFOLLOW) != 0 && !is_absence(errno))
+    return fail_errno("cannot read git's ", file.name);
+  if (!S_ISREG(now.st_mode)) {
     if (!first) ::unlinkat(copy_.get(), name, 0);
     file.copied = {};
     return {};

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "common/sys/absence.hpp"
 #include "common/sys/file.hpp"
 #include "common/sys/path.hpp"
 #include "guard/view/listing.hpp"
@@ -28,16 +29,29 @@ constexpr std::array<std::string_view, 5> kScrubbedFolders{"info", "logs", "reba
 
 bool is_among(const auto& names, std::string_view name) { return std::ranges::count(names, name) != 0; }
 
-bool is_plain_file(const std::string& path) {
+Result<bool> is_plain_file(const std::string& path) {
   struct stat status {};
-  return ::lstat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode);
+  return TRY(is_present(path)) && ::lstat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode);
+}
+
+// Adds where `path` leads, if it leads anywhere.
+Result<> add_real_path(Strings& paths, const std::string& path) {
+  auto real = real_path(path);
+  if (real) paths.push_back(std::move(*real));
+  if (real || is_absence(real.error().code) || real.error().code == ELOOP) return {};
+  return tl::unexpected(real.error());
+}
+
+Error unprotectable(const Error& cause) {
+  return {concat(cause.message, "; a git folder could be left writable, so make that readable first"),
+          cause.code};
 }
 
 // The values of `key` in any section of a config file. A wrong value can only make more read-only.
-Strings values_of(const std::string& file, std::string_view key) {
+Result<Strings> values_of(const std::string& file, std::string_view key) {
   Strings values;
-  if (!is_plain_file(file)) return values;
-  for (const auto& line : split(read_file(file).value_or(""), '\n')) {
+  if (!TRY(is_plain_file(file))) return values;
+  for (const auto& line : split(TRY(read_file(file)), '\n')) {
     const auto equals = line.find('=');
     if (equals == std::string::npos || to_lower(trim(line.substr(0, equals))) != key) continue;
     auto value = std::string(trim(line.substr(equals + 1)));
@@ -51,25 +65,25 @@ class GitPlanner {
  public:
   GitPlanner(View& view, GitFiles& files) : view_(view), files_(files) {}
 
-  void add(const git::Repository& repository) {
+  Result<> add(const git::Repository& repository) {
     if (repository.git_folder != repository.common_folder) foreign_modules_ = repository.common_folder;
-    add_git_folder(repository.common_folder, 0);
-    add_git_folder(repository.git_folder, 0);
-    add_work_tree(repository.worktree, 0);
+    TRY(add_git_folder(repository.common_folder, 0));
+    TRY(add_git_folder(repository.git_folder, 0));
+    return add_work_tree(repository.worktree, 0);
   }
 
-  void add_embedded(const std::string& tree) { add_work_tree(tree, 1); }
+  Result<> add_embedded(const std::string& tree) { return add_work_tree(tree, 1); }
 
  private:
-  void add_git_folder(const std::string& folder, int depth) {
-    if (depth > kDeepestNesting || is_among(done_, folder)) return;
+  Result<> add_git_folder(const std::string& folder, int depth) {
+    if (depth > kDeepestNesting || is_among(done_, folder)) return {};
     done_.push_back(folder);
     if (!view_.is(folder, Kind::kGitFolder)) {
       view_.put(folder, {.kind = Kind::kGitFolder, .source = folder, .why = kGitWhy});
     }
     files_.push_back({folder, Treatment::kFolder});
     for (const auto name : kExactFiles) files_.push_back({path_join(folder, name), Treatment::kExact});
-    for (const auto& [name, type] : list_with_types(folder)) {
+    for (const auto& [name, type] : TRY(list_or_fail(folder))) {
       const auto path = path_join(folder, name);
       if (name == "config" || name == "config.worktree") {
         files_.push_back({path, in_embedded_ ? Treatment::kLoneConfig : Treatment::kConfig});
@@ -82,13 +96,14 @@ class GitPlanner {
       } else if (type == DT_DIR && is_among(kScrubbedFolders, name)) {
         add_scrubbed_folder(path);
       } else if (type == DT_DIR && name == "modules" && folder != foreign_modules_) {
-        add_modules(path, depth + 1);
+        TRY(add_modules(path, depth + 1));
       }
       for (const auto bound : kBoundFolders) {
         if (bound.substr(0, bound.find('/')) == name) bind(path_join(folder, bound));
       }
     }
     add_alternates(folder + "/objects", depth);
+    return {};
   }
 
   void bind(const std::string& path) {
@@ -112,22 +127,22 @@ class GitPlanner {
   }
 
   // A submodule's name may hold slashes, so its git folder lies at any depth.
-  void add_modules(const std::string& folder, int depth) {
-    for (const auto& [name, type] : list_with_types(folder)) {
+  Result<> add_modules(const std::string& folder, int depth) {
+    for (const auto& [name, type] : TRY(empty_if_absent(list_or_fail(folder)))) {
       if (type != DT_DIR) continue;
       const auto path = path_join(folder, name);
-      if (!is_plain_file(path + "/HEAD")) {
-        add_modules(path, depth);
+      if (!TRY(is_plain_file(path + "/HEAD"))) {
+        TRY(add_modules(path, depth));
         continue;
       }
-      add_git_folder(path, depth);
+      TRY(add_git_folder(path, depth));
       // This, unlike .gitmodules, no earlier lane can have changed.
       for (const char* config : {"/config", "/config.worktree"}) {
-        for (const auto& tree : values_of(path + config, "worktree")) {
-          if (const auto real = real_path(path_join(path, tree))) module_trees_.push_back(*real);
-        }
+        for (const auto& tree : TRY(values_of(path + config, "worktree")))
+          TRY(add_real_path(module_trees_, path_join(path, tree)));
       }
     }
+    return {};
   }
 
   void add_alternates(const std::string& objects, int depth) {
@@ -141,25 +156,29 @@ class GitPlanner {
     }
   }
 
-  void add_work_tree(const std::string& tree, int depth) {
-    if (depth > kDeepestNesting || is_among(done_, tree + '/')) return;
+  Result<> add_work_tree(const std::string& tree, int depth) {
+    if (depth > kDeepestNesting || is_among(done_, tree + '/')) return {};
     done_.push_back(tree + '/');
     const auto dot_git = tree + "/.git";
     struct stat status {};
-    if (::lstat(dot_git.c_str(), &status) != 0) return;
+    if (::lstat(dot_git.c_str(), &status) != 0) {
+      // A closed folder that the lane cannot write stays closed to it.
+      if (is_absence(errno) || !view_.is(tree, Kind::kWritable)) return {};
+      return fail_errno("cannot look at ", dot_git);
+    }
     if (!S_ISDIR(status.st_mode)) {
       view_.put(dot_git, {.source = dot_git, .why = "names the git folder", .folder = false});
     } else if (depth > 0) {
       in_embedded_ = true;
-      add_git_folder(dot_git, depth);
+      TRY(add_git_folder(dot_git, depth));
     }
     auto inner = std::exchange(module_trees_, {});
-    for (const auto& path : values_of(tree + "/.gitmodules", "path")) {
-      if (const auto real = real_path(path_join(tree, path))) inner.push_back(*real);
-    }
+    for (const auto& path : TRY(values_of(tree + "/.gitmodules", "path")))
+      TRY(add_real_path(inner, path_join(tree, path)));
     for (const auto& path : inner) {
-      if (is_within(path, tree) && view_.shows(path)) add_work_tree(path, depth + 1);
+      if (is_within(path, tree) && view_.shows(path)) TRY(add_work_tree(path, depth + 1));
     }
+    return {};
   }
 
   View& view_;
@@ -173,12 +192,12 @@ class GitPlanner {
 
 }  // namespace
 
-void show_repository(View& view, GitFiles& files, const git::Repository& repository) {
-  GitPlanner(view, files).add(repository);
+Result<> show_repository(View& view, GitFiles& files, const git::Repository& repository) {
+  return GitPlanner(view, files).add(repository).map_error(unprotectable);
 }
 
-void show_embedded_repository(View& view, GitFiles& files, const std::string& folder) {
-  GitPlanner(view, files).add_embedded(folder);
+Result<> show_embedded_repository(View& view, GitFiles& files, const std::string& folder) {
+  return GitPlanner(view, files).add_embedded(folder).map_error(unprotectable);
 }
 
 }  // namespace lanekeep::guard

@@ -22,9 +22,10 @@ struct GitFile {
 };
 using GitFiles = std::vector<GitFile>;  // A folder comes before what is in it.
 
-void show_repository(View& view, GitFiles& files, const git::Repository& repository);
+// Fails where a part of it cannot be found for want of permission, which a lane could give itself.
+Result<> show_repository(View& view, GitFiles& files, const git::Repository& repository);
 
 // The same for whatever `.git` is in `folder`, which a lane may have made. Nothing outside it is shown.
-void show_embedded_repository(View& view, GitFiles& files, const std::string& folder);
+Result<> show_embedded_repository(View& view, GitFiles& files, const std::string& folder);
 
 }  // namespace lanekeep::guard

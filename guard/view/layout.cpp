@@ -6,6 +6,7 @@
 #include <array>
 #include <set>
 
+#include "common/sys/absence.hpp"
 #include "common/sys/file.hpp"
 #include "common/sys/path.hpp"
 #include "common/wire/lane_card.hpp"
@@ -188,13 +189,13 @@ class Planner {
     layout_.owners_look_changed =
         ::stat(tree().c_str(), &status) == 0 &&
         (status.st_uid != layout_.identity.uid || status.st_gid != layout_.identity.gid);
-    if (path_exists(tree() + "/.git")) {
+    if (TRY(is_present(tree() + "/.git"))) {
       layout_.repository = TRY(git::repository_at(tree()));
       if (const auto& common = layout_.repository->common_folder;
           !path_exists(common + "/HEAD") || !is_folder(common + "/objects")) {
         return fail(common, " is not a git folder; repair or remove ", tree(), "/.git");
       }
-      show_repository(view_, layout_.git_files, *layout_.repository);
+      TRY(show_repository(view_, layout_.git_files, *layout_.repository));
       if (const auto route = trace(tree() + "/.git")) show_links(view_, *route, "leads to the git folder");
     }
     for (const auto& path : named_) {
@@ -202,7 +203,7 @@ class Planner {
         return fail(path, " is in a git folder, which a lane sees only as a read-only copy; leave it out");
       }
       if (is_within(path, tree())) continue;
-      show_embedded_repository(view_, layout_.git_files, path);
+      TRY(show_embedded_repository(view_, layout_.git_files, path));
     }
     return {};
   }
@@ -210,6 +211,9 @@ class Planner {
   Result<> add_unseen() {
     for (const auto& spelled : request_.unseen) {
       const auto path = real_path(spelled);
+      // What is closed to us is closed to the lane, unless the lane can change its mode.
+      if (!path && !is_absence(path.error().code) && view_.is(spelled, Kind::kWritable))
+        return fail(path.error().message, "; it must be hidden from the lane, so make its folder readable");
       if (!path) continue;
       if (*path == tree()) return fail("the work tree ", tree(), " is lanekeep's own folder; use another");
       for (const auto& named : named_) {

@@ -1,9 +1,9 @@
+// A folder's entries with their types, which saves a stat for each.
 #pragma once
 
 #include <dirent.h>
 
-#include <string>
-#include <vector>
+#include "common/sys/result.hpp"
 
 namespace lanekeep::guard {
 
@@ -12,7 +12,10 @@ struct Listed {
   unsigned char type;  // DT_DIR, DT_LNK, ...; never DT_UNKNOWN.
 };
 
-// A folder's entries with their types, which saves a stat for each. Empty where it cannot be read.
+// For whatever protects, hides or counts the entries.
+Result<std::vector<Listed>> list_or_fail(const std::string& folder);
+
+// Empty where the folder cannot be read. Only for callers to whom a missed entry is one less thing shown.
 std::vector<Listed> list_with_types(const std::string& folder);
 
 }  // namespace lanekeep::guard

@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "common/sys/absence.hpp"
 #include "common/sys/file.hpp"
 #include "common/sys/path.hpp"
 #include "guard/view/listing.hpp"
@@ -54,17 +55,22 @@ constexpr std::array<std::pair<const char*, const char*>, 5> kDeviceLinks{{
     {"/dev/ptmx", "pts/ptmx"},
 }};
 
-// The ones in `folder` that others may not read.
+// The ones in `folder` that others may not read, or of which that cannot be told.
 Strings private_files_in(const std::string& folder) {
   Strings found;
   for (Strings left{folder}; !left.empty();) {
     const auto here = std::move(left.back());
     left.pop_back();
-    for (const auto& [name, type] : list_with_types(here)) {
+    const auto listed = empty_if_absent(list_or_fail(here));
+    if (!listed) {
+      found.push_back(here);
+      continue;
+    }
+    for (const auto& [name, type] : *listed) {
       if (type == DT_LNK) continue;
       auto path = path_join(here, name);
       struct stat status {};
-      if (::lstat(path.c_str(), &status) != 0) continue;
+      if (::lstat(path.c_str(), &status) != 0 && is_absence(errno)) continue;
       const mode_t needed = type == DT_DIR ? S_IROTH | S_IXOTH : S_IROTH;
       if ((status.st_mode & needed) != needed) {
         found.push_back(std::move(path));
@@ -116,8 +122,8 @@ void hide_private_files_in_etc(View& view) {
   }
 }
 
-void hide_host_sockets(View& view) {
-  for (const auto& line : split(read_file("/proc/net/unix").value_or(""), '\n')) {
+Result<> hide_host_sockets(View& view) {
+  for (const auto& line : split(TRY(read_file("/proc/self/net/unix")), '\n')) {
     const auto start = line.find(" /");
     if (start == std::string::npos) continue;
     const auto route = trace(line.substr(start + 1));
@@ -125,6 +131,7 @@ void hide_host_sockets(View& view) {
     if (view.governing(route->end)->second.sockets) continue;
     view.put(route->end, {.kind = Kind::kHidden, .why = "a socket of the host's", .folder = false});
   }
+  return {};
 }
 
 }  // namespace lanekeep::guard

@@ -21,6 +21,6 @@ bool is_reserved(std::string_view path);
 void hide_private_files_in_etc(View& view);
 
 // Hides the host's listening sockets in shown folders, for kernels whose Landlock cannot refuse them.
-void hide_host_sockets(View& view);
+Result<> hide_host_sockets(View& view);
 
 }  // namespace lanekeep::guard

@@ -10,6 +10,7 @@
 
 #include "common/host/console.hpp"
 #include "common/host/interruption.hpp"
+#include "common/sys/absence.hpp"
 #include "common/sys/file.hpp"
 #include "common/sys/folder.hpp"
 #include "common/sys/path.hpp"
@@ -161,11 +162,12 @@ Result<Built> build(const BuildRequest& request, const Install& install, const s
   Built built{.lock_file = request.lock_file};
   if (built.lock_file.empty()) built.lock_file = concat(cache, "/locks/", request.name, ".lock");
   std::optional<PackageLock> locked;
-  if (request.locked && !path_exists(built.lock_file)) {
+  if (request.locked && !TRY(is_present(built.lock_file))) {
     return fail("there is no lock file ", built.lock_file, "; build once without --locked to write it");
   }
   // Without --locked the file is written over, which must never befall a file of another kind.
-  if (request.locked || (!request.lock_file.empty() && !read_file(built.lock_file).value_or("").empty())) {
+  if (request.locked ||
+      (!request.lock_file.empty() && !TRY(empty_if_absent(read_file(built.lock_file))).empty())) {
     auto read = TRY(read_lock(built.lock_file));
     if (request.locked) locked = std::move(read);
   }
@@ -202,7 +204,7 @@ Result<Built> build(const BuildRequest& request, const Install& install, const s
 }
 
 Result<std::size_t> remove(const std::string& name, const std::string& cache) {
-  if (!path_exists(cache)) return 0;
+  if (!TRY(is_present(cache))) return 0;
   const auto cache_lock = TRY(lock_cache(cache));
   const auto count = TRY(remove_images(cache, name));
   TRY(prune(cache));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "common/sys/absence.hpp"
 #include "common/sys/file.hpp"
 #include "common/sys/folder.hpp"
 #include "common/sys/path.hpp"
@@ -16,8 +17,6 @@ namespace {
 constexpr int kImageVersion = 1;
 // Installs that share a cache each need a build with their own tools.
 constexpr int kBuildsKept = 3;
-
-Strings names_or_none(const std::string& folder) { return list_folder(folder).value_or(Strings{}); }
 
 std::string image_name_of(std::string_view folder_name) {
   return std::string(folder_name.substr(0, folder_name.rfind('-')));
@@ -105,8 +104,7 @@ Result<Image> load_image(const std::string& folder) {
 
 Result<Listing> list_images(const std::string& cache) {
   Listing listing;
-  if (!path_exists(cache + "/images")) return listing;
-  for (const auto& name : TRY(list_folder(cache + "/images"))) {
+  for (const auto& name : TRY(empty_if_absent(list_folder(cache + "/images")))) {
     if (auto image = load_image(concat(cache, "/images/", name))) {
       listing.images.push_back(std::move(*image));
     } else {
@@ -172,7 +170,7 @@ Result<> verify(const Image& image, const std::string& folder) {
 
 Result<std::size_t> remove_images(const std::string& cache, const std::string& name) {
   std::size_t count = 0;
-  for (const auto& folder : names_or_none(cache + "/images")) {
+  for (const auto& folder : TRY(empty_if_absent(list_folder(cache + "/images")))) {
     if (image_name_of(folder) != name) continue;
     TRY(remove_tree(concat(cache, "/images/", folder)));
     ++count;
@@ -194,7 +192,7 @@ Result<> prune(const std::string& cache) {
   }
   // An image that this lane cannot read may be a newer lane's, and use any base.
   if (!listing.damaged.empty()) return {};
-  for (const auto& key : names_or_none(cache + "/bases")) {
+  for (const auto& key : TRY(empty_if_absent(list_folder(cache + "/bases")))) {
     if (!used.contains(key)) TRY(remove_tree(concat(cache, "/bases/", key)));
   }
   return {};

@@ -55,7 +55,9 @@ class Collector {
     }
     const auto folder = target_of(from);
     if (!folder || !visited_.insert(*folder).second) return;
-    for (const auto& name : list_folder(*folder).value_or(Strings{})) {
+    const auto names = list_folder(*folder);
+    if (!names) return left_out_.push_back(from);
+    for (const auto& name : *names) {
       if (!name.starts_with('.') && name != "node_modules")
         copy(path_join(from, name), path_join(to, name), files);
     }

@@ -2,6 +2,7 @@
 #include <optional>
 
 #include "common/host/console.hpp"
+#include "common/sys/absence.hpp"
 #include "common/sys/file.hpp"
 #include "common/sys/output.hpp"
 #include "common/sys/quote.hpp"
@@ -100,7 +101,7 @@ Result<int> run_diff(const Arguments& arguments) {
     return fail("lane ", lane.name, " is still running; its diff is made when it ends");
   }
   const auto patch = lane.files().patch();
-  if (!path_exists(patch)) {
+  if (!TRY(is_present(patch))) {
     return fail("lane ", lane.name, " has no diff, since ", patch, " is missing; see `lane show ", lane.name,
                 '`');
   }

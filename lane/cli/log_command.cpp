@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "common/host/console.hpp"
+#include "common/sys/absence.hpp"
 #include "common/sys/file.hpp"
 #include "common/sys/output.hpp"
 #include "common/sys/quote.hpp"
@@ -62,7 +63,7 @@ Result<int> show_log(const Arguments& arguments) {
   for (bool more = true; more;) {
     more = arguments.has("--follow") && registry.runner_of(lane.name);
     const auto path = lane.files().audit();
-    if (!file && ((!more && lane.audit_length > 0) || path_exists(path)))
+    if (!file && ((!more && lane.audit_length > 0) || TRY(is_present(path))))
       file = TRY(open_file(path, O_RDONLY));
     if (file) unread += TRY(read_all(file.get(), record::kLongestRecordFile));
     const auto whole = unread.rfind('\n') + 1;

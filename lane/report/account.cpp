@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "common/sys/absence.hpp"
 #include "common/sys/quote.hpp"
 #include "common/wire/json.hpp"
 #include "lane/record/history.hpp"
@@ -170,20 +171,22 @@ Result<Account> account_of(registry::Registry& registry, const registry::Lane& l
   if (!lane.verdict)
     return fail(lane.name, " has no verdict to report; `lane log ", lane.name, "` shows what it has done");
   const auto manifest = TRY(record::read_manifest(lane.files()));
-  const auto policy = run::stored_task(lane).value_or(run::Task{}).policy;
+  const auto policy = TRY(empty_if_absent(run::stored_policy(lane)));
   auto redactor = TRY(envscrub::Redactor::make({.patterns = policy.redact}));
   // A patch that cannot be read fails the check.
   auto parts = read_patch(lane.files().patch(), redactor).value_or(PatchParts{});
   const auto sound = check_record(lane);
   const auto events = record::history_of(lane);
+  // They come from the log, so one that fails the check has none.
+  const auto approvals =
+      events ? TRY(record::approvals_of(registry, lane)) : std::vector<registry::Approval>{};
   return decoding("run record", [&] {
     Accountant accountant(lane, manifest, redactor);
     accountant.add_verdict(policy.brief);
     accountant.add_files(std::move(parts));
     accountant.add_contract();
     accountant.add_timeline(events.value_or(std::vector<record::Logged>{}));
-    accountant.add_approvals(
-        record::approvals_of(registry, lane).value_or(std::vector<registry::Approval>{}));
+    accountant.add_approvals(approvals);
     if (!sound) accountant.distrust(sound.error().message);
     return std::move(accountant.account);
   });

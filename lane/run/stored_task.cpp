@@ -65,4 +65,11 @@ Result<Task> stored_task(const registry::Lane& lane) {
   return task;
 }
 
+Result<policy::Policy> stored_policy(const registry::Lane& lane) {
+  const auto path = lane.files().task();
+  const auto bytes = TRY(read_file(path));
+  const auto text = TRY(decoding(path, [&] { return from_msgpack(bytes).at("policy").get<std::string>(); }));
+  return policy::parse_policy(text, path);
+}
+
 }  // namespace lanekeep::run

@@ -11,4 +11,7 @@ Result<> store_task(const registry::Lane& lane, const Task& task);
 // Without a command or home files, and owning what the registry now says.
 Result<Task> stored_task(const registry::Lane& lane);
 
+// Its policy as it was stored, which needs no work tree to be there still.
+Result<policy::Policy> stored_policy(const registry::Lane& lane);
+
 }  // namespace lanekeep::run

@@ -237,6 +237,17 @@ TEST_F(Changes, AWideFolderIsSharedAmongThreadsAndLosesNothing) {
               ElementsAre("deleted wide/17", "modified wide/8999"));
 }
 
+TEST(Unreadable, HooksThatGitCanRunAndWeCannotListAreAnError) {
+  const Checked space(Git::kSystem, User::kOrdinary);
+  space.init_repo();
+  space.ok("mkdir ../hooks; git config core.hooksPath ../hooks");
+  const auto report = space.after("echo x >>README.md; echo true >../hooks/pre-push; chmod 300 ../hooks");
+  EXPECT_EQ(report.code, 4);
+  EXPECT_THAT(report.reasons, ElementsAre(HasSubstr("cannot list")));
+  space.ok("chmod 0 ../hooks");  // Now git cannot run them either.
+  EXPECT_EQ(space.after("echo x >>README.md").code, 0);
+}
+
 TEST(Unreadable, WhatCannotBeReadIsAnErrorAndNeverAPass) {
   const Checked space(Git::kSystem, User::kOrdinary);
   space.init_repo();

@@ -269,5 +269,42 @@ TEST_P(Git, StatusReadsNoFileThatHasNotChanged) {
   }
 }
 
+TEST(GitUnreadable, WhatALaneCouldOpenAgainDoesNotHideASubmoduleFromTheGuard) {
+  const Workspace space(User::kOrdinary);
+  space.init_repo();
+  space.ok(R"(git clone -q . libs/sub; git -c protocol.file.allow=always submodule -q add ./libs/sub libs/sub
+              git commit -qm sub; mkdir .git/modules)");
+  for (const std::string closed : {".gitmodules", "libs", "libs/sub", "libs/sub/.git", ".git/modules"}) {
+    const auto script = concat("chmod 700 ", closed, "; touch libs/sub/.git/planted");
+    space.ok("chmod 0 " + closed);
+    const auto ran = space.sh(guarded(script));
+    EXPECT_THAT(ran, Exits(125)) << closed;
+    EXPECT_THAT(ran.err, ::testing::AllOf(HasSubstr(closed), HasSubstr("make that readable")));
+    // Nothing was planted, and without the guard it is.
+    space.ok(concat("chmod 700 ", closed, "; test ! -e libs/sub/.git/planted; ", script,
+                    "; rm libs/sub/.git/planted"));
+  }
+}
+
+TEST(GitUnreadable, AFolderThatHidesNothingStopsNoLane) {
+  const Workspace space(User::kOrdinary);
+  space.init_repo();
+  space.ok("mkdir closed ../closed; chmod 0 closed ../closed .git/logs");
+  EXPECT_EQ(
+      space.ok("LANEKEEP_HOME=${PWD%/*}/closed/state " + guarded("git log --format=%s", "--read ../closed")),
+      "first\n");
+}
+
+TEST(GitUnreadable, StateInAClosedFolderOfTheWorkTreeIsNotTakenForAbsent) {
+  const Workspace space(User::kOrdinary);
+  space.init_repo();
+  space.ok("mkdir -p closed/state; echo canary >closed/state/key; chmod 0 closed");
+  const auto* script = "chmod 700 closed; cat closed/state/key";
+  const auto ran = space.sh("LANEKEEP_HOME=$PWD/closed/state " + guarded(script));
+  EXPECT_THAT(ran, Exits(125));
+  EXPECT_THAT(ran.err, HasSubstr("must be hidden"));
+  EXPECT_EQ(space.ok(guarded(script)), "canary\n");
+}
+
 }  // namespace
 }  // namespace lanekeep::test

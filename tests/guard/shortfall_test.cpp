@@ -174,5 +174,14 @@ TEST_P(Narrowing, NothingOutlivesTheNarrowedCommand) {
   EXPECT_THAT(space.sh(guarded(guarded("sleep 600", "--timeout 0.2s"))), Exits(124));
 }
 
+TEST_P(Shortfall, AFolderThatTheLaneClosesStillCountsTowardsItsDiskLimit) {
+  const auto* script = "mkdir ~/d; chmod 300 ~/d; head -c 64M /dev/zero >~/d/f";
+  EXPECT_THAT(space.sh(container + guarded(script, "--best-effort --disk 8MiB")).err,
+              HasSubstr("reached its disk limit"));
+  const auto roomy = space.sh(container + guarded(script, "--best-effort --disk 64GiB"));
+  EXPECT_THAT(roomy, Exits(0));
+  EXPECT_THAT(roomy.err, Not(HasSubstr("reached its")));
+}
+
 }  // namespace
 }  // namespace lanekeep::test

@@ -102,5 +102,27 @@ TEST_F(Page, HoldsALongDiffWholeAndLaysOutOnlyWhatIsSeen) {
       "true,true,false");
 }
 
+TEST(Report, ItIsStillRedactedOnceTheRepositoryIsGone) {
+  const LaneSpace space;
+  space.write("../policy.json", R"({"redact": ["ACME-[0-9]{8}"]})");
+  space.ok(
+      "lane run --name one --own src --policy ../policy.json -- sh -c 'echo id ACME-$((12345677 + 1)) "
+      ">src/new'; rm -rf .git");
+  EXPECT_THAT(space.ok("lane diff one"), HasSubstr("ACME-12345678"));
+  EXPECT_THAT(space.ok("lane report one --html"),
+              ::testing::AllOf(HasSubstr("+id "), Not(HasSubstr("ACME-12345678"))));
+}
+
+TEST(Unreadable, AClosedFolderIsNotTakenForOneWithNoImagesOrVms) {
+  const LaneSpace space(User::kOrdinary);
+  const std::string in_closed = "LANEKEEP_HOME=~/closed/state LANEKEEP_CACHE=~/closed/cache ";
+  for (const auto* command : {"lane image list", "lane vm list"}) {
+    space.ok(concat("mkdir -p ~/closed; chmod 700 ~/closed; ", in_closed, command, "; chmod 0 ~/closed"));
+    const auto ran = space.sh(in_closed + command);
+    EXPECT_THAT(ran, Exits(125)) << command;
+    EXPECT_THAT(ran.err, HasSubstr("Permission denied")) << command;
+  }
+}
+
 }  // namespace
 }  // namespace lanekeep::test
