@@ -199,7 +199,7 @@ TEST_P(Git, SoHasOneThatMovedAGitFolderOfAnotherName) {
 TEST_P(Git, AnInheritedDescriptorIsNoWayIn) {
   const std::string open = "exec 7>>.git/description 8<.git; ";
   for (const char* script : {"echo >&7", "touch /proc/self/fd/8/new"}) {
-    EXPECT_NE(space.sh(open + guarded(script)).status, 0) << script;
+    EXPECT_THAT(space.sh(open + guarded(script)), Fails()) << script;
     EXPECT_THAT(space.sh(concat(open, "sh -c '", script, "'")), Exits(0));
   }
   EXPECT_EQ(space.ok(open + guarded("ls /proc/$$/fd; true")), "0\n1\n2\n");

@@ -3,6 +3,7 @@
 
 #include "common/sys/path.hpp"
 #include "common/sys/quote.hpp"
+#include "tests/support/refusal.hpp"
 #include "tests/support/terminal.hpp"
 #include "tests/support/workspace.hpp"
 
@@ -30,7 +31,7 @@ class InRepository : public ForEachUser {
                       const std::string& wrapper = "") {
     const auto inside = space.sh(wrapper + guarded("echo started; " + script, flags));
     EXPECT_THAT(inside.out, StartsWith("started")) << script << '\n' << inside.err;
-    EXPECT_NE(inside.status, 0) << "not blocked: " << script;
+    EXPECT_THAT(inside, Fails()) << "not blocked: " << script;
     EXPECT_THAT(space.sh(script), Exits(0)) << "the control failed: " << script;
   }
 

@@ -166,7 +166,7 @@ TEST_P(Narrowing, ItReportsTheRestAsInherited) {
   EXPECT_EQ(contract_row("git", "", "lane-guard -- "), "enforced inherited");
   EXPECT_THAT(contract_row("files", "--profile locked", "lane-guard -- "), StartsWith("partial Landlock"));
   EXPECT_EQ(contract_row("syscalls", "", "lane-guard --profile compat -- "), "enforced seccomp");
-  EXPECT_NE(space.sh(guarded(guarded("unshare -r true"), "--profile compat")).status, 0);
+  EXPECT_THAT(space.sh(guarded(guarded("unshare -r true"), "--profile compat")), Fails());
 }
 
 TEST_P(Narrowing, NothingOutlivesTheNarrowedCommand) {

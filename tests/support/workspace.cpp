@@ -41,6 +41,22 @@ User current_user() { return ::geteuid() == 0 ? User::kRoot : User::kOrdinary; }
 std::string source_path(std::string_view relative) { return path_join(LANEKEEP_SOURCE_FOLDER, relative); }
 bool in_ci() { return variable("CI") == "true"; }
 
+namespace {
+
+// A test that CI skips is one that nobody runs.
+class SkipsFailInCi : public ::testing::EmptyTestEventListener {
+  void OnTestEnd(const ::testing::TestInfo& test) override {
+    if (in_ci() && test.result()->Skipped()) ADD_FAILURE() << "with CI=true, no test may be skipped";
+  }
+};
+
+[[maybe_unused]] const bool kWatchingForSkips = [] {
+  ::testing::UnitTest::GetInstance()->listeners().Append(new SkipsFailInCi);
+  return true;
+}();
+
+}  // namespace
+
 // Most projects live outside /tmp, which a lane replaces.
 Workspace::Workspace(User user)
     : folder_(must(TempFolder::make(must(real_path("/var/tmp")) + "/lanekeep-test-"))),

@@ -15,10 +15,11 @@ class AtTheTerminal : public ::testing::Test {
     space.ok("lane approve plan ../policy.json");
   }
 
-  [[nodiscard]] UserTerminal run(const std::string& script) const {
+  [[nodiscard]] UserTerminal run(const std::string& script, const std::string& name = "asking") const {
     space.write("../script", script);
-    return UserTerminal(space.shell(
-        R"sh(exec lane run --name asking --allow-empty --policy ../policy.json -- sh -c "$(cat ../script)")sh"));
+    return UserTerminal(
+        space.shell("exec lane run --name " + name +
+                    R"sh( --allow-empty --policy ../policy.json -- sh -c "$(cat ../script)")sh"));
   }
 
   static void await_question(UserTerminal& terminal, const std::string& command) {
@@ -73,18 +74,28 @@ TEST_F(AtTheTerminal, ALaneCannotAnswerForItself) {
 }
 
 TEST_F(AtTheTerminal, AnAnswerIsNotTakenForAQuestionThatJustReplacedAnother) {
-  auto terminal = run(R"sh(lane-exec expr 10 + 1 & until [ -e asked ]; do sleep 0.05; done
-                           kill $!; lane-exec expr 20 + 1 >out)sh");
-  await_question(terminal, "expr 10");
-  const auto before = std::chrono::steady_clock::now();
-  space.ok("touch asked");
-  await_question(terminal, "expr 20");
-  terminal.type("once\r");
-  if (std::chrono::steady_clock::now() - before > std::chrono::seconds(1))
-    GTEST_SKIP() << "too slow to be hasty";
-  terminal.wait_for("that answer is not used");
-  space.ok("lane approve runtime asking:2 --deny");
-  EXPECT_EQ(terminal.finish(), 126);
+  // Only a hasty answer is set aside, so a round that a busy machine has slowed is played again.
+  for (int round = 0; round < 10; ++round) {
+    const auto name = concat("round", round);
+    auto terminal = run(concat("lane-exec expr 10 + 1 & until [ -e ", name, " ]; do sleep 0.05; done\n",
+                               "kill $!; lane-exec expr 20 + 1 >out"),
+                        name);
+    await_question(terminal, "expr 10");
+    const auto before = std::chrono::steady_clock::now();
+    space.ok("touch " + name);
+    await_question(terminal, "expr 20");
+    terminal.type("once\r");
+    if (std::chrono::steady_clock::now() - before > std::chrono::seconds(1)) {
+      space.sh("lane stop " + name);
+      terminal.finish();
+      continue;
+    }
+    terminal.wait_for("that answer is not used");
+    space.ok(concat("lane approve runtime ", name, ":2 --deny"));
+    EXPECT_EQ(terminal.finish(), 126);
+    return;
+  }
+  FAIL() << "no answer was typed within a second of its question";
 }
 
 TEST_F(AtTheTerminal, CtrlCDuringTheQuestionRunsNothing) {

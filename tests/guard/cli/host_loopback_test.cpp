@@ -1,6 +1,7 @@
 // Lanes with no network namespace, whose brokers share the machine's loopback.
 #include "tests/guard/guarded.hpp"
 #include "tests/support/canary.hpp"
+#include "tests/support/refusal.hpp"
 
 namespace lanekeep::test {
 namespace {
@@ -39,7 +40,7 @@ FOR_EACH_USER(WithoutANetworkNamespace);
 
 TEST_P(WithoutANetworkNamespace, LanesRunSideBySideAndEachBrokerServesOnlyItsOwn) {
   const auto [first, port] = start("first");
-  EXPECT_NE(space.sh(ask_broker(port)).status, 0);
+  EXPECT_THAT(space.sh(ask_broker(port)), Fails());
   const auto second = space.sh(lane("second", concat("lane-exec --list; ", ask_broker("${http_proxy##*:}"),
                                                      "; if ", ask_broker(port), "; then exit 9; fi")));
   EXPECT_THAT(second, Exits(0));
@@ -62,7 +63,7 @@ TEST_P(WithoutANetworkNamespace, ASocketIsTiedToTheLoopbackAndReachesOnlyTheBrok
   EXPECT_EQ(tied.out, "b'lo\\x00' False\n");
   EXPECT_THAT(tied.err, HasSubstr("PermissionError"));
   EXPECT_EQ(space.ok(untie), "b'' False\n");
-  EXPECT_NE(space.sh(lane("visit", canary.visit_command())).status, 0);
+  EXPECT_THAT(space.sh(lane("visit", canary.visit_command())), Fails());
   EXPECT_EQ(canary.visits(), 0);
   EXPECT_THAT(space.sh(canary.visit_command()), Exits(0));
 }

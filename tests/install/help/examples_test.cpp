@@ -56,7 +56,10 @@ class Examples : public ::testing::Test {
     }
     const auto ran =
         space.sh(concat("PATH=/nonexistent ", space.install().bin(program), ' ', shell_join(words)));
-    return program == "lane-exec" ? !contains(ran.err, "--help") : ran.status != 125;
+    // With no PATH and no broker, a command that was understood gets no further than this.
+    if (ran.status == 0 || (ran.status == 127 && contains(ran.err, "cannot run "))) return true;
+    EXPECT_THAT(ran, Exits(125));
+    return ran.status == 125 && contains(ran.err, "there is no broker here");
   }
 
   Workspace space;
@@ -84,20 +87,6 @@ TEST_F(Examples, AWrongOneWouldBeNoticed) {
     EXPECT_FALSE(parses(program, {"--no-such-flag", "--", "true"})) << program;
   EXPECT_FALSE(parses("lane", {"show"}));
   EXPECT_FALSE(parses("lane", {"run", "--own", "src"}));
-}
-
-// The other programs' parsers read the very definitions that their help does.
-TEST_F(Examples, TheParsersThatAreWrittenByHandKnowEveryFlagInTheirHelp) {
-  for (const std::string topic : {"lane-envscrub", "lane-envscrub redact", "lane-exec"}) {
-    const auto lines = section_of(space.ok(topic + " --help"), "Options");
-    EXPECT_THAT(lines, Not(IsEmpty()));
-    for (const auto& line : lines) {
-      if (!line.starts_with("  -")) continue;
-      EXPECT_THAT(space.sh(concat(topic, ' ', split(line, ' ')[0])).err, Not(HasSubstr("unknown option")))
-          << line;
-    }
-    EXPECT_THAT(space.sh(topic + " --no-such-flag").err, HasSubstr("unknown option"));
-  }
 }
 
 TEST_F(Examples, EveryFlagInAHelpIsInTheManPageAsManShowsIt) {

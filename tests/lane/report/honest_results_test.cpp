@@ -1,5 +1,6 @@
 // A result is whole and true, or else the command says that it is not.
 #include "tests/support/lane_space.hpp"
+#include "tests/support/refusal.hpp"
 
 namespace lanekeep::test {
 namespace {
@@ -41,7 +42,7 @@ TEST(Output, CommandFailsWhenItIsLostButNotWhenItsReaderLeaves) {
         "lane-evidence snapshot .", "lane-envscrub --version", "lane-envscrub redact <README.md",
         "lane-exec --help"}) {
     const auto lost = space.sh(command + " >/dev/full");
-    EXPECT_NE(lost.status, 0) << command;
+    EXPECT_THAT(lost, Fails()) << command;
     EXPECT_THAT(lost.err, HasSubstr("No space left on device")) << command;
     // Python leaves SIGPIPE ignored, so each program meets EPIPE.
     EXPECT_THAT(space.sh("python3 build/no-reader.py " + command), Exits(0)) << command;

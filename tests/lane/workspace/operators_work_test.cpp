@@ -1,5 +1,6 @@
 // Undo and what is the operator's own: their commits, their edits and their ignored files.
 #include "tests/lane/workspace/undo_space.hpp"
+#include "tests/support/refusal.hpp"
 
 namespace lanekeep::test {
 namespace {
@@ -125,7 +126,7 @@ TEST_P(ClosedFolders, AnIgnoredOneIsNoErrorButHidesNoTrackedFile) {
       "add -f vendor; git commit -qam more");
   EXPECT_THAT(space.sh("lane run --own src -- sh -c 'touch src/a; chmod 0 small'"), Exits(0));
   EXPECT_THAT(space.sh("lane run --own src -- sh -c 'touch src/b; echo a >vendor/lib/a; chmod 0 vendor'"),
-              Not(Exits(0)));
+              Fails());
 }
 
 TEST_F(OperatorsWork, IgnoredFilesPastTheLimitsAreNamedAndDoNotCrowdOutTheRest) {

@@ -1,12 +1,13 @@
 // The limits that only a whole program enforces.
 #include "tests/limits/page.hpp"
 #include "tests/support/lane_space.hpp"
+#include "tests/support/refusal.hpp"
 
 namespace lanekeep::test {
 namespace {
 
 void expect_refused(const Captured& ended, const DocumentedLimit& limit) {
-  EXPECT_NE(ended.status, 0);
+  EXPECT_THAT(ended, Fails());
   EXPECT_TRUE(names(ended.err, limit)) << limit.constant << ": " << ended.err.substr(0, 300);
 }
 

@@ -40,9 +40,11 @@ TEST_F(Architecture, AnArm64GuestRunsALaneUnderEveryLayer) {
 
   const auto run =
       space.sh(R"(lane run --vm --run-dir ~/run -- sh -c 'uname -m; git log --format=%s; echo new >a
-                                 git add a; echo $?; /usr/lib/git-core/git add a; echo $?')");
+                                 git add a; echo $?; /usr/lib/git-core/git add a; echo $?
+                                 git=/usr/lib/git-core/git; $git init -q ~/control; cp a ~/control
+                                 $git -C ~/control add a; echo $?')");
   EXPECT_THAT(run, Exits(3));
-  EXPECT_EQ(run.out, "aarch64\nfirst\n86\n128\n");
+  EXPECT_EQ(run.out, "aarch64\nfirst\n86\n128\n0\n");
   EXPECT_THAT(run.err, HasSubstr("emulated, and so slow: its image is for arm64"));
   EXPECT_EQ(
       space.ok(
