@@ -4,7 +4,6 @@
 
 #include "common/sys/output.hpp"
 #include "lane/cli/commands.hpp"
-#include "lane/cli/parser.hpp"
 
 int main(int argc, char** argv) {
   // A closed standard stream would otherwise be the next file that is opened.

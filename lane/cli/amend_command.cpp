@@ -2,7 +2,7 @@
 #include "evidence/glob.hpp"
 #include "lane/cli/commands.hpp"
 #include "lane/cli/from_root.hpp"
-#include "lane/cli/verdict_output.hpp"
+#include "lane/cli/json_output.hpp"
 #include "lane/cli/watching.hpp"
 #include "lane/run/afterwards/rejudge.hpp"
 

@@ -11,6 +11,13 @@ inline const Option kLaneOperand{
 // All of them, in the order in which --help lists them.
 std::vector<Command> all_commands();
 
+// Parses `words` (without the program's name), runs the command that they name, and returns the exit status.
+int dispatch(const std::vector<Command>& commands, Strings words);
+
+// For a shell to offer: the lanes, requests, VMs, images or presets that `option` could name just now.
+// It makes no state where there is none, and keeps quiet about any failure.
+std::vector<usage::Term> existing_values(const usage::Form& form, const usage::Option& option);
+
 Command run_command();
 Command resume_command();
 Command list_command();

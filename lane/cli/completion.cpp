@@ -1,5 +1,4 @@
-#include "lane/cli/completion.hpp"
-
+// What a shell may offer for the operands and values of `lane`.
 #include <array>
 #include <set>
 
@@ -8,6 +7,7 @@
 #include "common/sys/install.hpp"
 #include "guard/profile.hpp"
 #include "image/builder/store.hpp"
+#include "lane/cli/commands.hpp"
 #include "lane/policy/policy.hpp"
 #include "lane/registry/approvals.hpp"
 #include "vmctl/ledger.hpp"

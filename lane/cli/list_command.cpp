@@ -7,8 +7,8 @@
 #include "common/sys/file.hpp"
 #include "common/sys/units.hpp"
 #include "lane/cli/commands.hpp"
-#include "lane/cli/lane_entry.hpp"
-#include "lane/registry/disk_use.hpp"
+#include "lane/cli/json_output.hpp"
+#include "lane/registry/upkeep.hpp"
 
 namespace lanekeep::cli {
 namespace {

@@ -6,8 +6,7 @@
 #include "common/sys/units.hpp"
 #include "common/wire/json.hpp"
 #include "lane/cli/commands.hpp"
-#include "lane/registry/disk_use.hpp"
-#include "lane/registry/false_starts.hpp"
+#include "lane/registry/upkeep.hpp"
 #include "lane/run/afterwards/removal.hpp"
 
 namespace lanekeep::cli {

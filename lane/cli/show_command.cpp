@@ -3,7 +3,7 @@
 #include "common/sys/quote.hpp"
 #include "common/wire/json.hpp"
 #include "lane/cli/commands.hpp"
-#include "lane/cli/lane_entry.hpp"
+#include "lane/cli/json_output.hpp"
 #include "lane/record/record.hpp"
 #include "lane/registry/approvals.hpp"
 #include "lane/report/next_steps.hpp"

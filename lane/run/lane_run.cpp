@@ -9,7 +9,7 @@
 #include "common/sys/path.hpp"
 #include "common/wire/json.hpp"
 #include "lane/machine/local/local.hpp"
-#include "lane/registry/disk_use.hpp"
+#include "lane/registry/upkeep.hpp"
 #include "lane/run/afterwards/removal.hpp"
 #include "lane/run/caches.hpp"
 #include "lane/run/conclusion.hpp"

@@ -3,7 +3,6 @@
 #include "evidence/command_line.hpp"
 #include "guard/cli/options.hpp"
 #include "lane/cli/commands.hpp"
-#include "lane/cli/parser.hpp"
 #include "tests/support/workspace.hpp"
 
 namespace lanekeep::test {

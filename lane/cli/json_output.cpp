@@ -1,5 +1,6 @@
-#include "lane/cli/verdict_output.hpp"
+#include "lane/cli/json_output.hpp"
 
+#include "common/sys/quote.hpp"
 #include "common/wire/json.hpp"
 
 namespace lanekeep::cli {
@@ -24,6 +25,18 @@ std::function<Result<int>(const Arguments&)> reporting(LaneWork work) {
     if (arguments.has("--json")) print(result_as_json(ended, conflict) + '\n');
     return TRY(std::move(ended)).exit_status;
   };
+}
+
+// By hand, because the library takes longer over ten thousand lanes than all the rest of `lane list`.
+std::string entry_as_json(const registry::Lane& lane) {
+  Strings owned;
+  for (const auto& glob : lane.owned) owned.push_back(json_quote(glob));
+  return concat("{\"lane\":", json_quote(lane.name), ",\"state\":\"", to_text(lane.state), "\",\"place\":\"",
+                to_text(lane.place), "\",\"worktree\":", json_quote(lane.worktree), ",\"owned\":[",
+                join(owned, ","), "],\"started\":", json_quote(lane.started),
+                ",\"ended\":", json_quote(lane.ended), ",\"run_dir\":", json_quote(lane.run_folder),
+                ",\"note\":", json_quote(lane.note), ",\"disk\":", lane.disk ? concat(*lane.disk) : "null",
+                '}');
 }
 
 }  // namespace lanekeep::cli

@@ -1,4 +1,4 @@
-// How the commands that end in a verdict give their result.
+// What several commands print under --json: a verdict, and a lane's entry in the registry.
 #pragma once
 
 #include "lane/cli/command.hpp"
@@ -11,5 +11,8 @@ using LaneWork = Result<run::Ended> (*)(const Arguments&, std::string&);
 
 // Exits as the lane does. Under --json, prints the manifest, or why there is none.
 std::function<Result<int>(const Arguments&)> reporting(LaneWork work);
+
+// As `lane list` and `lane show` give it.
+std::string entry_as_json(const registry::Lane& lane);
 
 }  // namespace lanekeep::cli

@@ -1,9 +1,12 @@
-#include "lane/registry/disk_use.hpp"
+#include "lane/registry/upkeep.hpp"
 
 #include <fts.h>
 #include <sys/stat.h>
 
 #include <array>
+
+#include "common/sys/folder.hpp"
+#include "common/sys/path.hpp"
 
 namespace lanekeep::registry {
 
@@ -23,6 +26,20 @@ void note_disk_use(Registry& registry, Lane& lane, std::uint64_t most_entries) {
   // Only a convenience is lost if this fails.
   (void)registry.database().query("UPDATE lanes SET disk = ? WHERE name = ? AND state != 'running'",
                                   {concat(bytes), lane.name});
+}
+
+Result<> remove_false_starts(Registry& registry) {
+  // A lane's folder and its entry are made in one transaction, so none is half made during this one.
+  return registry.database().transaction([&]() -> Result<> {
+    for (const auto& name : TRY(list_folder(registry.state_folder() + "/lanes"))) {
+      if (TRY(registry.has(name))) continue;
+      const LaneFolder folder(registry.folder_of(name));
+      const auto held = list_folder(folder.root());
+      if (held && (held->empty() || *held == Strings{name_of(folder.lease())}))
+        TRY(remove_tree(folder.root()));
+    }
+    return {};
+  });
 }
 
 }  // namespace lanekeep::registry
