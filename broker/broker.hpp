@@ -1,5 +1,8 @@
 // `lane`'s handle on one lane's broker, which is a process of its own: libexec/lanekeep/lane-broker.
 // If that process dies, the lane has no way out.
+//
+// broker/ is a lane's only way out: it holds the keys, and lets through what the rules name. It trusts the
+// rules and answers that `lane` gives it, and no byte from the lane.
 #pragma once
 
 #include <memory>

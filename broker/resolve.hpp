@@ -1,3 +1,4 @@
+// From a host name to its addresses.
 #pragma once
 
 #include "broker/address.hpp"

@@ -1,3 +1,4 @@
+// lane-envscrub's command line.
 #pragma once
 
 #include "common/sys/text.hpp"

@@ -1,4 +1,7 @@
 // What an agent may know of the environment.
+//
+// envscrub/ keeps credentials out of a command's environment and out of its stored output. It trusts the
+// operator's rules, and no variable or output. It stops accidents, not a program that means to leak.
 #pragma once
 
 #include <string>

@@ -1,3 +1,4 @@
+// The encodings in which a secret may appear in output.
 #pragma once
 
 #include "common/sys/text.hpp"

@@ -1,4 +1,7 @@
 // The one function that judges a lane, wherever it ran.
+//
+// evidence/ finds what a lane changed, and judges it. It trusts the snapshot, which is kept out of the
+// lane's reach, and nothing that the lane says or leaves behind.
 #pragma once
 
 #include <nlohmann/json_fwd.hpp>

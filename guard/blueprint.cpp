@@ -47,7 +47,7 @@ void add_rules_without_mounts(Ruleset& ruleset, const View& view, const PrivateF
                                                {folders.temp, kReading | kWriting}});
 }
 
-void plan_kernel_rules(Blueprint& blueprint, const Request& request) {
+void add_kernel_rules(Blueprint& blueprint, const Request& request) {
   const auto& features = blueprint.features;
   auto& ruleset = blueprint.ruleset;
   ruleset = {.abi = features.landlock, .scope_signals = true, .scope_abstract_sockets = true};
@@ -65,7 +65,7 @@ void plan_kernel_rules(Blueprint& blueprint, const Request& request) {
     blueprint.filters.push_back(request.ports.empty() ? Filter::kNoInternet : Filter::kTcpOnly);
 }
 
-void plan_root(Blueprint& blueprint) {
+void confine_root(Blueprint& blueprint) {
   if (!blueprint.features.mounts || !blueprint.layout.identity.root_outside) return;
   // The root of a rootless container is an ordinary user to /proc, but for its own namespaces' settings.
   struct stat proc {};
@@ -74,7 +74,7 @@ void plan_root(Blueprint& blueprint) {
   blueprint.owns_proc = !blueprint.stand_in;
 }
 
-void plan_probes(Blueprint& blueprint) {
+void add_probes(Blueprint& blueprint) {
   for (const auto& [path, entry] : blueprint.layout.view.entries()) {
     if (entry.kind == Kind::kWritable && entry.source == path) blueprint.must_write.push_back(path);
     if (entry.kind == Kind::kGitFolder && blueprint.features.mounts) blueprint.must_not_write.push_back(path);
@@ -85,23 +85,23 @@ void plan_probes(Blueprint& blueprint) {
     blueprint.must_not_write.emplace_back("/proc/sys/kernel/core_pattern");
 }
 
-LimitPlan plan_limits(const Blueprint& blueprint, const Request& request, const Controllers& by_cgroup) {
+LimitSetup limit_setup_for(const Blueprint& blueprint, const Request& request, const Controllers& by_cgroup) {
   const auto& limits = request.boundary.limits;
   const bool mounts = blueprint.features.mounts;
-  LimitPlan plan{.limits = limits, .by_cgroup = by_cgroup, .sized_scratch = mounts && limits.disk != 0};
+  LimitSetup setup{.limits = limits, .by_cgroup = by_cgroup, .sized_scratch = mounts && limits.disk != 0};
   const bool as_root = blueprint.layout.identity.root_outside && !blueprint.stand_in;
-  plan.process_rlimit = limits.processes != 0 && !by_cgroup.processes && mounts && !as_root;
-  if (!mounts || !request.home.empty()) plan.measured_folders.push_back(blueprint.private_folders.home);
-  if (!mounts) plan.measured_folders.push_back(blueprint.private_folders.temp);
-  return plan;
+  setup.process_rlimit = limits.processes != 0 && !by_cgroup.processes && mounts && !as_root;
+  if (!mounts || !request.home.empty()) setup.measured_folders.push_back(blueprint.private_folders.home);
+  if (!mounts) setup.measured_folders.push_back(blueprint.private_folders.temp);
+  return setup;
 }
 
 }  // namespace
 
-Result<Blueprint> plan_lane(const Request& request, const Features& features, const PrivateFolders& folders,
-                            const Controllers& by_cgroup) {
+Result<Blueprint> make_blueprint(const Request& request, const Features& features,
+                                 const PrivateFolders& folders, const Controllers& by_cgroup) {
   Blueprint blueprint{
-      .features = features, .profile = request.boundary.profile, .layout = TRY(plan_layout(request))};
+      .features = features, .profile = request.boundary.profile, .layout = TRY(make_layout(request))};
   auto& layout = blueprint.layout;
   blueprint.folder = request.folder.empty() ? layout.worktree : TRY(real_path(request.folder));
   blueprint.private_folders = features.mounts ? PrivateFolders{wire::kPrivateHome, "/tmp"} : folders;
@@ -124,10 +124,10 @@ Result<Blueprint> plan_lane(const Request& request, const Features& features, co
   if (features.mounts) environment["USER"] = environment["LOGNAME"] = layout.identity.name;
 
   if (blueprint.can_shed_mounts()) blueprint.anchored = paths_to_anchor(layout.view);
-  plan_root(blueprint);
-  plan_kernel_rules(blueprint, request);
-  plan_probes(blueprint);
-  blueprint.limits = plan_limits(blueprint, request, by_cgroup);
+  confine_root(blueprint);
+  add_kernel_rules(blueprint, request);
+  add_probes(blueprint);
+  blueprint.limits = limit_setup_for(blueprint, request, by_cgroup);
   return blueprint;
 }
 

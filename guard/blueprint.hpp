@@ -26,7 +26,7 @@ struct Blueprint {
   Environment environment;
   Ruleset ruleset;
   std::vector<Filter> filters;
-  LimitPlan limits;
+  LimitSetup limits;
   std::vector<Anchor> anchored;
   Strings must_write;  // The command's process tries these before it reports that the boundary stands.
   Strings must_not_write;
@@ -38,12 +38,12 @@ struct Blueprint {
 };
 
 // `folders` are the host's, and are used only where `features` has no mounts.
-Result<Blueprint> plan_lane(const Request& request, const Features& features, const PrivateFolders& folders,
-                            const Controllers& by_cgroup);
+Result<Blueprint> make_blueprint(const Request& request, const Features& features,
+                                 const PrivateFolders& folders, const Controllers& by_cgroup);
 
 // Narrows the lane that this process is in. `temp` is a new folder in that lane's TMPDIR.
-Result<Blueprint> plan_narrowing(const Request& request, const Features& features, OuterLane outer,
-                                 const std::string& temp);
+Result<Blueprint> make_narrowing_blueprint(const Request& request, const Features& features, OuterLane outer,
+                                           const std::string& temp);
 
 // What holds once every step of the blueprint has been applied and probed. If one fails, no lane starts.
 wire::Contract contract_of(const Blueprint& blueprint);

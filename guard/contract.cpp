@@ -16,12 +16,12 @@ constexpr const char* kMounts = "mount namespace";
 
 class Drafter {
  public:
-  explicit Drafter(const Blueprint& blueprint) : plan_(blueprint), has_(blueprint.features) {}
+  explicit Drafter(const Blueprint& blueprint) : blueprint_(blueprint), has_(blueprint.features) {}
 
   [[nodiscard]] wire::Contract for_lane() const {
     wire::Contract rows{files()};
-    if (plan_.layout.repository) rows.push_back(git());
-    if (!plan_.layout.hidden.empty()) rows.push_back(hidden());
+    if (blueprint_.layout.repository) rows.push_back(git());
+    if (!blueprint_.layout.hidden.empty()) rows.push_back(hidden());
     rows.insert(rows.end(),
                 {network(), processes(), sockets(), terminal(), syscalls(), privileges(), landlock()});
     add_limits(rows);
@@ -42,8 +42,8 @@ class Drafter {
     } else {
       own.push_back({"files", kOff, "", "no Landlock: all that the outer lane can write stays writable"});
     }
-    if (!plan_.layout.hidden.empty())
-      own.push_back({"hidden", kOff, "", "still seen: " + join(plan_.layout.hidden, ", ")});
+    if (!blueprint_.layout.hidden.empty())
+      own.push_back({"hidden", kOff, "", "still seen: " + join(blueprint_.layout.hidden, ", ")});
     if (has_.seccomp) own.push_back(syscalls());
     add_limits(own);
     for (auto& row : own) {
@@ -55,10 +55,10 @@ class Drafter {
 
  private:
   [[nodiscard]] bool file_rules() const {
-    return has_.landlock >= kLandlockRenames && plan_.ruleset.handled != 0;
+    return has_.landlock >= kLandlockRenames && blueprint_.ruleset.handled != 0;
   }
   [[nodiscard]] bool scopes() const { return has_.landlock >= kLandlockScopes; }
-  [[nodiscard]] bool is_locked() const { return plan_.profile == wire::Profile::kLocked; }
+  [[nodiscard]] bool is_locked() const { return blueprint_.profile == wire::Profile::kLocked; }
   [[nodiscard]] std::string landlock_name() const { return concat("Landlock ABI ", has_.landlock); }
   [[nodiscard]] std::string writable_text() const {
     return concat("only ", is_locked() ? "" : "the work tree, ",
@@ -81,14 +81,14 @@ class Drafter {
   }
 
   [[nodiscard]] Protection git() const {
-    if (std::ranges::any_of(plan_.anchored, &Anchor::git)) {
+    if (std::ranges::any_of(blueprint_.anchored, &Anchor::git)) {
       return {"git", kPartial, concat(kMounts, ", sampling"),
               "the git folder is a read-only copy without credentials; a nested namespace can rename it, "
               "which ends the lane and is undone"};
     }
     if (has_.mounts)
       return {"git", kEnforced, kMounts, "the git folder is a read-only copy without credentials"};
-    if (is_locked() && file_rules() && plan_.must_write.empty()) {
+    if (is_locked() && file_rules() && blueprint_.must_write.empty()) {
       return {"git", kPartial, landlock_name(),
               "no mount namespace: the git folder is read-only, but its config can be read"};
     }
@@ -96,31 +96,32 @@ class Drafter {
   }
 
   [[nodiscard]] Protection hidden() const {
-    const auto& view = plan_.layout.view;
+    const auto& view = blueprint_.layout.view;
     Strings weak;
-    for (const auto& path : plan_.layout.hidden) {
+    for (const auto& path : blueprint_.layout.hidden) {
       const auto* item = view.governing(path);
       if (item == nullptr) continue;
       bool in_writable = false;
       for (const auto* outer = item; outer != nullptr; outer = view.enclosing(outer->first)) {
         in_writable = in_writable || outer->second.kind == Kind::kWritable;
       }
-      const bool movable = in_writable && plan_.can_shed_mounts();
+      const bool movable = in_writable && blueprint_.can_shed_mounts();
       if (has_.mounts ? !item->second.folder || movable : in_writable || !file_rules()) weak.push_back(path);
     }
     if (weak.empty())
-      return {"hidden", kEnforced, has_.mounts ? kMounts : landlock_name(), join(plan_.layout.hidden, ", ")};
+      return {"hidden", kEnforced, has_.mounts ? kMounts : landlock_name(),
+              join(blueprint_.layout.hidden, ", ")};
     if (!has_.mounts) return {"hidden", kOff, "", "no mount namespace; still seen: " + join(weak, ", ")};
     return {"hidden", kPartial, kMounts,
             concat("seen again if the host renames a new file over it",
-                   plan_.can_shed_mounts() ? ", and a nested namespace can rename it" : "", ": ",
+                   blueprint_.can_shed_mounts() ? ", and a nested namespace can rename it" : "", ": ",
                    join(weak, ", "))};
   }
 
   [[nodiscard]] Protection network() const {
     if (has_.network)
       return {"network", kEnforced, "network namespace", "there is only the lane's own loopback"};
-    const bool broker = !plan_.ruleset.only_ports.empty();
+    const bool broker = !blueprint_.ruleset.only_ports.empty();
     const auto* open_broker =
         broker && !has_.host_loopback ? "; every local program can use the broker and its keys" : "";
     if (!has_.seccomp) {
@@ -191,16 +192,16 @@ class Drafter {
 
   [[nodiscard]] Protection syscalls() const {
     if (!has_.seccomp) return {"syscalls", kOff, "", "no seccomp: every system call can be made"};
-    const bool nesting = plan_.filters.front() == Filter::kCompat;
+    const bool nesting = blueprint_.filters.front() == Filter::kCompat;
     return {"syscalls", kEnforced, "seccomp",
             concat("an allowlist, ", nesting ? "with" : "without", " nested user namespaces",
-                   nesting && plan_.owns_proc ? "; these cannot mount a new /proc, since the lane keeps "
-                                                "root's uid on a file system that cannot map owners"
-                                              : "")};
+                   nesting && blueprint_.owns_proc ? "; these cannot mount a new /proc, since the lane keeps "
+                                                     "root's uid on a file system that cannot map owners"
+                                                   : "")};
   }
 
   [[nodiscard]] Protection privileges() const {
-    if (!has_.mounts && plan_.layout.identity.root_outside) {
+    if (!has_.mounts && blueprint_.layout.identity.root_outside) {
       return {"privileges", kPartial, "no_new_privs",
               "no user namespace: there are no capabilities, but the uid is 0"};
     }
@@ -209,7 +210,7 @@ class Drafter {
   }
 
   [[nodiscard]] Protection landlock() const {
-    if (plan_.ruleset.handled == 0) {
+    if (blueprint_.ruleset.handled == 0) {
       return {"landlock", scopes() ? kPartial : kOff, scopes() ? landlock_name() : "",
               "compat has no file rules, since they would forbid mounting"};
     }
@@ -220,7 +221,7 @@ class Drafter {
   }
 
   void add_limits(wire::Contract& rows) const {
-    const auto& [limits, by_cgroup, process_rlimit, sized_scratch, measured] = plan_.limits;
+    const auto& [limits, by_cgroup, process_rlimit, sized_scratch, measured] = blueprint_.limits;
     constexpr const char* kCgroup = "cgroup v2";
     constexpr const char* kSampled = ", sampled: the lane is ended once it is beyond";
     if (limits.time.count() != 0)
@@ -254,7 +255,7 @@ class Drafter {
     }
   }
 
-  const Blueprint& plan_;
+  const Blueprint& blueprint_;
   const Features& has_;
 };
 

@@ -73,7 +73,7 @@ Result<PathRuling> explain_path(const Request& request, const std::string& path)
     return folder_to_make(request, named).has_value();
   };
   std::erase_if(existing.boundary.write, is_to_be_made);
-  auto layout = TRY(plan_layout(existing));
+  auto layout = TRY(make_layout(existing));
   for (const auto& named : request.boundary.write) {
     if (const auto folder = folder_to_make(request, named)) {
       layout.view.put(*folder, {.kind = Kind::kWritable, .source = *folder, .why = "named as writable"});

@@ -58,10 +58,11 @@ class Lane final : public Guarded {
     features.host_loopback =
         !request.listen && !outer && !features.network && features.seccomp && HostLoopback::is_possible();
     for (const auto& named : request.boundary.write) {
-      // Planning reports one that could not be made.
+      // The layout reports one that could not be made.
       if (const auto folder = folder_to_make(request, named)) (void)make_folders(*folder, 0777);
     }
-    auto blueprint = TRY(outer ? plan_within(request, features, std::move(*outer)) : plan(request, features));
+    auto blueprint = TRY(outer ? blueprint_within(request, features, std::move(*outer))
+                               : blueprint_for(request, features));
     contract_ = contract_of(blueprint);
     if (request.engine) TRY(admit_engine(*request.engine, blueprint));
     anchors_ = TRY(Anchors::hold(blueprint.anchored));
@@ -116,20 +117,20 @@ class Lane final : public Guarded {
     return real_path(own_folders_.emplace_back(TRY(TempFolder::make(path_join(within, "lane-")))).path());
   }
 
-  Result<Blueprint> plan(const Request& request, const Features& features) {
+  Result<Blueprint> blueprint_for(const Request& request, const Features& features) {
     PrivateFolders folders;
     if (!features.mounts)
       folders = {TRY(folder_or_own(request.home, "/tmp")), TRY(folder_or_own(request.temp, "/tmp"))};
     if (auto made =
             Cgroup::make(request.boundary, request.engine ? Tenants::kCommandAndEngine : Tenants::kCommand))
       cgroup_.emplace(std::move(*made));
-    return plan_lane(request, features, folders, cgroup_ ? cgroup_->controllers() : Controllers{});
+    return make_blueprint(request, features, folders, cgroup_ ? cgroup_->controllers() : Controllers{});
   }
 
-  Result<Blueprint> plan_within(const Request& request, const Features& features, OuterLane outer) {
+  Result<Blueprint> blueprint_within(const Request& request, const Features& features, OuterLane outer) {
     const auto temp = variable(request.environment, "TMPDIR");
-    return plan_narrowing(request, features, std::move(outer),
-                          TRY(folder_or_own(request.temp, temp.empty() ? "/tmp" : temp)));
+    return make_narrowing_blueprint(request, features, std::move(outer),
+                                    TRY(folder_or_own(request.temp, temp.empty() ? "/tmp" : temp)));
   }
 
   Result<> admit_engine(const Engine& engine, const Blueprint& blueprint) {

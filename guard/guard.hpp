@@ -1,4 +1,8 @@
 // Starts one command behind the kernel boundary.
+//
+// guard/ is a lane's boundary in the kernel. It decides everything first, as a Blueprint, then builds and
+// probes it. It trusts the kernel and the request, and neither the command nor what an earlier lane left in
+// the work tree.
 #pragma once
 
 #include <array>

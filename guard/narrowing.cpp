@@ -69,8 +69,8 @@ Result<> check_reads_and_hides(const Request& request, const std::string& worktr
 
 }  // namespace
 
-Result<Blueprint> plan_narrowing(const Request& request, const Features& features, OuterLane outer,
-                                 const std::string& temp) {
+Result<Blueprint> make_narrowing_blueprint(const Request& request, const Features& features, OuterLane outer,
+                                           const std::string& temp) {
   const auto& boundary = request.boundary;
   if (boundary.profile == wire::Profile::kCompat) {
     return fail(

@@ -1,3 +1,4 @@
+// The names of the profiles, as people type them.
 #pragma once
 
 #include "common/sys/result.hpp"

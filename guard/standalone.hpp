@@ -1,3 +1,4 @@
+// The guard when it is used by itself, without `lane`.
 #pragma once
 
 #include "guard/guard.hpp"

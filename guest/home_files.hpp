@@ -1,3 +1,4 @@
+// The files that a lane's HOME starts with.
 #pragma once
 
 #include <map>

@@ -1,4 +1,7 @@
 // A lane's supervisor, the same in place and in a VM. It stays outside the boundary that it sets up.
+//
+// guest/ is lane-guest, the far end of the channel from `lane`. It trusts the host's plan, and neither the
+// command nor the files that the command leaves.
 #pragma once
 
 #include "common/sys/result.hpp"

@@ -1,3 +1,4 @@
+// Runs a command in a VM without the guard.
 #pragma once
 
 #include "guard/guard.hpp"

@@ -1,3 +1,4 @@
+// What kind of call to git one is, and by which rule.
 #pragma once
 
 #include <array>

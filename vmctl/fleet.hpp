@@ -1,4 +1,7 @@
 // All the VMs of one state folder: getting one, closing one, keeping some warm, and clearing up.
+//
+// vmctl/ drives Lima: it boots, seals, reaches and removes VMs. It trusts Lima, QEMU and its own ledger,
+// though it checks the seal at every start. It trusts nothing that a guest writes.
 #pragma once
 
 #include "vmctl/boot.hpp"

@@ -15,7 +15,7 @@ constexpr std::size_t kLongestEntry = 1 << 16;
 constexpr std::string_view kPoolName = "pool";
 
 tl::unexpected<Error> damaged_entry(const std::string& file, const Error& cause) {
-  return fail("the VM registry's ", file, " is damaged, and is left as it is (", cause.message,
+  return fail("the VM ledger's ", file, " is damaged, and is left as it is (", cause.message,
               "); mend it or move it away");
 }
 

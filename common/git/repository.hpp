@@ -1,4 +1,7 @@
 // Finds a repository's folders from the files alone, without running git.
+//
+// common/git/ finds repositories, reads their settings and starts git on the host. It trusts the installed
+// git, and no program that a repository's settings name.
 #pragma once
 
 #include <string>

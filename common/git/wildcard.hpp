@@ -1,3 +1,4 @@
+// Patterns whose only wildcard is `*`, for tables of names.
 #pragma once
 
 #include <string_view>

@@ -1,4 +1,7 @@
 // What `lane` itself says: always on stderr, and in colour only on a terminal without NO_COLOR.
+//
+// common/host/ is what the host's programs share in dealing with the operator: messages, questions and
+// signals. It trusts the operator's answers, and no text that it is given to show.
 #pragma once
 
 #include <string>

@@ -1,3 +1,4 @@
+// SHA-256 digests and random names.
 #pragma once
 
 #include <string>

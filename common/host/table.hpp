@@ -1,3 +1,4 @@
+// Rows of text as aligned columns.
 #pragma once
 
 #include "common/sys/text.hpp"

@@ -1,4 +1,7 @@
 // Finds credentials by their shape, in one pass over a text or a stream, with nothing to compile first.
+//
+// common/secrets/ recognises credentials, by their shape or their file's name. It trusts no input. It
+// catches accidents, and not a key that was disguised on purpose.
 #pragma once
 
 #include <array>

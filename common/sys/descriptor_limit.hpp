@@ -1,3 +1,4 @@
+// How many descriptors this process may have open.
 #pragma once
 
 #include <sys/resource.h>

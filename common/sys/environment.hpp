@@ -1,3 +1,4 @@
+// Environment variables, as a map and as execve takes them.
 #pragma once
 
 #include <map>

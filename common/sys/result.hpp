@@ -1,4 +1,7 @@
 // Failure as a value. A message says what happened, why, and what to do next.
+//
+// common/sys/ wraps the system calls and the text handling that every program needs. It decides nothing, and
+// trusts only the kernel: paths and bytes may be a lane's.
 #pragma once
 
 #include <cerrno>

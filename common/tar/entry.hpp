@@ -1,3 +1,4 @@
+// One member of a tar archive, without its content.
 #pragma once
 
 #include <cstdint>

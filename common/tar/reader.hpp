@@ -1,4 +1,7 @@
 // Reads an uncompressed tar stream with libarchive. It extracts nothing: the caller decides on each entry.
+//
+// common/tar/ carries files between the host and a VM. It trusts libarchive to parse, and nothing that an
+// archive says.
 #pragma once
 
 #include <functional>

@@ -1,3 +1,4 @@
+// How much of the user's terminal a lane needs just now.
 #pragma once
 
 #include <cstdint>

@@ -3,6 +3,9 @@
 // A command whose stdin and stdout are both the terminal has all of it. Otherwise the terminal is *shared*
 // with the rest of a pipeline: it keeps its modes, and its keys are left alone, until the lane needs
 // them.
+//
+// common/terminal/ lends the user's terminal to a command and takes it back. A lane may say what it needs of
+// the terminal, but never gets its descriptor.
 #pragma once
 
 #include <termios.h>

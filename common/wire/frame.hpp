@@ -6,6 +6,9 @@
 //   kStart                  ->
 //   streams, kSignal, ...  <->   streams, kRefusal, kConnection, kSuspended, kNeed
 //                           <-   kOutcome
+//
+// common/wire/ holds the messages and small files that pass between lanekeep's programs. A supervisor trusts
+// the host's plan; the host trusts nothing that comes back.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,4 @@
+// How a command ended, and why.
 #pragma once
 
 #include <string>

@@ -1,4 +1,7 @@
 // All that makes up one repository's side of the git boundary, at one moment.
+//
+// evidence/git/ reads a repository's refs, index and settings, to tell whether a lane changed them. A lane
+// may have written any of them, so nothing that they name is run.
 #pragma once
 
 #include "evidence/git/index.hpp"

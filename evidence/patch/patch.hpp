@@ -1,4 +1,7 @@
 // Writes changes in the form that `git apply` reads.
+//
+// evidence/patch/ turns judged changes into a patch. It trusts the baseline for what was there before; names
+// and contents are a lane's, and are only ever data.
 #pragma once
 
 #include "evidence/findings.hpp"

@@ -1,4 +1,7 @@
 // A work tree and its repositories at one moment: the truth that a lane is judged against.
+//
+// evidence/tree/ records a work tree and compares it later. It trusts the change times that the kernel
+// keeps, and no name, link or content in the tree.
 #pragma once
 
 #include <deque>

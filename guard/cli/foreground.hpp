@@ -1,3 +1,4 @@
+// lane-guard as a foreground job of the shell.
 #pragma once
 
 #include "common/terminal/user_terminal.hpp"

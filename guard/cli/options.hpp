@@ -1,4 +1,6 @@
 // lane-guard's command line.
+//
+// guard/cli/ is the program lane-guard. It trusts its flags, which can only narrow a lane that it runs in.
 #pragma once
 
 #include <optional>

@@ -1,4 +1,7 @@
 // What this machine's kernel lets this process use, found by trying, and how to get what it does not.
+//
+// guard/kernel/ applies a blueprint with the kernel's mechanisms: namespaces, mounts, Landlock and seccomp.
+// It trusts the blueprint, and no feature that it has not tried.
 #pragma once
 
 #include <sys/types.h>

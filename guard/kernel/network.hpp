@@ -1,3 +1,4 @@
+// A lane's own network namespace.
 #pragma once
 
 #include <array>

@@ -53,13 +53,13 @@ std::string describe_limit(Ending limit, const wire::Limits& limits) {
 
 }  // namespace
 
-Result<> apply_rlimits(const LimitPlan& plan) {
-  const auto& limits = plan.limits;
+Result<> apply_rlimits(const LimitSetup& setup) {
+  const auto& limits = setup.limits;
   // Not RLIMIT_AS: V8, Go and the JVM reserve far more address space than they use.
-  if (limits.memory != 0 && !plan.by_cgroup.memory) TRY(lower_rlimit(RLIMIT_DATA, limits.memory, "memory"));
-  if (plan.process_rlimit)
+  if (limits.memory != 0 && !setup.by_cgroup.memory) TRY(lower_rlimit(RLIMIT_DATA, limits.memory, "memory"));
+  if (setup.process_rlimit)
     TRY(lower_rlimit(RLIMIT_NPROC, limits.processes + 1, "processes"));  // And the first one.
-  if (limits.cpus != 0 && !plan.by_cgroup.cpus) TRY(keep_to_processors(limits.cpus));
+  if (limits.cpus != 0 && !setup.by_cgroup.cpus) TRY(keep_to_processors(limits.cpus));
   return {};
 }
 
@@ -70,12 +70,12 @@ wire::Outcome blame(wire::Outcome outcome, Ending limit, const wire::Limits& lim
   return outcome;
 }
 
-Watcher::Watcher(const LimitPlan& plan) : plan_(plan) {
-  if (plan_.limits.disk == 0) return;
-  for (const auto& folder : plan_.measured_folders) used_at_start_[folder] = disk_used_around(folder);
+Watcher::Watcher(const LimitSetup& setup) : setup_(setup) {
+  if (setup_.limits.disk == 0) return;
+  for (const auto& folder : setup_.measured_folders) used_at_start_[folder] = disk_used_around(folder);
 }
 
-bool Watcher::is_needed() const { return watches_memory() || watches_processes() || plan_.limits.disk != 0; }
+bool Watcher::is_needed() const { return watches_memory() || watches_processes() || setup_.limits.disk != 0; }
 
 std::optional<Ending> Watcher::look() {
   const auto beyond = look_at_processes(0);
@@ -91,7 +91,7 @@ std::optional<Ending> Watcher::look_at_processes(std::uint64_t just_ended) {
     threads += member.threads;
     resident += member.resident;
   }
-  const auto& limits = plan_.limits;
+  const auto& limits = setup_.limits;
   if (watches_processes() && threads >= limits.processes) reached_ = Ending::kProcessLimit;
   if (watches_processes() && threads > limits.processes) return Ending::kProcessLimit;
   if (watches_memory() && resident > limits.memory && memory_of(members) > limits.memory)
@@ -100,7 +100,7 @@ std::optional<Ending> Watcher::look_at_processes(std::uint64_t just_ended) {
 }
 
 std::optional<Ending> Watcher::look_at_disk() {
-  if (plan_.limits.disk == 0) return std::nullopt;
+  if (setup_.limits.disk == 0) return std::nullopt;
   if (const auto start = Clock::now(); start >= next_measurement_) {
     on_disk_ = 0;
     for (const auto& [folder, at_start] : used_at_start_) {
@@ -113,14 +113,14 @@ std::optional<Ending> Watcher::look_at_disk() {
   }
   std::uint64_t in_scratch = 0;
   struct statfs scratch {};
-  if (plan_.sized_scratch && ::statfs("/dev/shm", &scratch) == 0) {
+  if (setup_.sized_scratch && ::statfs("/dev/shm", &scratch) == 0) {
     in_scratch =
-        std::min<std::uint64_t>(plan_.limits.disk, (scratch.f_blocks - scratch.f_bfree) * scratch.f_bsize);
+        std::min<std::uint64_t>(setup_.limits.disk, (scratch.f_blocks - scratch.f_bfree) * scratch.f_bsize);
     if (scratch.f_bfree == 0) reached_ = Ending::kDiskLimit;
   }
   // A full tmpfs refuses the write by itself, and the command may recover.
-  const bool refused = in_scratch == plan_.limits.disk && on_disk_ <= plan_.limits.disk;
-  if (!refused && on_disk_ + in_scratch > plan_.limits.disk) return Ending::kDiskLimit;
+  const bool refused = in_scratch == setup_.limits.disk && on_disk_ <= setup_.limits.disk;
+  if (!refused && on_disk_ + in_scratch > setup_.limits.disk) return Ending::kDiskLimit;
   return std::nullopt;
 }
 
@@ -129,17 +129,17 @@ wire::Outcome Watcher::explain(wire::Outcome outcome) {
   next_measurement_ = {};
   if (const auto beyond = look_at_processes(1)) reached_ = beyond;
   if (const auto beyond = look_at_disk()) reached_ = beyond;
-  if (reached_) return blame(std::move(outcome), *reached_, plan_.limits);
+  if (reached_) return blame(std::move(outcome), *reached_, setup_.limits);
   if (outcome.status == 0 || !watches_memory()) return outcome;
   // The kernel does not record an allocation that an rlimit refused.
   rusage children{};
   ::getrusage(RUSAGE_CHILDREN, &children);
-  if (static_cast<std::uint64_t>(children.ru_maxrss) * 1024 >= plan_.limits.memory / 4 * 3) {
-    return blame(std::move(outcome), Ending::kMemoryLimit, plan_.limits);
+  if (static_cast<std::uint64_t>(children.ru_maxrss) * 1024 >= setup_.limits.memory / 4 * 3) {
+    return blame(std::move(outcome), Ending::kMemoryLimit, setup_.limits);
   }
   if (outcome.reason.empty()) {
     outcome.reason = concat("if the command ran out of memory, the cause is the lane's ",
-                            describe_limit(Ending::kMemoryLimit, plan_.limits));
+                            describe_limit(Ending::kMemoryLimit, setup_.limits));
   }
   return outcome;
 }

@@ -1,4 +1,7 @@
 // Keeps the limits that no cgroup keeps, and says which one a lane has hit.
+//
+// guard/limits/ bounds a lane's memory, processes, processors and disk. It trusts the kernel's counts, and
+// asks the lane nothing.
 #pragma once
 
 #include <chrono>
@@ -9,7 +12,7 @@
 
 namespace lanekeep::guard {
 
-struct LimitPlan {
+struct LimitSetup {
   wire::Limits limits;
   Controllers by_cgroup;
   // RLIMIT_NPROC is ignored for root, and without a user namespace it counts all of the user's processes.
@@ -19,7 +22,7 @@ struct LimitPlan {
 };
 
 // For the command's process, just before it runs.
-Result<> apply_rlimits(const LimitPlan& plan);
+Result<> apply_rlimits(const LimitSetup& setup);
 
 // `outcome`, with the limit named as its cause. A command that succeeded all the same keeps its ending.
 wire::Outcome blame(wire::Outcome outcome, wire::Ending limit, const wire::Limits& limits);
@@ -28,7 +31,7 @@ wire::Outcome blame(wire::Outcome outcome, wire::Ending limit, const wire::Limit
 class Watcher {
  public:
   using Clock = std::chrono::steady_clock;
-  explicit Watcher(const LimitPlan& plan);
+  explicit Watcher(const LimitSetup& setup);
 
   [[nodiscard]] bool is_needed() const;
   // The limit that the lane is beyond, so that it must end.
@@ -37,14 +40,14 @@ class Watcher {
   wire::Outcome explain(wire::Outcome outcome);
 
  private:
-  [[nodiscard]] bool watches_memory() const { return plan_.limits.memory != 0 && !plan_.by_cgroup.memory; }
+  [[nodiscard]] bool watches_memory() const { return setup_.limits.memory != 0 && !setup_.by_cgroup.memory; }
   [[nodiscard]] bool watches_processes() const {
-    return plan_.limits.processes != 0 && !plan_.by_cgroup.processes;
+    return setup_.limits.processes != 0 && !setup_.by_cgroup.processes;
   }
   std::optional<wire::Ending> look_at_processes(std::uint64_t just_ended);
   std::optional<wire::Ending> look_at_disk();
 
-  const LimitPlan& plan_;
+  const LimitSetup& setup_;
   std::optional<wire::Ending> reached_;
   std::map<std::string, std::uint64_t> used_at_start_;  // Of each measured folder's file system.
   std::uint64_t on_disk_ = 0;

@@ -22,7 +22,7 @@ namespace {
 
 class Init {
  public:
-  explicit Init(InitSetup& setup) : setup_(setup), plan_(setup.blueprint), has_(plan_.features) {}
+  explicit Init(InitSetup& setup) : setup_(setup), blueprint_(setup.blueprint), has_(blueprint_.features) {}
 
   Result<wire::Outcome> run() {
     TRY(leave_caller());
@@ -31,12 +31,12 @@ class Init {
     if (has_.network && !engine) network.emplace();
     if (has_.mounts) TRY(enter_user_namespace());
     seal();
-    if (engine) engine_ = TRY(EngineProcess::make(plan_, *engine, setup_.engine_cgroup));
+    if (engine) engine_ = TRY(EngineProcess::make(blueprint_, *engine, setup_.engine_cgroup));
 
-    TRY(streams_.confine(plan_));
+    TRY(streams_.confine(blueprint_));
     if (has_.mounts) TRY(enter_mounts());
-    furnish_home(plan_.private_folders.home, plan_.layout.home_files);
-    const auto anchors = TRY(Anchors::hold(plan_.anchored));
+    furnish_home(blueprint_.private_folders.home, blueprint_.layout.home_files);
+    const auto anchors = TRY(Anchors::hold(blueprint_.anchored));
     if (network) TRY(network->enter());
     if (engine_) TRY(engine_->start());
 
@@ -52,21 +52,24 @@ class Init {
       for_caller.push_back(TRY(streams_.open_terminal(*terminal)));
     TRY(drop_privileges());
 
-    CommandSetup command{plan_, setup_.request.command, setup_.control, streams_.terminal(), setup_.cgroup};
+    CommandSetup command{blueprint_, setup_.request.command, setup_.control, streams_.terminal(),
+                         setup_.cgroup};
     for (const auto& fd : for_caller) command.for_caller.push_back(fd.get());
     std::optional<wire::Outcome> not_started;
     const pid_t pid = TRY(start_command(command, not_started));
     for_caller.clear();
     streams_.release();
 
-    auto outcome = keep_lane({pid, setup_.control, has_.processes, plan_.limits, git_copies_, anchors});
+    auto outcome = keep_lane({pid, setup_.control, has_.processes, blueprint_.limits, git_copies_, anchors});
     streams_.return_positions();
-    if (engine_) TRY(reclaim_files(engine_->user_namespace(), plan_.layout.view));
+    if (engine_) TRY(reclaim_files(engine_->user_namespace(), blueprint_.layout.view));
     return not_started.value_or(std::move(outcome));
   }
 
  private:
-  [[nodiscard]] bool is_root() const { return plan_.layout.identity.root_outside && !plan_.stand_in; }
+  [[nodiscard]] bool is_root() const {
+    return blueprint_.layout.identity.root_outside && !blueprint_.stand_in;
+  }
 
   Result<> leave_caller() {
     sigset_t all;
@@ -86,7 +89,7 @@ class Init {
                  terminal->errors ? -1 : streams[2]};
     }
     std::vector kept{&setup_.control, &setup_.cgroup, &setup_.engine_cgroup};
-    if (plan_.stand_in) ready_trees_ = plan_.stand_in->trees();
+    if (blueprint_.stand_in) ready_trees_ = blueprint_.stand_in->trees();
     for (auto& [path, tree] : ready_trees_) kept.push_back(&tree);
     return keep_only(streams, kept);
   }
@@ -99,10 +102,10 @@ class Init {
   }
 
   Result<> enter_user_namespace() {
-    const auto& identity = plan_.layout.identity;
-    if (plan_.stand_in) {
+    const auto& identity = blueprint_.layout.identity;
+    if (blueprint_.stand_in) {
       if (!receive_note(setup_.control)) return fail("the lane's caller has gone");
-      TRY(plan_.stand_in->become());
+      TRY(blueprint_.stand_in->become());
       if (has_.processes) ::prctl(PR_SET_PDEATHSIG, SIGKILL);  // A change of user clears it.
     } else if (setup_.request.engine) {
       TRY(await_ids());
@@ -123,11 +126,11 @@ class Init {
   }
 
   Result<> enter_mounts() {
-    MountOptions options{.scratch_size = plan_.limits.limits.disk,
+    MountOptions options{.scratch_size = blueprint_.limits.limits.disk,
                          .own_processes = has_.processes,
-                         .nesting = plan_.profile == wire::Profile::kCompat || engine_.has_value(),
+                         .nesting = blueprint_.profile == wire::Profile::kCompat || engine_.has_value(),
                          .engine = engine_.has_value(),
-                         .cover_proc = plan_.owns_proc,
+                         .cover_proc = blueprint_.owns_proc,
                          .ready = ready_trees_};
     std::optional<Note> answer;
     if (is_root()) {
@@ -135,15 +138,15 @@ class Init {
       if (answer && !answer->descriptors.empty()) {
         options.ready["/etc"] = answer->descriptors.front().get();
       } else {
-        hide_private_files_in_etc(plan_.layout.view);
+        hide_private_files_in_etc(blueprint_.layout.view);
       }
     }
-    git_copies_ = TRY(enter_view(plan_.layout, options));
-    return is_root() ? reopen_devices(plan_.layout.view) : Result<>();
+    git_copies_ = TRY(enter_view(blueprint_.layout, options));
+    return is_root() ? reopen_devices(blueprint_.layout.view) : Result<>();
   }
 
   InitSetup& setup_;
-  Blueprint& plan_;
+  Blueprint& blueprint_;
   const Features& has_;
   Streams streams_;
   ReadyTrees ready_trees_;

@@ -1,4 +1,7 @@
 // The lane's first process. It builds the boundary, starts the command, and outlasts all else in the lane.
+//
+// guard/process/ holds the processes that the guard starts. They trust the guard's caller, over a socket
+// that the command does not have, and never the command.
 #pragma once
 
 #include "guard/blueprint.hpp"

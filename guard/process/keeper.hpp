@@ -11,7 +11,7 @@ struct Charge {
   pid_t command;
   int control;
   bool own_processes;  // Whether this is the first process of a PID namespace.
-  const LimitPlan& limits;
+  const LimitSetup& limits;
   std::vector<GitCopy>& git_copies;
   const Anchors& anchors;
 };

@@ -1,4 +1,7 @@
 // Which system calls a lane may make. The build compiles these tables; nothing here runs in a lane.
+//
+// guard/seccomp/ turns tables of system calls into filters. It trusts libseccomp, and takes no input but
+// those tables.
 #pragma once
 
 #include <linux/filter.h>

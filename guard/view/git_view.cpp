@@ -61,9 +61,9 @@ Result<Strings> values_of(const std::string& file, std::string_view key) {
   return values;
 }
 
-class GitPlanner {
+class GitViewBuilder {
  public:
-  GitPlanner(View& view, GitFiles& files) : view_(view), files_(files) {}
+  GitViewBuilder(View& view, GitFiles& files) : view_(view), files_(files) {}
 
   Result<> add(const git::Repository& repository) {
     if (repository.git_folder != repository.common_folder) foreign_modules_ = repository.common_folder;
@@ -193,11 +193,11 @@ class GitPlanner {
 }  // namespace
 
 Result<> show_repository(View& view, GitFiles& files, const git::Repository& repository) {
-  return GitPlanner(view, files).add(repository).map_error(unprotectable);
+  return GitViewBuilder(view, files).add(repository).map_error(unprotectable);
 }
 
 Result<> show_embedded_repository(View& view, GitFiles& files, const std::string& folder) {
-  return GitPlanner(view, files).add_embedded(folder).map_error(unprotectable);
+  return GitViewBuilder(view, files).add_embedded(folder).map_error(unprotectable);
 }
 
 }  // namespace lanekeep::guard

@@ -83,11 +83,11 @@ bool hide(View& view, const std::string& path, std::string_view why) {
   return true;
 }
 
-class Planner {
+class LayoutBuilder {
  public:
-  explicit Planner(const Request& request) : request_(request), view_(layout_.view) {}
+  explicit LayoutBuilder(const Request& request) : request_(request), view_(layout_.view) {}
 
-  Result<Layout> plan() {
+  Result<Layout> build() {
     layout_.identity = find_identity(request_.environment);
     layout_.homes = real_homes(request_.environment, layout_.identity);
     layout_.worktree = TRY(real_path(request_.worktree));
@@ -306,7 +306,7 @@ class Planner {
 
 }  // namespace
 
-Result<Layout> plan_layout(const Request& request) { return Planner(request).plan(); }
+Result<Layout> make_layout(const Request& request) { return LayoutBuilder(request).build(); }
 
 std::string as_spelled(const View& view, const Environment& environment, const std::string& folder) {
   auto spelled = variable(environment, "PWD");

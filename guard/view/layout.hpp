@@ -22,7 +22,7 @@ struct Layout {
   Strings hidden;  // What the request hides and the lane would otherwise see.
 };
 
-Result<Layout> plan_layout(const Request& request);
+Result<Layout> make_layout(const Request& request);
 
 // `folder` as the caller's shell spells it, through symlinks, if that spelling works in the lane too.
 std::string as_spelled(const View& view, const Environment& environment, const std::string& folder);

@@ -1,4 +1,7 @@
 // A lane's file system, as a table of paths. Mounts, Landlock rules and `lane explain path` all read it.
+//
+// guard/view/ decides which paths a lane sees and may write. It trusts the operator's paths and PATH, and no
+// link or git folder that a lane could have made.
 #pragma once
 
 #include <map>

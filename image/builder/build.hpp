@@ -1,4 +1,7 @@
 // Builds an image: a Debian base, which is slow and so is cached, and a layer on top, which is quick.
+//
+// image/builder/ makes and keeps the images that VMs boot. It trusts Debian's signed archive, lanekeep's
+// install, and what the operator adds. No lane has a part in an image.
 #pragma once
 
 #include "image/builder/store.hpp"

@@ -1,4 +1,7 @@
 // Turns `--agent` and `--allow-registry` into a task's keys, network, variables and files.
+//
+// lane/agents/ gives a lane what an agent or a package manager needs. It trusts the installed presets and
+// the operator's own settings, and any other preset only once it is approved.
 #pragma once
 
 #include "lane/policy/approved.hpp"

@@ -1,3 +1,4 @@
+// Servers that lie on the operator's own network.
 #pragma once
 
 #include "broker/destination.hpp"

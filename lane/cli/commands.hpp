@@ -1,4 +1,7 @@
 // The subcommands of `lane`. Each is defined in the file named after it, beside what it does.
+//
+// lane/cli/ reads the operator's words, calls the parts below it and prints the result. It trusts the flags
+// and the answers typed at the terminal, and shows whatever came from a lane only as text.
 #pragma once
 
 #include "lane/cli/command.hpp"

@@ -84,7 +84,7 @@ constexpr std::array kValueSources{
     ValueSource{"", "--agent", preset_terms},
     ValueSource{"", "--profile", []() -> Result<Terms> { return bare_terms(guard::profile_names()); }},
     ValueSource{"", "--allow-registry",
-                []() -> Result<Terms> { return bare_terms(policy::registry_names()); }},
+                []() -> Result<Terms> { return bare_terms(policy::package_registry_names()); }},
 };
 
 }  // namespace

@@ -68,7 +68,7 @@ Result<> add_network(const Arguments& arguments, broker::Rules& rules) {
 Result<> add_equipment(const Arguments& arguments, policy::Policy& policy) {
   for (const auto& names : arguments.all("--allow-registry")) {
     for (const auto& name : contains(names, ",") ? split(names, ',') : Strings{names}) {
-      policy.registries.push_back(TRY(policy::parse_registry(name)));
+      policy.registries.push_back(TRY(policy::parse_package_registry(name)));
     }
   }
   return add_agent(arguments, policy);

@@ -1,4 +1,8 @@
 // Whether a lane's work may become a commit, and making that commit.
+//
+// lane/gate/ stands between a lane's work and the operator's branches. It trusts the registry, the approvals
+// in it and the audit log once verified. It trusts neither the work tree nor the lane's code, which it tests
+// only in another lane.
 #pragma once
 
 #include "common/sys/folder.hpp"

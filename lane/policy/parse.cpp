@@ -100,7 +100,7 @@ class PolicyReader {
          each([&](const Node& node) { return secret(node, policy.broker.secrets.emplace_back()); })},
         {"agent", value(policy.agent, not_blank)},
         {"web_tools", yes_or_no(policy.web_tools)},
-        {"registries", list(policy.registries, parse_registry)},
+        {"registries", list(policy.registries, parse_package_registry)},
         {"containers", yes_or_no(policy.containers)},
         {"carry", list(policy.carry, carried_path)},
         {"setup", setup(policy)},
@@ -137,7 +137,7 @@ class PolicyReader {
       if (node.kind == Kind::kArray || node.kind == Kind::kString) return list(to.setup)(node);
       return object({{"run", list(to.setup)},
                      {"network", exceptions(to.setup_broker.network)},
-                     {"registries", list(to.setup_registries, parse_registry)}})(node);
+                     {"registries", list(to.setup_registries, parse_package_registry)}})(node);
     };
   }
 

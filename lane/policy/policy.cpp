@@ -106,10 +106,10 @@ Result<std::uint64_t> parse_count(std::string_view text) {
   return *count;
 }
 
-Strings registry_names() { return {"npm", "pypi", "cargo", "go"}; }
+Strings package_registry_names() { return {"npm", "pypi", "cargo", "go"}; }
 
-Result<std::string> parse_registry(std::string_view text) {
-  const auto names = registry_names();
+Result<std::string> parse_package_registry(std::string_view text) {
+  const auto names = package_registry_names();
   auto name = to_lower(trim(text));
   if (std::ranges::count(names, name) > 0) return name;
   return fail("there is no registry '", text.substr(0, 80), "'; use one of: ", join(names, ", "));

@@ -1,4 +1,7 @@
 // What the operator asks of a lane, from a policy file and from flags.
+//
+// lane/policy/ reads, compares and approves policies. It trusts flags, but not a file: that may have come
+// with the repository, or from a lane.
 #pragma once
 
 #include "broker/rules.hpp"
@@ -28,7 +31,7 @@ struct Policy {
   Strings setup;               // Shell lines.
   broker::Rules setup_broker;  // What the setup gets besides `broker`.
   std::string agent;           // A preset's name, or a path to one. `agents::equip` acts on these three.
-  Strings registries;
+  Strings registries;          // Of packages, named as in the policy file.
   Strings setup_registries;
   bool web_tools = false;  // The preset's model may be asked to search the web, or to fetch from it.
   bool containers = false;
@@ -54,8 +57,8 @@ Strings consequential_keys(const Policy& policy);
 Result<std::uint64_t> parse_count(std::string_view text);
 
 // The package registries that can be opened.
-Strings registry_names();
-Result<std::string> parse_registry(std::string_view text);
+Strings package_registry_names();
+Result<std::string> parse_package_registry(std::string_view text);
 
 // Whether a policy's `agent` is a path, and not the name of a built-in preset.
 bool is_preset_path(std::string_view agent);

@@ -1,4 +1,7 @@
 // A run's folder. Nothing is stored in it unredacted, except the patch, which must be exact.
+//
+// lane/record/ keeps what happened in a run: the audit log, the output and the manifest. It trusts the
+// registry, which holds the end of the log's hash chain, and not what a lane prints or reports.
 #pragma once
 
 #include "evidence/baseline.hpp"

@@ -1,4 +1,7 @@
 // Every lane of this user's: its state, and the paths that it holds.
+//
+// lane/registry/ is the database of lanes and approvals, and has nothing to do with package registries. It
+// trusts lanekeep's state folder, which no lane can see.
 #pragma once
 
 #include "common/sys/unique_fd.hpp"

@@ -1,4 +1,7 @@
 // The host's side of one command: sends the plan, then carries streams, signals and events until it ends.
+//
+// lane/relay/ is the host's end of the channel to a supervisor. It trusts nothing that arrives, since a lane
+// in a VM may have taken over the other end.
 #pragma once
 
 #include "common/host/supervisor.hpp"

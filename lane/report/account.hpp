@@ -1,5 +1,8 @@
 // All that a report says of a lane, before it is given a form. Every text in it is redacted and has no
 // control character, except for a diff's tabs and line ends; markup is for each form to escape.
+//
+// lane/report/ tells the operator what a lane did. It trusts a record only as far as the audit log vouches
+// for it, and takes all text in it for a lane's.
 #pragma once
 
 #include "common/host/console.hpp"

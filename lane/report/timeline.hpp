@@ -1,3 +1,4 @@
+// The audit log as a report's timeline.
 #pragma once
 
 #include <optional>

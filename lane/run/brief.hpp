@@ -1,3 +1,4 @@
+// What an agent is told about its lane.
 #pragma once
 
 #include "lane/run/task.hpp"

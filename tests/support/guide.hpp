@@ -1,3 +1,4 @@
+// The guide, as a script that tests can run.
 #pragma once
 
 #include "tests/support/workspace.hpp"

@@ -1,3 +1,4 @@
+// The workspace of tests that run `lane`.
 #pragma once
 
 #include "common/wire/json.hpp"

@@ -1,3 +1,4 @@
+// Gives a lane access to package registries.
 #pragma once
 
 #include "broker/setting.hpp"

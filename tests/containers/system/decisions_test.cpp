@@ -99,7 +99,7 @@ class ContainerPlan : public ::testing::Test {
     const guard::Features all{
         .mounts = true, .processes = true, .network = true, .ipc = true, .seccomp = true, .landlock = 6};
     return must(
-        guard::plan_lane({.command = {"true"}, .worktree = space.repo(), .engine = with}, all, {}, {}));
+        guard::make_blueprint({.command = {"true"}, .worktree = space.repo(), .engine = with}, all, {}, {}));
   }
 
   Workspace space;

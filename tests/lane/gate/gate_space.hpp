@@ -1,3 +1,4 @@
+// The workspace of the gates' tests.
 #pragma once
 
 #include "common/sys/quote.hpp"

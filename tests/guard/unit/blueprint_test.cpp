@@ -1,5 +1,5 @@
-#include "common/wire/json.hpp"
 #include "guard/blueprint.hpp"
+#include "common/wire/json.hpp"
 #include "guard/cli/options.hpp"
 #include "tests/support/workspace.hpp"
 
@@ -52,7 +52,7 @@ TEST(GuardContract, NoProtectionIsEnforcedWithoutSomethingThatEnforcesIt) {
   for (const bool namespaces : {false, true}) {
     for (const int abi : {0, 1, 2, 6, 9}) {
       const Features features{namespaces, namespaces, namespaces, namespaces, true, abi};
-      const auto contract = contract_of(must(plan_lane(request, features, {"/h", "/t"}, {})));
+      const auto contract = contract_of(must(make_blueprint(request, features, {"/h", "/t"}, {})));
       const auto json = wire::encode(contract);
       EXPECT_EQ(json["git"]["status"], namespaces ? "enforced" : "off");
       EXPECT_EQ(json["sockets"]["status"] == "enforced", abi == 9);
