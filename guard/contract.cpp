@@ -221,7 +221,7 @@ class Drafter {
   }
 
   void add_limits(wire::Contract& rows) const {
-    const auto& [limits, by_cgroup, process_rlimit, sized_scratch, measured] = blueprint_.limits;
+    const auto& [limits, by_cgroup, process_rlimit, sized_scratch, measured, at_start] = blueprint_.limits;
     constexpr const char* kCgroup = "cgroup v2";
     constexpr const char* kSampled = ", sampled: the lane is ended once it is beyond";
     if (limits.time.count() != 0)

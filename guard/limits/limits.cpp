@@ -70,9 +70,9 @@ wire::Outcome blame(wire::Outcome outcome, Ending limit, const wire::Limits& lim
   return outcome;
 }
 
-Watcher::Watcher(const LimitSetup& setup) : setup_(setup) {
-  if (setup_.limits.disk == 0) return;
-  for (const auto& folder : setup_.measured_folders) used_at_start_[folder] = disk_used_around(folder);
+void LimitSetup::note_disk_at_start() {
+  if (limits.disk == 0) return;
+  for (const auto& folder : measured_folders) used_at_start[folder] = disk_used_around(folder);
 }
 
 bool Watcher::is_needed() const { return watches_memory() || watches_processes() || setup_.limits.disk != 0; }
@@ -103,7 +103,7 @@ std::optional<Ending> Watcher::look_at_disk() {
   if (setup_.limits.disk == 0) return std::nullopt;
   if (const auto start = Clock::now(); start >= next_measurement_) {
     on_disk_ = 0;
-    for (const auto& [folder, at_start] : used_at_start_) {
+    for (const auto& [folder, at_start] : setup_.used_at_start) {
       const auto [seen, whole] = disk_used_by(folder);
       // A lane can close a folder to us. That then counts for as much as the disk has filled since.
       const auto filled = whole ? 0 : std::max(disk_used_around(folder), at_start) - at_start;

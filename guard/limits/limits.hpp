@@ -17,8 +17,12 @@ struct LimitSetup {
   Controllers by_cgroup;
   // RLIMIT_NPROC is ignored for root, and without a user namespace it counts all of the user's processes.
   bool process_rlimit = false;
-  bool sized_scratch = false;  // /tmp and its like are a tmpfs of the limit's size.
-  Strings measured_folders;    // Private folders on the host's disk.
+  bool sized_scratch = false;                          // /tmp and its like are a tmpfs of the limit's size.
+  Strings measured_folders;                            // Private folders on the host's disk.
+  std::map<std::string, std::uint64_t> used_at_start;  // For each of them, on its whole file system.
+
+  // In the lane, before the command starts.
+  void note_disk_at_start();
 };
 
 // For the command's process, just before it runs.
@@ -31,7 +35,7 @@ wire::Outcome blame(wire::Outcome outcome, wire::Ending limit, const wire::Limit
 class Watcher {
  public:
   using Clock = std::chrono::steady_clock;
-  explicit Watcher(const LimitSetup& setup);
+  explicit Watcher(const LimitSetup& setup) : setup_(setup) {}
 
   [[nodiscard]] bool is_needed() const;
   // The limit that the lane is beyond, so that it must end.
@@ -49,7 +53,6 @@ class Watcher {
 
   const LimitSetup& setup_;
   std::optional<wire::Ending> reached_;
-  std::map<std::string, std::uint64_t> used_at_start_;  // Of each measured folder's file system.
   std::uint64_t on_disk_ = 0;
   Clock::time_point next_measurement_;
 };

@@ -51,6 +51,7 @@ class Init {
     if (const auto& terminal = setup_.request.terminal)
       for_caller.push_back(TRY(streams_.open_terminal(*terminal)));
     TRY(drop_privileges());
+    blueprint_.limits.note_disk_at_start();
 
     CommandSetup command{blueprint_, setup_.request.command, setup_.control, streams_.terminal(),
                          setup_.cgroup};
