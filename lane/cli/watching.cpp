@@ -2,6 +2,7 @@
 
 #include "common/host/console.hpp"
 #include "common/host/question.hpp"
+#include "common/sys/file.hpp"
 #include "lane/report/summary.hpp"
 
 namespace lanekeep::cli {
