@@ -18,7 +18,15 @@ Result<Request> request_from_here(wire::Boundary boundary, Strings command) {
     for (auto& path : *paths) path = path_join(request.folder, path);
   }
   request.boundary = std::move(boundary);
-  if (auto state = state_folder(request.environment)) request.unseen.push_back(std::move(*state));
+  if (auto state = state_folder(request.environment)) {
+    request.unseen.push_back(std::move(*state));
+  } else if (state.error().code == EACCES) {
+    // It lies in a closed folder. From its spelling, the layout can tell whether the lane could open that.
+    auto spelled = variable("LANEKEEP_HOME");
+    if (const auto base = variable("XDG_STATE_HOME"); spelled.empty() && !base.empty())
+      spelled = base + "/lanekeep";
+    if (!spelled.empty()) request.unseen.push_back(path_join(request.folder, spelled));
+  }
   return request;
 }
 
