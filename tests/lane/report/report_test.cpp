@@ -109,7 +109,7 @@ TEST(Report, ItIsStillRedactedOnceTheRepositoryIsGone) {
       "lane run --name one --own src --policy ../policy.json -- sh -c 'echo id ACME-$((12345677 + 1)) "
       ">src/new'; rm -rf .git");
   EXPECT_THAT(space.ok("lane diff one"), HasSubstr("ACME-12345678"));
-  EXPECT_THAT(space.ok("lane report one"),
+  EXPECT_THAT(space.ok("lane report one --markdown"),
               ::testing::AllOf(HasSubstr("+id "), Not(HasSubstr("ACME-12345678"))));
 }
 
