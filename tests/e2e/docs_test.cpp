@@ -40,15 +40,35 @@ TEST(Manual, TheChartIsDrawnFromTheTable) {
   EXPECT_EQ(chart, must(read_file(source_path("docs/performance.svg")))) << "draw it again with that script";
 }
 
-TEST(Manual, EveryPromiseNamesATestThatExists) {
+TEST(Manual, EveryPromiseNamesATestThatCiRuns) {
   const Workspace space;
   const auto named = split(space.ok(R"(grep -oE '[A-Z][A-Za-z]+\.[A-Z][A-Za-z]{8,}' )" +
                                     shell_quote(source_path("docs/security.md"))),
                            '\n');
-  const auto tests = space.ok(R"sh(grep -rhz -oE 'TEST(_.)?\(\w+,\s+\w+' )sh" +
-                              shell_quote(source_path("tests")) + " | tr -d ' \\n' | tr ',\\0' '.;'");
+  // Each distinct test program that ctest would run without the slow tests lists its own, under the same
+  // filter.
+  space.write("../list.py", R"(
+import json, os, subprocess, sys
+ctest = ['ctest', '--test-dir', sys.argv[1], '--label-exclude', 'slow', '--show-only=json-v1']
+for test in json.loads(subprocess.check_output(ctest))['tests']:
+    command = test.get('command', [''])
+    if not command[0]:
+        print('unbuilt')
+    elif '.' in test['name']:
+        print(test['name'].split('.', 1)[1].split('/')[0])
+    elif command[0].endswith('_test'):
+        settings = [s.split('=', 1) for p in test['properties'] if p['name'] == 'ENVIRONMENT' for s in p['value']]
+        for line in subprocess.check_output(command + ['--gtest_list_tests'], env=dict(settings), text=True).splitlines():
+            if line.startswith(' '):
+                print(suite + line.split()[0].split('/')[0])
+            else:
+                suite = line.split()[0]
+)");
+  const auto tests = split(
+      space.ok("python3 ../list.py " + shell_quote(parent_of(parent_of(space.install().bin("lane"))))), '\n');
+  if (std::ranges::count(tests, "unbuilt") > 0) GTEST_SKIP() << "not every test program is built";
   EXPECT_GT(named.size(), 15U);
-  for (const auto& name : named) EXPECT_TRUE(contains(tests, concat('(', name, ';'))) << name;
+  for (const auto& name : named) EXPECT_TRUE(std::ranges::count(tests, name) > 0) << name;
 }
 
 }  // namespace

@@ -49,7 +49,7 @@ using SandcastleSlow = Sandcastle;
 TEST_F(Sandcastle, OnlyKnownPlumbingIsUnguardedAndNoMountIsOffered) { check("rules"); }
 TEST_F(Sandcastle, TheAgentIsGuardedUnaskedAndOnlyTheOperatorCommits) { check("run"); }
 TEST_F(SandcastleSlow, ItWorksForAnOrdinaryUser) { check("run", User::kOrdinary); }
-TEST_F(SandcastleSlow, TheHandleKeepsItsContractAndRunsNothingOfTheAgents) { check("handle"); }
+TEST_F(Sandcastle, TheHandleKeepsItsContractAndRunsNothingOfTheAgents) { check("handle"); }
 TEST_F(SandcastleSlow, TheVmGoesWithItsOwner) { check("owner"); }
 
 TEST_F(SandcastleSlow, AHookInstallsFromThePolicysRegistryWithTheTokenOutside) {

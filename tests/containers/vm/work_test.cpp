@@ -1,5 +1,5 @@
 // Ordinary work with containers.
-#include "tests/containers/slow/engine_space.hpp"
+#include "tests/containers/vm/engine_space.hpp"
 
 namespace lanekeep::test {
 namespace {

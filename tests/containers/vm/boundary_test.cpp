@@ -3,7 +3,7 @@
 #include <csignal>
 
 #include "common/sys/quote.hpp"
-#include "tests/containers/slow/engine_space.hpp"
+#include "tests/containers/vm/engine_space.hpp"
 
 namespace lanekeep::test {
 namespace {

@@ -1,4 +1,4 @@
-#include "tests/containers/slow/engine_space.hpp"
+#include "tests/containers/vm/engine_space.hpp"
 
 #include "common/sys/quote.hpp"
 
@@ -18,7 +18,7 @@ void Containers::SetUp() {
   space.emplace();
   space->environment["VM"] = trim(space->ok("lane vm create --containers --timeout 90m"));
   space->ok("lane vm copy-in $VM . repo; lane vm copy-out $VM /usr/bin/busybox ~/");
-  space->write("../registry.py", must(read_file(source_path("tests/containers/slow/registry.py"))));
+  space->write("../registry.py", must(read_file(source_path("tests/containers/vm/registry.py"))));
   registry_process = space->start("registry", "python3 -I ../registry.py ~");
   space->await_log("registry", "ready");
   registry = "host.lane.internal:" + space->read(space->home() + "/port");

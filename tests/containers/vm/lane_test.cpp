@@ -1,6 +1,6 @@
 // A whole lane with containers: its setup, its verdict, a follow-up and the gate, each in a VM of its own.
 #include "common/wire/json.hpp"
-#include "tests/containers/slow/engine_space.hpp"
+#include "tests/containers/vm/engine_space.hpp"
 
 namespace lanekeep::test {
 namespace {

@@ -1,0 +1,1 @@
+lanekeep_tests(layout)
