@@ -12,4 +12,4 @@ else()
   target_compile_definitions(lanekeep_evidence PRIVATE LANEKEEP_LIBGIT2_PREFIX="libgit2.so." LANEKEEP_LIBGIT2_SUFFIX="")
 endif()
 
-lanekeep_program(lane-evidence MAIN main.cpp LINKS lanekeep_evidence)
+lanekeep_program(lane-evidence MAIN main.cpp LINKS lanekeep_evidence lanekeep_host)

@@ -185,7 +185,7 @@ Result<Findings> Baseline::compare(const CompareOptions& options) const {
 }
 
 Result<Findings> Baseline::compare(const Overlay& overlay) const {
-  return compare_overlay(state_->snapshot, overlay.root, overlay.deleted);
+  return compare_overlay(state_->snapshot, overlay.root, overlay.deleted, overlay.by_products);
 }
 
 Result<> Baseline::write_patch(const std::vector<Change>& changes, const std::string& root, int fd) const {

@@ -17,6 +17,7 @@ namespace lanekeep::evidence {
 struct Overlay {
   std::string root;
   Strings deleted;
+  bool by_products = true;  // As in CompareOptions.
 };
 
 // The ignore rules of one repository in the work tree. They stop at the next one below it.

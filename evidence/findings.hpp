@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -44,6 +45,7 @@ struct Findings {
   Strings unexamined;                    // Ignored folders that were not entered.
   Strings notes;                         // What is not held against the lane, and why.
   std::vector<SideEffect> side_effects;  // Sorted.
+  Strings by_products;                   // Sorted.
 };
 
 // The reasons that scripts match, in the order in which they lead a verdict.
@@ -65,6 +67,10 @@ struct CompareOptions {
   // Linked work trees that come or go meanwhile, their branches, and other lanes' branches are not
   // this lane's doing.
   bool other_lanes = false;
+  // Set where the lane could not write the git folder: what it could write besides the work tree. A change to
+  // git's files that lie out of its reach is then somebody else's, and only a note.
+  std::optional<Strings> git_held_but_for;
+  bool by_products = false;  // New folders that are marked as caches are listed, and are no changes.
 };
 
 }  // namespace lanekeep::evidence

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <csignal>
 
+#include "common/host/debug_log.hpp"
 #include "common/sys/file.hpp"
 #include "common/sys/output.hpp"
 #include "common/sys/path.hpp"
@@ -115,7 +116,8 @@ int main(int argc, char** argv) {
   using namespace lanekeep;
   std::signal(SIGPIPE, SIG_IGN);  // The exit status is the verdict, whether or not anyone reads on.
   const Strings words(argv + 1, argv + argc);
-  const auto status = evidence::run_request(words);
+  const auto status =
+      debug::start_log("lane-evidence").and_then([&] { return evidence::run_request(words); });
   if (status)
     return exit_status_after_output("lane-evidence", *status,
                                     static_cast<int>(evidence::VerdictCode::kError));

@@ -102,6 +102,7 @@ Result<Blueprint> make_blueprint(const Request& request, const Features& feature
                                  const PrivateFolders& folders, const Controllers& by_cgroup) {
   Blueprint blueprint{
       .features = features, .profile = request.boundary.profile, .layout = TRY(make_layout(request))};
+  log_view(blueprint.layout.view);
   auto& layout = blueprint.layout;
   blueprint.folder = request.folder.empty() ? layout.worktree : TRY(real_path(request.folder));
   blueprint.private_folders = features.mounts ? PrivateFolders{wire::kPrivateHome, "/tmp"} : folders;

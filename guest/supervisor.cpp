@@ -5,6 +5,7 @@
 #include <netinet/tcp.h>
 #include <sys/socket.h>
 
+#include "common/sys/debug.hpp"
 #include "common/sys/descriptor_limit.hpp"
 #include "common/sys/file.hpp"
 #include "common/wire/channel.hpp"
@@ -12,6 +13,7 @@
 #include "common/wire/refusal.hpp"
 #include "guest/engine_setup.hpp"
 #include "guest/host_ports.hpp"
+#include "guest/other_path.hpp"
 #include "guest/sandbox_setup.hpp"
 #include "guest/terminal_link.hpp"
 #include "guest/unguarded.hpp"
@@ -104,6 +106,13 @@ class Supervisor {
 
   Result<> prepare(wire::Plan plan) {
     if (plan.command.empty()) return fail("the plan has no command");
+    // The guard's own processes are forks of this one, and must not write to the channel.
+    if (plan.debug) {
+      debug::sink = [this, self = ::getpid()](const std::string& text) {
+        if (::getpid() == self) channel_.send(wire::FrameType::kDebug, 0, text);
+      };
+    }
+    if (!plan.shown_at.empty()) show_worktree_elsewhere(plan);
     ports_ = plan.broker_ports;
     if (plan.guarded && !ports_.empty() && plan.boundary.effort == wire::Effort::kBestEffort &&
         !guard::can_make_network())
@@ -122,6 +131,7 @@ class Supervisor {
     }
     const auto command_ends = TRY(make_pipes(plan, request.streams));
     command_ = TRY(plan.guarded ? guard::launch(request) : launch_unguarded(request));
+    debug::sink = nullptr;
     if (plan.terminal)
       terminal_.emplace(TRY(TerminalLink::make(channel_, command_->take_terminal(), *plan.terminal)));
     if (listeners_.empty()) listeners_ = command_->take_listeners();

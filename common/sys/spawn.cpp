@@ -9,6 +9,7 @@
 
 #include <csignal>
 
+#include "common/sys/debug.hpp"
 #include "common/sys/inheritance.hpp"
 #include "common/sys/path.hpp"
 
@@ -72,6 +73,7 @@ Result<int> Child::wait() {
   while (::waitpid(pid, &status, 0) < 0) {
     if (errno != EINTR) return fail_errno("cannot wait for process ", pid);
   }
+  debug::log("spawn", "process ", pid, " ended with status ", shell_status(status));
   return shell_status(status);
 }
 
@@ -80,6 +82,11 @@ Result<Child> spawn(const Program& program) {
   const auto search_path = program.environment ? variable(*program.environment, "PATH") : variable("PATH");
   const auto path = contains(name, "/") ? name : find_program(name, search_path);
   if (!path) return tl::unexpected(Error{concat("cannot run ", name, ": it is not on PATH"), ENOENT});
+  if (debug::is_on()) {
+    // Not quoted, since that would hide a secret from the redactor.
+    debug::log("spawn", *path, ' ', join({program.argv.begin() + 1, program.argv.end()}, " "),
+               program.folder.empty() ? "" : ", in ", program.folder);
+  }
   const auto assignments = program.environment ? to_assignments(*program.environment) : Strings{};
   const auto argv = to_pointers(program.argv);
   const auto envp = to_pointers(assignments);
@@ -93,6 +100,7 @@ Result<Child> spawn(const Program& program) {
     const int code = errno;
     ::_exit(::write(failure.write.get(), &code, sizeof code) > 0 ? 127 : 126);
   }
+  debug::log("spawn", name_of(name), " is process ", pid);
   Child child(pid);
   failure.write.reset();
   const auto reported = TRY(read_all(failure.read.get()));

@@ -40,6 +40,7 @@ enum class FrameType : std::uint8_t {
   kSuspended,   // The command was stopped, as by Ctrl-Z.
   kOutcome,     // number: ending << 8 | status; payload: the reason.
   kNeed,        // number: a TerminalNeed, whenever it changes.
+  kDebug,       // payload: a line for the diagnostic log, if the plan asks for those.
 };
 
 struct Frame {

@@ -1,5 +1,6 @@
 #include "common/wire/plan.hpp"
 
+#include "common/sys/path.hpp"
 #include "common/wire/json.hpp"
 
 // In the library's namespace, where it looks for conversions.
@@ -21,6 +22,7 @@ void each_field(auto& plan, auto& terminal, const auto& visit) {
   visit("lane", plan.lane);
   visit("command", plan.command);
   visit("worktree", plan.worktree);
+  visit("shown_at", plan.shown_at);
   visit("folder", plan.folder);
   visit("private_root", plan.private_root);
   visit("unseen", plan.unseen);
@@ -47,6 +49,7 @@ void each_field(auto& plan, auto& terminal, const auto& visit) {
   visit("errors_join_output", plan.errors_join_output);
   visit("guarded", plan.guarded);
   visit("containers", plan.containers);
+  visit("debug", plan.debug);
   visit("rows", terminal.size.rows);
   visit("columns", terminal.size.columns);
   visit("terminal_input", terminal.input);
@@ -56,6 +59,18 @@ void each_field(auto& plan, auto& terminal, const auto& visit) {
 }
 
 }  // namespace
+
+void move_worktree(Plan& plan, const std::string& to) {
+  const auto from = std::exchange(plan.worktree, to);
+  plan.shown_at.clear();
+  const auto move = [&](std::string& path) {
+    if (is_within(path, from)) path.replace(0, from.size(), to);
+  };
+  move(plan.folder);
+  if (!plan.command.empty()) move(plan.command[0]);
+  for (auto* paths : {&plan.boundary.read, &plan.boundary.write, &plan.boundary.hide})
+    std::ranges::for_each(*paths, move);
+}
 
 std::string encode(const Plan& plan) {
   Json json{{"version", kPlanVersion}, {"terminal", plan.terminal.has_value()}};

@@ -27,6 +27,8 @@ struct Plan {
   std::string lane;
   Strings command;
   std::string worktree;
+  // If set, the command is to find the work tree at this path, and not at its own.
+  std::string shown_at;
   std::string folder;        // Where the command starts.
   std::string private_root;  // The supervisor's own folder; the lane's HOME is its `home`.
   Strings unseen;            // Never shown to the lane, whatever else is: lanekeep's state, the run's folder.
@@ -44,7 +46,11 @@ struct Plan {
   // False only for the operator's own commands in a VM, which run as given: no scrub, shim or guard.
   bool guarded = true;
   bool containers = false;  // The lane gets a container engine, which only a VM can give.
+  bool debug = false;       // The supervisor tells of its steps and its mounts.
 };
+
+// Makes each path in the work tree name the same place in `to`, which becomes the work tree.
+void move_worktree(Plan& plan, const std::string& to);
 
 // MessagePack, since arguments, paths and variables need not be UTF-8.
 std::string encode(const Plan& plan);

@@ -8,6 +8,7 @@
 #include "common/secrets/mask.hpp"
 #include "common/sys/file.hpp"
 #include "common/sys/path.hpp"
+#include "common/sys/symlinks.hpp"
 #include "evidence/git/plumbing.hpp"
 #include "evidence/git/siblings.hpp"
 #include "evidence/git/trees.hpp"
@@ -48,11 +49,43 @@ std::string the_first_few(const Strings& names) {
                               : join({names.begin(), names.begin() + kFew}, ", ") + ", ...";
 }
 
+// Which of git's files the lane could have written, directly or at the end of a symlink.
+class LanesReach {
+ public:
+  LanesReach(const git::Repository& outermost, const CompareOptions& options)
+      : outermost_(outermost), writable_(options.git_held_but_for) {
+    if (writable_) writable_->push_back(outermost.worktree);
+  }
+
+  [[nodiscard]] bool covers(const std::string& path) const {
+    if (!writable_) return true;
+    return std::ranges::any_of(way_to(path), [&](const std::string& step) {
+      const auto holds_it = [&](const std::string& folder) { return is_within(step, folder); };
+      return !holds_it(outermost_.common_folder) && !holds_it(outermost_.git_folder) &&
+             std::ranges::any_of(*writable_, holds_it);
+    });
+  }
+
+  // A nested repository's own git folder is in the work tree, and so is the lane's.
+  [[nodiscard]] bool covers_refs_or_index(const Checkout& checkout) const {
+    constexpr std::array kNames{"HEAD",         "index",    "packed-refs", "refs/heads", "refs/tags",
+                                "refs/remotes", "reftable", "logs",        "worktrees"};
+    return std::ranges::any_of(kNames, [&](const char* name) {
+      return covers(checkout.own(name)) || covers(checkout.shared(name));
+    });
+  }
+
+ private:
+  const git::Repository& outermost_;
+  std::optional<Strings> writable_;
+};
+
 class BoundaryCheck {
  public:
   BoundaryCheck(const Checkout& checkout, const GitState& before, const GitState& now,
-                const CompareOptions& options)
+                const CompareOptions& options, const LanesReach& reach)
       : checkout_(checkout),
+        reach_(reach),
         before_(before),
         now_(now),
         options_(options),
@@ -66,6 +99,10 @@ class BoundaryCheck {
     check_refs();
     TRY(check_reflogs());
     check_worktrees();
+    if (!reach_.covers_refs_or_index(checkout_)) {
+      operators = std::exchange(reasons, {});
+      unexplained_.clear();
+    }
     check_files();
     return check_objects();
   }
@@ -82,6 +119,7 @@ class BoundaryCheck {
 
   Strings reasons;
   Strings excused;
+  Strings operators;  // What the lane cannot have done.
 
  private:
   Result<> check_index() {
@@ -164,34 +202,50 @@ class BoundaryCheck {
     report(before_, now_, "removed");
   }
 
+  [[nodiscard]] bool could_write(std::string_view what, std::string_view name) const {
+    if (what == ".git pointer" || before_.files.contains(concat(kHardLinked, '\t', name))) return true;
+    if (name.starts_with('/')) return reach_.covers(std::string(name));
+    if (constexpr std::string_view kOwn = "this work tree's "; name.starts_with(kOwn))
+      name.remove_prefix(kOwn.size());
+    return reach_.covers(checkout_.own(name)) || reach_.covers(checkout_.shared(name));
+  }
+
   void check_files() {
-    std::map<std::string, Strings> changed;
+    std::map<std::string, Strings> lanes, others;
     for (const auto& difference : differences(before_.files, now_.files)) {
       std::string_view name = difference.key;
       const auto what = take_until(name, '\t');
+      if (what == kHardLinked) continue;
       if (what == "sibling" &&
           before_.siblings.contains(parent_of(name)) != now_.siblings.contains(parent_of(name))) {
         continue;
       }
       if (what == "sibling" && options_.other_lanes && is_usual_commondir(std::string(name))) continue;
-      changed[std::string(what == "sibling" ? "config" : what)].emplace_back(name);
+      (could_write(what, name) ? lanes : others)[std::string(what == "sibling" ? "config" : what)]
+          .emplace_back(name);
     }
+    describe_files(lanes, reasons);
+    describe_files(others, operators);
+  }
+
+  void describe_files(const std::map<std::string, Strings>& changed, Strings& words) const {
     const auto under_way = operations_in(now_);
     for (const auto& [what, names] : changed) {
       if (what == "ORIG_HEAD" && head_accounted_for_) continue;
       if (what == "shallow" && siblings_.only_they_fetched()) continue;
       if (what.starts_with("a ")) {
         const bool going = std::find(under_way.begin(), under_way.end(), what) != under_way.end();
-        reasons.push_back(what + (going ? " is under way" : " that was under way has been ended"));
+        words.push_back(what + (going ? " is under way" : " that was under way has been ended"));
         continue;
       }
 
-      reasons.push_back(
+      words.push_back(
           concat(what, " changed", names == Strings{what} ? "" : " (" + the_first_few(names) + ")"));
     }
   }
 
   const Checkout& checkout_;
+  const LanesReach& reach_;
   const GitState& before_;
   const GitState& now_;
   const CompareOptions& options_;
@@ -207,8 +261,8 @@ std::string reason_in(std::string_view root, std::string_view reason) {
   return root.empty() ? std::string(reason) : concat("submodule ", root, ": ", reason);
 }
 
-Result<> check_boundary(const Checkout& checkout, const GitState& before, std::string_view root,
-                        const CompareOptions& options, Findings& findings) {
+Result<> check_boundary(const git::Repository& outermost, const Checkout& checkout, const GitState& before,
+                        std::string_view root, const CompareOptions& options, Findings& findings) {
   if (!path_exists(checkout.own("HEAD"))) {
     const bool moved = dot_git_is_replaced(checkout, before);
     if (!moved && root.empty())
@@ -217,15 +271,21 @@ Result<> check_boundary(const Checkout& checkout, const GitState& before, std::s
         reason_in(root, moved ? ".git pointer changed" : "its git folder is gone"));
     return {};
   }
+  const LanesReach reach(outermost, options);
   for (int looks_left = 20;; --looks_left) {
     const auto now = TRY(read_git_state(checkout));
-    BoundaryCheck check(checkout, before, now, options);
+    BoundaryCheck check(checkout, before, now, options, reach);
     TRY(check.run());
     if (looks_left > 0 && check.caught_a_sibling_midway()) {
       std::this_thread::sleep_for(std::chrono::milliseconds(25));
       continue;
     }
     for (const auto& reason : check.reasons) findings.git_reasons.push_back(reason_in(root, reason));
+    if (!check.operators.empty()) {
+      findings.notes.push_back("INFO: " +
+                               reason_in(root, "git was used beside the lane, which could not write there: " +
+                                                   the_first_few(check.operators)));
+    }
     if (!check.excused.empty()) {
       findings.notes.push_back(
           "INFO: " + reason_in(root, "put down to other work trees: " + the_first_few(check.excused)));

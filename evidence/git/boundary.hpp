@@ -7,8 +7,8 @@
 namespace lanekeep::evidence {
 
 // Reads the repository as it is now, and adds reasons and notes. `root` is "" for the outermost one.
-Result<> check_boundary(const Checkout& checkout, const GitState& before, std::string_view root,
-                        const CompareOptions& options, Findings& findings);
+Result<> check_boundary(const git::Repository& outermost, const Checkout& checkout, const GitState& before,
+                        std::string_view root, const CompareOptions& options, Findings& findings);
 
 // A reason that concerns the repository at `root`.
 std::string reason_in(std::string_view root, std::string_view reason);

@@ -67,6 +67,9 @@ class Watcher {
   Result<> add(std::string_view what, const std::string& name, const std::string& path) {
     if (!name.ends_with('/')) {
       if (auto print = fingerprint(path); !print.empty()) files_[concat(what, '\t', name)] = std::move(print);
+      if (struct stat status{};
+          ::stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode) && status.st_nlink > 1)
+        files_[concat(kHardLinked, '\t', name)] = "yes";
       return {};
     }
     if (const auto target = read_link(path.substr(0, path.size() - 1)))

@@ -26,6 +26,9 @@ struct IndexState {
   static IndexState of(const Index& index, std::int64_t read_after);
 };
 
+// The WHAT under which `files` lists those that have a second name, which could lie anywhere.
+inline constexpr std::string_view kHardLinked = "hard-linked";
+
 struct GitState {
   Head head;
   Table refs;

@@ -35,6 +35,11 @@ void ChangeList::add_side_effect(SideEffect effect) {
   found_.side_effects.push_back(std::move(effect));
 }
 
+void ChangeList::add_by_product(std::string folder) {
+  const std::lock_guard lock(mutex_);
+  found_.by_products.push_back(std::move(folder));
+}
+
 void ChangeList::add_unexamined(std::string folder) {
   const std::lock_guard lock(mutex_);
   found_.unexamined.push_back(std::move(folder));
@@ -94,6 +99,8 @@ void ChangeList::move_into(Findings& findings, const std::string& root) {
   std::sort(found_.unexamined.begin(), found_.unexamined.end());
   std::sort(found_.git_reasons.begin(), found_.git_reasons.end());
   std::sort(found_.side_effects.begin(), found_.side_effects.end());
+  std::sort(found_.by_products.begin(), found_.by_products.end());
+  findings.by_products = std::move(found_.by_products);
   findings.side_effects = std::move(found_.side_effects);
   findings.changes = std::move(found_.changes);
   findings.ignored = std::move(found_.ignored);

@@ -14,6 +14,7 @@ class ChangeList {
   void add(const Scope& scope, std::string path, const Entry* then, const Status* now, bool ignored,
            ChangeKind kind);
   void add_side_effect(SideEffect effect);
+  void add_by_product(std::string folder);
   void add_unexamined(std::string folder);
   void add_reason(std::string reason);
   void add_nested_repository(const std::string& folder);

@@ -8,6 +8,7 @@
 #include "common/sys/path.hpp"
 #include "evidence/git/boundary.hpp"
 #include "evidence/host_run.hpp"
+#include "evidence/tree/cache_mark.hpp"
 #include "evidence/tree/change_list.hpp"
 #include "evidence/tree/content.hpp"
 #include "evidence/tree/walk.hpp"
@@ -148,12 +149,20 @@ class Comparison {
                        [](const Entry& entry) { return !entry.is_folder() && !entry.has(Entry::kIgnored); });
   }
 
+  // No mark makes a cache of a place that the host runs things from, or in which git tracks a file.
+  [[nodiscard]] bool is_by_product(const FolderToCompare& folder) const {
+    return runner_below(folder.path, folder.scope->hooks_folder()).empty() &&
+           !folder.scope->awaits(folder.path) && is_marked_as_cache(root_.get(), folder.path);
+  }
+
   void descend(const FolderToCompare& task, const std::string& name, std::vector<FolderToCompare>& more) {
     auto below = task;
     below.path = path_join(task.path, name);
     below.then = task.then != nullptr ? before_.folder(below.path) : nullptr;
     if (below.then == nullptr) {
       below.ignored = task.ignored || task.rules.match(below.path, true);
+      if (options_.by_products && !below.ignored && is_by_product(below))
+        return changes.add_by_product(std::move(below.path));
     } else {
       below.ignored = below.then->has(Folder::kIgnored);
       below.unrecorded = below.ignored && below.then->has(Folder::kNotEntered);
@@ -247,15 +256,18 @@ Result<Findings> compare_worktree(const Snapshot& before, const CompareOptions& 
   for (const auto& scope : before.scopes) by_root[scope.root] = &scope;
   Findings findings;
   for (const auto& [root, scope] : by_root)
-    TRY(check_boundary(scope->checkout, scope->git, root, options, findings));
+    TRY(check_boundary(before.scopes.front().checkout.repository, scope->checkout, scope->git, root, options,
+                       findings));
   Comparison comparison(before, before.worktree(), Extent::kWholeTree, options);
   TRY(comparison.walk_tree());
   comparison.changes.move_into(findings, before.worktree());
   return findings;
 }
 
-Result<Findings> compare_overlay(const Snapshot& before, const std::string& root, const Strings& deleted) {
-  Comparison comparison(before, root, Extent::kOverlay, {.enter_ignored = true, .rehash = true});
+Result<Findings> compare_overlay(const Snapshot& before, const std::string& root, const Strings& deleted,
+                                 bool by_products) {
+  const CompareOptions options{.enter_ignored = true, .rehash = true, .by_products = by_products};
+  Comparison comparison(before, root, Extent::kOverlay, options);
   TRY(comparison.walk_tree());
   TRY(comparison.remove_listed(deleted));
   Findings findings;

@@ -10,6 +10,7 @@ namespace lanekeep::evidence {
 Result<Findings> compare_worktree(const Snapshot& before, const CompareOptions& options);
 
 // The snapshot less `deleted`, with what is under `root` on top.
-Result<Findings> compare_overlay(const Snapshot& before, const std::string& root, const Strings& deleted);
+Result<Findings> compare_overlay(const Snapshot& before, const std::string& root, const Strings& deleted,
+                                 bool by_products);
 
 }  // namespace lanekeep::evidence

@@ -13,7 +13,7 @@ namespace lanekeep::guard {
 namespace {
 
 // Lists the links. One that outlived its grant would lead nowhere, and keep a tool from making its folder.
-constexpr const char* kListOfLinks = ".lanekeep-links";
+constexpr const char* kListOfLinks = ".lanekeep-links.1";  // The number is the format's version.
 
 // The folder that holds `path`, made if need be. Empty where something else is in the way.
 UniqueFd open_folder_above(int home, const std::string& path) {

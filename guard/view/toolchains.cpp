@@ -337,7 +337,10 @@ class Finder {
     found_.variables.emplace(manager.variable, root);
     show_parts(root, *manager.parts == '\0' ? "." : manager.parts);
     for (const auto* nodes : kNodeFolders) {
-      for (const auto& version : list_with_types(path_join(root, nodes))) {
+      const auto versions = list_or_fail(path_join(root, nodes));
+      if (!versions && path_exists(path_join(root, nodes)))
+        cover(path_join(root, nodes), "it cannot be searched for npm's settings");
+      for (const auto& version : versions.value_or(std::vector<Listed>{})) {
         const auto settings = concat(root, '/', nodes, '/', version.name, "/etc");
         if (path_exists(settings + "/npmrc")) cover(settings, "npm's settings, which may hold a token");
       }

@@ -6,7 +6,9 @@
 #include <sys/syscall.h>
 
 #include <algorithm>
+#include <array>
 
+#include "common/sys/debug.hpp"
 #include "common/sys/file.hpp"
 #include "common/sys/path.hpp"
 
@@ -70,6 +72,20 @@ bool View::shows(std::string_view path) const {
 bool View::shows_something_within(const std::string& folder) const {
   const auto next = entries_.lower_bound(folder + '/');
   return next != entries_.end() && is_within(next->first, folder);
+}
+
+void log_view(const View& view) {
+  // In the order of Kind.
+  constexpr auto kKinds = std::to_array<std::string_view>(
+      {"read-only", "writable", "device", "scratch", "hidden", "passage", "copy of git", "generated", "link",
+       "processes", "terminals", "queues", "engine data", "device facts"});
+  static_assert(kKinds.size() == static_cast<std::size_t>(Kind::kDeviceFacts) + 1);
+  if (!debug::is_on()) return;
+  for (const auto& [path, entry] : view.entries()) {
+    const bool has_origin = entry.kind != Kind::kGenerated && !entry.source.empty() && entry.source != path;
+    debug::log("mount", path, ", ", kKinds.at(static_cast<std::size_t>(entry.kind)),
+               has_origin ? ", from " + entry.source : "", entry.why.empty() ? "" : ": ", entry.why);
+  }
 }
 
 Result<Route> trace(const std::string& path) {

@@ -65,6 +65,9 @@ class View {
   Entries entries_;
 };
 
+// One line for each entry, in the diagnostic log.
+void log_view(const View& view);
+
 // The way to an existing file: each symlink that was followed, and where they led.
 struct Route {
   std::vector<std::pair<std::string, std::string>> links;  // Path and content.

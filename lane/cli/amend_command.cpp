@@ -16,7 +16,7 @@ Result<run::Ended> amend_lane(const Arguments& arguments, std::string& conflict)
   if (amendment.more_owned.empty() && !amendment.waive_refusals)
     return fail("say what to amend: --own GLOB, or --waive-refusals");
   auto registry = TRY(registry::Registry::open());
-  const auto lane = TRY(registry.find(arguments.get("LANE")));
+  const auto lane = TRY(registry.find(lane_named(arguments)));
   TRY(confirm_meant_from_root(arguments, "--own", Typed::kGlobs, lane.repository));
   return run::amend(registry, lane, amendment, show_event, conflict);
 }

@@ -22,7 +22,7 @@ void tell_of(const registry::Lane& lane, const run::Applied& landing) {
 
 Result<int> run_apply(const Arguments& arguments) {
   auto registry = TRY(registry::Registry::open());
-  auto lane = TRY(registry.find(arguments.get("LANE")));
+  auto lane = TRY(registry.find(lane_named(arguments)));
   run::Applied landing;
   const auto landed = run::apply(registry, lane, show_event, landing);
   if (landing.settled_earlier) console::say("settled an earlier apply or undo that was cut short");

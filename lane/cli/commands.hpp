@@ -8,8 +8,13 @@
 
 namespace lanekeep::cli {
 
-inline const Option kLaneOperand{
-    "LANE", "", "A lane's name, or `last` for this repository's latest", Count::kRequired, {"last"}};
+inline const Option kLaneOperand{"LANE",
+                                 "",
+                                 "A lane's name (default: last, which is this repository's latest)",
+                                 Count::kOptional,
+                                 {"last"}};
+
+inline std::string lane_named(const Arguments& arguments) { return arguments.get("LANE", "last"); }
 
 // All of them, in the order in which --help lists them.
 std::vector<Command> all_commands();
@@ -24,6 +29,7 @@ std::vector<usage::Term> existing_values(const usage::Form& form, const usage::O
 Command run_command();
 Command resume_command();
 Command list_command();
+Command status_command();
 Command show_command();
 Command diff_command();
 Command log_command();

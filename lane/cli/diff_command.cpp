@@ -1,8 +1,10 @@
 // lane diff
+#include <fcntl.h>
 #include <optional>
 
 #include "common/host/console.hpp"
 #include "common/sys/absence.hpp"
+#include "common/host/table.hpp"
 #include "common/sys/file.hpp"
 #include "common/sys/output.hpp"
 #include "common/sys/quote.hpp"
@@ -11,6 +13,7 @@
 #include "lane/record/record.hpp"
 #include "lane/registry/registry.hpp"
 #include "lane/report/lines.hpp"
+#include "lane/report/patch_parts.hpp"
 #include "lane/report/record_check.hpp"
 #include "lane/workspace/transfer/path_rules.hpp"
 #include "lane/workspace/workspace.hpp"
@@ -72,6 +75,20 @@ Result<> show_patch(const std::string& path) {
   return print_patch(path, print, PatchPainter(console::wants_colour(STDOUT_FILENO)));
 }
 
+Result<> show_counts(const std::string& patch) {
+  auto redactor = TRY(envscrub::Redactor::make({}));
+  std::vector<Strings> rows;
+  std::size_t added = 0, removed = 0;
+  for (const auto& [path, part] : TRY(report::read_patch(patch, redactor))) {
+    rows.push_back({path, concat('+', part.added), concat('-', part.removed)});
+    added += part.added;
+    removed += part.removed;
+  }
+  print(concat(format_table(rows), count_of(rows.size(), "file"), " changed, ", count_of(added, "line"),
+               " added, ", removed, " removed\n"));
+  return {};
+}
+
 Result<> show_as_json(const registry::Lane& lane, const std::string& patch, const Strings& withheld,
                       const Result<>& sound) {
   constexpr std::string_view kAfterPatch = "\"\n}";
@@ -96,9 +113,23 @@ Result<> show_as_json(const registry::Lane& lane, const std::string& patch, cons
 
 Result<int> run_diff(const Arguments& arguments) {
   auto registry = TRY(registry::Registry::open());
-  const auto lane = TRY(registry.find(arguments.get("LANE")));
+  const auto lane = TRY(registry.find(lane_named(arguments)));
+  if (arguments.has("--stat") && arguments.has("--json")) return fail("give --stat or --json, not both");
+  if (lane.state == registry::State::kRunning && !arguments.has("--json")) {
+    const auto scratch = TRY(lane.files().scratch("diff"));
+    const auto so_far = registry::LaneFolder(scratch.path()).patch();
+    const auto changes = TRY(workspace::Workspace::of(lane)->changes_so_far());
+    TRY(TRY(evidence::Baseline::load(lane.files().baseline()))
+            .write_patch(changes.findings.changes, changes.root,
+                         TRY(open_file(so_far, O_WRONLY | O_CREAT)).get()));
+    TRY(arguments.has("--stat") ? show_counts(so_far) : show_patch(so_far));
+    console::say(lane.name + " is still running, so this is its work so far, and has not been judged",
+                 Tone::kWarning);
+    return 0;
+  }
   if (lane.state == registry::State::kRunning) {
-    return fail("lane ", lane.name, " is still running; its diff is made when it ends");
+    return fail("lane ", lane.name, " is still running, and has no verdict yet; see `lane status ", lane.name,
+                " --json`");
   }
   const auto patch = lane.files().patch();
   if (!TRY(is_present(patch))) {
@@ -110,7 +141,9 @@ Result<int> run_diff(const Arguments& arguments) {
     console::say("left out, since they are hidden: " + transfer::some_of(withheld), Tone::kWarning);
   }
   const auto sound = report::check_record(lane);
-  TRY(arguments.has("--json") ? show_as_json(lane, patch, withheld, sound) : show_patch(patch));
+  TRY(arguments.has("--json")   ? show_as_json(lane, patch, withheld, sound)
+      : arguments.has("--stat") ? show_counts(patch)
+                                : show_patch(patch));
   // Last, where a long patch cannot push it off the screen.
   if (!sound) console::say(concat(report::kUnverified, sound.error().message), Tone::kBad);
   return 0;
@@ -122,7 +155,9 @@ Command diff_command() {
   return {.name = "diff",
           .summary = "Show what a lane changed, as a patch",
           .example = "lane diff last",
-          .options = {kLaneOperand, {"--json", "", "Print the verdict, the changes and the patch as JSON"}},
+          .options = {kLaneOperand,
+                      {"--stat", "", "Only count the lines added and removed in each file"},
+                      {"--json", "", "Print the verdict, the changes and the patch as JSON"}},
           .run = run_diff};
 }
 

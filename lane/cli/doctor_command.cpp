@@ -37,8 +37,10 @@ Diagnosis check_git() {
   if (const auto here = git::find_repository(".")) writable.push_back(here->worktree);
   const auto said = git::HostGit::open("/dev/null", writable, git::HostGit::Obeys::kRepository)
                         .and_then([](const git::HostGit& git) { return git.output({{"version"}}); });
-  if (said) return {"git", Grade::kOk, std::string(trim(*said))};
-  return {"git", Grade::kProblem, said.error().message, "install git, with `sudo apt-get install git`"};
+  // The host would make do with the system's, but a lane's own git is the one on PATH.
+  if (said && find_program("git", variable("PATH"))) return {"git", Grade::kOk, std::string(trim(*said))};
+  return {"git", Grade::kProblem, said ? "there is no git on PATH" : said.error().message,
+          "install git, with `sudo apt-get install git`"};
 }
 
 Diagnosis check_state() {

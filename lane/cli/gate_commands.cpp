@@ -27,7 +27,7 @@ Strings rooted_paths(const Arguments& arguments, std::string_view flag, const re
 
 Result<gate::Candidate> run_commit_gate(const Arguments& arguments, registry::Registry& registry,
                                         gate::Testing testing) {
-  const auto lane = TRY(registry.find(arguments.get("LANE")));
+  const auto lane = TRY(registry.find(lane_named(arguments)));
   for (const auto* flag : {"--accept", "--allow-file"})
     TRY(confirm_meant_from_root(arguments, flag, Typed::kPaths, lane.repository));
   TRY(interruption::watch());
@@ -74,7 +74,7 @@ Result<int> commit_lane(const Arguments& arguments) {
   const auto message = join(arguments.all("-m"), "\n\n");
   if (trim(message).empty()) return fail("the commit needs a message; give it with -m TEXT");
   auto registry = TRY(registry::Registry::open());
-  const auto lane = TRY(registry.find(arguments.get("LANE")));
+  const auto lane = TRY(registry.find(lane_named(arguments)));
   if (const auto made = TRY(gate::same_commit_before(lane, message)))
     return print_earlier_commit(arguments, lane, *made);
   const auto candidate = TRY(run_commit_gate(arguments, registry, gate::Testing::kOnlyIfAllElseHolds));

@@ -49,7 +49,7 @@ Result<int> verify_log(const registry::Lane& lane, bool as_json) {
 
 Result<int> show_log(const Arguments& arguments) {
   auto registry = TRY(registry::Registry::open());
-  const auto lane = TRY(registry.find(arguments.get("LANE")));
+  const auto lane = TRY(registry.find(lane_named(arguments)));
   if (arguments.has("--mend")) {
     const auto kept = TRY(record::mend_log(registry, lane.name));
     if (!kept.empty()) console::say("what was added to the log is now in " + kept);

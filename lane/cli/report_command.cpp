@@ -12,7 +12,7 @@ Result<int> write_report(const Arguments& arguments) {
   if (arguments.has("--markdown") && arguments.has("--json"))
     return fail("give --markdown or --json, not both");
   auto registry = TRY(registry::Registry::open());
-  const auto account = TRY(report::account_of(registry, TRY(registry.find(arguments.get("LANE")))));
+  const auto account = TRY(report::account_of(registry, TRY(registry.find(lane_named(arguments)))));
   if (arguments.has("--html")) {
     TRY(write_file(arguments.get("--html"), report::as_html(account)));
     console::say("wrote " + arguments.get("--html"));

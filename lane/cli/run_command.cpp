@@ -64,25 +64,34 @@ Result<run::Ended> first_run(const Arguments& arguments, std::string& conflict) 
   return start_and_finish(arguments, std::move(asked), std::nullopt, conflict);
 }
 
-// Where `task` was given no network and the last run had some: asks at the terminal, or says how to get it.
+// Where the last run had network or keys that `task` was not given: asks at the terminal, or says how to get
+// them.
 Result<> offer_network_again(const run::FollowUp& earlier, run::Task& task) {
-  policy::Policy now;
-  policy::copy_network(task.policy, now);
-  const auto grants = policy::grants(earlier.lapsed, task.repository.worktree);
-  if (grants.empty() || !policy::grants(now, task.repository.worktree).empty()) return {};
+  const auto& tree = task.repository.worktree;
+  const auto now = policy::grants(task.policy, tree);
+  auto lapsed = earlier.lapsed;
+  if (!task.policy.agent.empty()) lapsed.agent.clear();
+  // A key that is given anew, perhaps from another source, has not lapsed.
+  std::erase_if(lapsed.broker.secrets, [&](const broker::Secret& key) {
+    return std::ranges::count(task.policy.broker.secrets, key.name, &broker::Secret::name) > 0;
+  });
+  auto missing = policy::grants(lapsed, tree);
+  std::erase_if(missing, [&](const std::string& grant) { return std::ranges::count(now, grant) > 0; });
+  if (missing.empty()) return {};
+
   console::say("its network and keys ended with the last run, which could:", Tone::kWarning);
-  for (const auto& grant : grants) console::detail(grant);
+  for (const auto& grant : missing) console::detail(grant);
   if (!question::can_ask()) {
     console::detail("to have them again, repeat --allow-net, --allow-registry, --agent or --policy");
   } else if (TRY(question::confirm("Allow them again?"))) {
-    policy::copy_network(earlier.lapsed, task.policy);
+    policy::add_network(lapsed, task.policy);
   }
   return {};
 }
 
 Result<run::Ended> follow_up(const Arguments& arguments, std::string& conflict) {
   const auto earlier = TRY(run::find_follow_up(
-      arguments.get("LANE"),
+      lane_named(arguments),
       arguments.has("--new-baseline") ? run::BaselineChoice::kNew : run::BaselineChoice::kKeep,
       arguments.has("--adopt") ? run::OthersEdits::kAdopt : run::OthersEdits::kRefuse, console::tell));
   auto asked = TRY(task_from(arguments, earlier.task));

@@ -47,7 +47,7 @@ Result<int> print_suggestion(const registry::Lane& lane, bool as_json) {
 
 Result<int> show_lane(const Arguments& arguments) {
   auto registry = TRY(registry::Registry::open());
-  const auto lane = TRY(registry.find(arguments.get("LANE")));
+  const auto lane = TRY(registry.find(lane_named(arguments)));
   if (arguments.has("--suggest")) return print_suggestion(lane, arguments.has("--json"));
   auto requests = TRY(registry::pending_requests(registry));
   std::erase_if(requests, [&](const auto& request) { return !request.subject.starts_with(lane.name + ':'); });
@@ -82,6 +82,8 @@ Result<int> show_lane(const Arguments& arguments) {
     lines.push_back({"ran       " + shell_join(json["command"].value("argv", Strings{}))});
     lines.emplace_back();
     lines.insert(lines.end(), closing.begin(), closing.end());
+  } else {
+    std::ranges::move(report::next_lines(lane, report::next_steps(lane, json)), std::back_inserter(lines));
   }
   std::string text;
   for (const auto& line : lines) text += printable(line.text) + '\n';

@@ -130,6 +130,7 @@ std::vector<Option> task_options() {
        Count::kMany},
       {"--read-only", "", "A review: the work tree cannot be written"},
       {"--allow-empty", "", "Pass even if nothing changes"},
+      {"--refusals", "RULING", "What a refused git call does to the verdict: fail (default) or note"},
       {"--vm", "", "Run in a disposable VM, on a copy; `lane apply` brings the result back"},
       {"--containers", "", "With --vm: give the lane a private Docker engine"},
       {"--worktree", "", "Run in a linked work tree of the lane's own, on the new branch lane/NAME"},
@@ -161,7 +162,8 @@ std::vector<Option> follow_up_options() {
   auto options = task_options();
   std::erase_if(options, [](const Option& option) {
     return !contains(
-        " --allow-net --purpose --allow-registry --agent --allow-web-tools --policy --brief --timeout ",
+        " --allow-net --purpose --allow-registry --agent --allow-web-tools --policy --brief --refusals "
+        "--timeout ",
         concat(' ', option.name, ' '));
   });
   return options;
@@ -173,10 +175,20 @@ Result<AskedTask> task_from(const Arguments& arguments, std::optional<run::Task>
   task.command = arguments.rest;
   if (arguments.has("--policy")) {
     asked.file = TRY(policy::read_policy_file(arguments.get("--policy"), task.origin));
-    if (!earlier) task.policy = asked.file->policy;
-    policy::copy_network(asked.file->policy, task.policy);
+    auto named = asked.file->policy;
+    policy::move_paths(named.boundary, task.origin, task.repository.worktree);
+    if (earlier) {
+      policy::mend(named, task.policy);
+    } else {
+      task.policy = std::move(named);
+    }
   }
   task.policy.brief = arguments.get("--brief", task.policy.brief);
+  if (arguments.has("--refusals")) {
+    const auto ruling = to_lower(arguments.get("--refusals"));
+    if (ruling != "note" && ruling != "fail") return fail("--refusals is '", ruling, "'; give fail or note");
+    task.refusals_are_notes = ruling == "note";
+  }
   if (arguments.has("--containers")) task.policy.containers = true;
   extend(task.policy.environment.keep, arguments.all("--keep"));
   TRY(add_boundary(arguments, task.folder, task.policy.boundary));

@@ -20,7 +20,7 @@ struct AskedTask {
 };
 
 // The policy file, if one is named, with the flags on top: lists add up, and single values replace.
-// A follow-up starts from the `earlier` task instead, and takes only network and keys from a policy file.
+// A follow-up starts from the `earlier` task instead, and a policy file only mends that.
 Result<AskedTask> task_from(const Arguments& arguments, std::optional<run::Task> earlier = std::nullopt);
 
 // The policy that --policy names, anchored at the current work tree; an empty one without that flag.

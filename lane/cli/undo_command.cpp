@@ -111,7 +111,7 @@ Result<int> end_reversal(const Arguments& arguments, const registry::Lane& lane,
 
 Result<int> run_undo(const Arguments& arguments) {
   auto registry = TRY(registry::Registry::open());
-  auto lane = TRY(registry.find(arguments.get("LANE")));
+  auto lane = TRY(registry.find(lane_named(arguments)));
   run::Undone undone;
   run::UndoTerms terms{.extent = arguments.has("--unowned") ? Extent::kUnowned : Extent::kEverything,
                        .listener = show_event};
@@ -129,7 +129,7 @@ Result<int> run_undo(const Arguments& arguments) {
 
 Result<int> run_redo(const Arguments& arguments) {
   auto registry = TRY(registry::Registry::open());
-  auto lane = TRY(registry.find(arguments.get("LANE")));
+  auto lane = TRY(registry.find(lane_named(arguments)));
   run::Redone redone;
   const auto tell = [&] {
     if (arguments.has("--json")) return;
@@ -152,14 +152,16 @@ Result<int> run_redo(const Arguments& arguments) {
 }  // namespace
 
 Command undo_command() {
-  return {.name = "undo",
-          .summary = "Put back what a lane changed: all of it, or none",
-          .example = "lane undo last --unowned",
-          .options = {kLaneOperand,
-                      {"--unowned", "", "Only the paths that it does not own; then judge it again"},
-                      {"--yes", "", "Do not ask at the terminal"},
-                      {"--json", "", "Print what was put back, or why nothing was, as JSON"}},
-          .run = run_undo};
+  return {
+      .name = "undo",
+      .summary = "Put back what a lane changed: all of it, or none",
+      .example = "lane undo last --unowned",
+      .options =
+          {{"LANE", "", "A lane's name, or `last` for this repository's latest", Count::kRequired, {"last"}},
+           {"--unowned", "", "Only the paths that it does not own; then judge it again"},
+           {"--yes", "", "Do not ask at the terminal"},
+           {"--json", "", "Print what was put back, or why nothing was, as JSON"}},
+      .run = run_undo};
 }
 
 Command redo_command() {

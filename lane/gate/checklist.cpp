@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "common/sys/debug.hpp"
 #include "common/sys/quote.hpp"
 
 namespace lanekeep::gate {
@@ -15,6 +16,8 @@ constexpr std::array kStatusMarks{"ok      ", "FAIL    ", "skipped ", "shadow  "
 bool Checklist::add(const Condition& condition, const Observation& observation, Status if_not) {
   checks.push_back({condition, observation ? Status::kPass : if_not,
                     observation ? *observation : observation.error().message, true});
+  debug::log("ruling", "the gate's ", condition.id,
+             observation ? " holds: " : " does not hold: ", checks.back().detail);
   return observation.has_value();
 }
 

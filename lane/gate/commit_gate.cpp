@@ -11,6 +11,7 @@
 #include "lane/gate/trees.hpp"
 #include "lane/gate/trial.hpp"
 #include "lane/record/history.hpp"
+#include "lane/run/run_result.hpp"
 #include "lane/run/stored_task.hpp"
 #include "lane/workspace/transfer/path_rules.hpp"
 #include "lane/workspace/transfer/transfer.hpp"
@@ -91,9 +92,14 @@ class CommitGate {
     const bool built = !candidate_.tree.empty();
     check_if(built, kClean, &CommitGate::nothing_prohibited);
     list_.add(kAnswered, nothing_pending());
-    list_.add(kBriefMet, statements_.brief_met ? Observation("you say so")
-                                               : fail("only you can say so: read `lane diff ", lane_.name,
-                                                      "`, then add --brief-met"));
+    if (statements_.brief_met) {
+      list_.add(kBriefMet, "you say so");
+    } else if (known && task_.policy.brief.empty()) {
+      list_.add_not_run(kBriefMet, "it had none");
+    } else {
+      list_.add(kBriefMet,
+                fail("only you can say so: read `lane diff ", lane_.name, "`, then add --brief-met"));
+    }
     const bool testable = built && (testing == Testing::kWheneverPossible || list_.passed());
     if (testable && task_.policy.tests.empty()) return list_.add_not_run(kTested, "it names none");
     check_if(testable, kTested, &CommitGate::tests_pass);
@@ -134,9 +140,10 @@ class CommitGate {
     const auto code = static_cast<VerdictCode>(lane_.verdict.value_or(-1));
     if (code == VerdictCode::kOwnership || code == VerdictCode::kNoChanges) return "but see below";
     if (code != VerdictCode::kPass) return fail(lane_.note, "; see `lane show ", lane_.name, '`');
-    if (past_.exit_status != 0) {
+    if (!run::ended_well(past_.exit_status)) {
       return fail(lane_.name, " failed with exit status ", past_.exit_status,
-                  "; finish its work with `lane resume ", lane_.name, " -- COMMAND`");
+                  "; finish its work with `lane resume ", lane_.name,
+                  " -- COMMAND`, or take it as it is with `lane resume ", lane_.name, " -- true`");
     }
     const bool landing =
         lane_.state == State::kCompleted && (workspace_->traits().is_copy || !past_.committed_to.empty() ||
@@ -268,8 +275,10 @@ class CommitGate {
 
   Observation tests_pass() {
     const auto& tests = task_.policy.tests;
-    TRY(run_trial(registry_, git(), task_, {candidate_.tree, tests}));
-    return count_of(tests.size(), "command") + " in a fresh lane";
+    const auto tried =
+        TRY(run_trial(registry_, git(), lane_, {candidate_.tree, candidate_.target.parent, tests}));
+    return concat(count_of(tests.size(), "command"), " in a fresh lane", tried.warning.empty() ? "" : "; ",
+                  tried.warning);
   }
 
   registry::Registry& registry_;

@@ -136,7 +136,7 @@ Result<Content> copy_checked_content(const Git& git, const registry::Lane& lane,
   const auto worktree = TRY(Tree::open(baseline.repository().worktree));
   const auto before = TRY(Tree::open(content.before));
   const auto after = TRY(Tree::open(content.after));
-  evidence::Overlay overlay{content.after};
+  evidence::Overlay overlay{.root = content.after, .by_products = false};  // The verdict has left those out.
   for (const auto& path : paths) {
     if (!TRY(copy_file(changed.contains(path) ? source : worktree, after, path)))
       overlay.deleted.push_back(path);

@@ -9,6 +9,7 @@
 #include "common/host/digest.hpp"
 #include "common/sys/folder.hpp"
 #include "common/sys/path.hpp"
+#include "lane/workspace/transfer/git_copy.hpp"
 
 namespace lanekeep::gate {
 namespace {
@@ -174,20 +175,36 @@ Result<> Git::keep(const std::string& commit, const std::string& parent) const {
   return remove_tree(folder);
 }
 
-Result<> Git::start_repository(const std::string& folder) const {
+Result<> Git::start_repository(const std::string& folder, const std::string& parent,
+                               const Strings& ignored) const {
+  const auto excluded = repository_.common_folder + "/info/exclude";
+  transfer::GitCopyRequest request{.repository = repository_,
+                                   .excludes = path_exists(excluded) ? TRY(read_file(excluded)) : ""};
+  // An environment may be ignored only by a file within it, which is not here yet.
+  for (const auto& path : ignored) {
+    request.excludes += "\n/";
+    for (const char c : path) request.excludes += contains("*?[\\ ", {&c, 1}) ? concat('\\', c) : concat(c);
+  }
+  if (!parent.empty()) request.more_tips.push_back(parent);
+  const auto copy = TRY(transfer::copy_git_folder(request, TRY(new_folder()))).folder;
+  TRY(remove_tree(copy + "/index"));
+  if (::rename(copy.c_str(), (folder + "/.git").c_str()) != 0) return fail_errno("cannot move ", copy);
+
   const auto own =
       TRY(git::HostGit::open(folder + "/.git", reach_.folders, git::HostGit::Obeys::kRepository));
   const auto run = [&](const Strings& arguments) -> Result<std::string> {
-    Strings settings{"core.compression=0", "user.name=lanekeep", "user.email=gate@lanekeep.invalid"};
+    Strings settings{"core.compression=0", "core.sparseCheckout=false", "core.safecrlf=false",
+                     "user.name=lanekeep", "user.email=gate@lanekeep.invalid"};
     settings.insert(settings.end(), kSettingsThatBoundMemory.begin(), kSettingsThatBoundMemory.end());
     return std::string(trim(TRY(own.output({arguments, settings, folder}))));
   };
-  TRY(run({"init", "--quiet", "--template="}));
   TRY(run({"add", "--all", "--force"}));
-  TRY(run({"update-ref", "HEAD", TRY(run({"commit-tree", "-m", "Candidate", TRY(run({"write-tree"}))}))}));
-  TRY(make_folders(folder + "/.git/info"));
-  const auto excluded = repository_.common_folder + "/info/exclude";
-  return write_file(folder + "/.git/info/exclude", path_exists(excluded) ? TRY(read_file(excluded)) : "");
+  const auto tree = TRY(run({"write-tree"}));
+  Strings commit{"commit-tree", "-m", "Candidate", tree};
+  if (!parent.empty()) commit.insert(commit.end(), {"-p", parent});
+  const bool is_parent = !parent.empty() && TRY(run({"rev-parse", parent + "^{tree}"})) == tree;
+  TRY(run({"update-ref", "HEAD", is_parent ? parent : TRY(run(commit))}));
+  return {};
 }
 
 bool Git::is_on(const std::string& key, bool otherwise) const {

@@ -55,8 +55,10 @@ class Git {
 
   // Moves what `commit` has beyond `parent` into the repository.
   [[nodiscard]] Result<> keep(const std::string& commit, const std::string& parent) const;
-  // Makes `folder` a repository of its own, with one commit of all that is in it.
-  [[nodiscard]] Result<> start_repository(const std::string& folder) const;
+  // Makes `folder` a repository of its own, with a copy of the history and the tags. Its HEAD has all that is
+  // in the folder, on top of `parent`.
+  [[nodiscard]] Result<> start_repository(const std::string& folder, const std::string& parent,
+                                          const Strings& ignored) const;
 
   [[nodiscard]] bool is_on(const std::string& key, bool otherwise) const;
   [[nodiscard]] const git::Settings& settings() const { return settings_; }

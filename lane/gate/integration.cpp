@@ -94,6 +94,7 @@ class IntegrationGate {
   // A command that several lanes declare runs once, under the policy of the first.
   Observation run_declared(Diff diff, const Declared& declared) {
     std::set<std::string> seen;
+    std::string warnings;
     for (const auto& [task, commits] : members_) {
       Strings commands;
       for (auto& command : declared(task.policy)) {
@@ -101,13 +102,15 @@ class IntegrationGate {
       }
       if (commands.empty()) continue;
       TRY(interruption::check());
-      const auto changed = TRY(run_trial(registry_, git_, task, {commit_, commands}));
+      const auto [changed, warning] =
+          TRY(run_trial(registry_, git_, TRY(registry_.find(task.name)), {commit_, commit_, commands}));
+      if (!warning.empty()) warnings += "; " + warning;
       if (diff == Diff::kForbidden && !changed.empty()) {
         return fail('`', join(commands, "`, `"), "` changed ", transfer::some_of(changed),
                     "; run it, and commit the result");
       }
     }
-    return count_of(seen.size(), "command") + " in a fresh lane";
+    return count_of(seen.size(), "command") + " in a fresh lane" + warnings;
   }
 
   Observation docs_updated() {

@@ -9,9 +9,11 @@
 #include "common/wire/json.hpp"
 #include "envscrub/redactor.hpp"
 #include "lane/agents/equip.hpp"
+#include "lane/gate/dependencies.hpp"
 #include "lane/gate/trees.hpp"
 #include "lane/record/record.hpp"
 #include "lane/run/lane_run.hpp"
+#include "lane/run/stored_task.hpp"
 #include "lane/run/withheld_keys.hpp"
 #include "lane/workspace/workspace.hpp"
 
@@ -23,7 +25,12 @@ constexpr std::size_t kLinesShown = 30;
 
 Result<run::Task> task_for(run::Task task, const std::string& folder, const Strings& commands) {
   auto& boundary = task.policy.boundary;
+  std::ranges::move(std::exchange(boundary.write, {}), std::back_inserter(boundary.read));
   policy::move_paths(boundary, task.repository.worktree, folder);
+  // All of the work tree can be written, and a path that is not in the candidate cannot be shown.
+  std::erase_if(boundary.read,
+                [&](const std::string& path) { return is_within(path, folder) || !path_exists(path); });
+  task.shown_at = task.repository.worktree;
   if (boundary.profile == wire::Profile::kLocked) boundary.profile = wire::Profile::kStandard;
   task.repository = TRY(git::repository_at(folder));
   task.folder = folder;
@@ -91,12 +98,15 @@ Reach reach_of(const run::Task& task) {
   return reach;
 }
 
-Result<Strings> run_trial(registry::Registry& registry, const Git& git, const run::Task& task,
-                          const Trial& trial) {
+Result<Tried> run_trial(registry::Registry& registry, const Git& git, const registry::Lane& lane,
+                        const Trial& trial) {
+  auto task = TRY(run::stored_task(lane));
   console::say(concat("running `", join(trial.commands, "`, `"), "` in a fresh lane"), Tone::kQuiet);
   const auto folder = TRY(real_path(TRY(git.new_folder())));
   TRY(check_out(git, trial.tree, folder));
-  TRY(git.start_repository(folder));
+  const auto dependencies = TRY(dependencies_for(lane, task, folder));
+  task.policy.carry = dependencies.paths;
+  TRY(git.start_repository(folder, trial.parent, dependencies.paths));
   TRY(interruption::check());
 
   // What a lane prints could pass for the checklist, so it does not reach the terminal as it is.
@@ -105,12 +115,12 @@ Result<Strings> run_trial(registry::Registry& registry, const Git& git, const ru
   ::unlink((folder + ".output").c_str());
   auto fresh = TRY(task_for(task, folder, trial.commands));
   fresh.streams = {.fds = {nowhere.get(), output.get(), output.get()}, .allow_terminal = false};
-  const auto log = registry::LaneFolder(registry.folder_of(task.name)).gate_log();
+  const auto log = lane.files().gate_log();
   const auto manifest = run_and_remove(registry, fresh, log);
   if (manifest && manifest->at("exit") == 0) {
     Strings changed;
     for (const auto& change : manifest->at("changes")) changed.push_back(change.value("path", ""));
-    return changed;
+    return Tried{std::move(changed), dependencies.warning};
   }
   const auto end = end_of(output.get());
   show_end(end, task.policy.redact);

@@ -8,16 +8,22 @@
 namespace lanekeep::gate {
 
 struct Trial {
-  std::string tree;  // The candidate: a tree or a commit.
-  Strings commands;  // Shell lines, run in order from the root.
+  std::string tree;    // The candidate: a tree or a commit.
+  std::string parent;  // The commit whose history it gets; empty on an unborn branch.
+  Strings commands;    // Shell lines, run in order from the root.
 };
 
 // What lanes with this task could write.
 Reach reach_of(const run::Task& task);
 
-// The lane has `task`'s boundary, network and setup, and none of its keys. Returns the paths that the
-// commands changed. If one fails, so does this, and the end of the output is shown.
-Result<Strings> run_trial(registry::Registry& registry, const Git& git, const run::Task& task,
-                          const Trial& trial);
+struct Tried {
+  Strings changed;      // By the commands.
+  std::string warning;  // Why a pass may prove less than it seems to; empty if nothing does.
+};
+
+// The fresh lane has what `lane` had, at the same path, but none of its keys or its grants to write. If a
+// command fails, so does this, and the end of the output is shown.
+Result<Tried> run_trial(registry::Registry& registry, const Git& git, const registry::Lane& lane,
+                        const Trial& trial);
 
 }  // namespace lanekeep::gate

@@ -10,6 +10,12 @@
 namespace lanekeep::policy {
 namespace {
 
+void add_missing(const Strings& from, Strings& to) {
+  for (const auto& item : from) {
+    if (std::ranges::count(to, item) == 0) to.push_back(item);
+  }
+}
+
 constexpr std::array<std::string_view, 3> kProfileNames{"locked", "standard", "compat"};
 
 // Leaves out what is empty, and so the default.
@@ -116,6 +122,31 @@ Result<std::string> parse_package_registry(std::string_view text) {
 }
 
 bool is_preset_path(std::string_view agent) { return agent.find_first_of("/.") != std::string_view::npos; }
+
+void add_network(const Policy& from, Policy& to) {
+  to.broker.add(from.broker);
+  to.setup_broker.add(from.setup_broker);
+  if (to.agent.empty()) to.agent = from.agent;
+  to.web_tools = to.web_tools || from.web_tools;
+  add_missing(from.registries, to.registries);
+  add_missing(from.setup_registries, to.setup_registries);
+}
+
+void mend(const Policy& from, Policy& to) {
+  copy_network(from, to);
+  for (const auto list : {&Policy::setup, &Policy::tests, &Policy::carry}) {
+    if (!(from.*list).empty()) to.*list = from.*list;
+  }
+  for (const auto list :
+       {&Integration::tests, &Integration::migrations, &Integration::generated, &Integration::docs}) {
+    if (!(from.integration.*list).empty()) to.integration.*list = from.integration.*list;
+  }
+  to.commits = std::max(to.commits, from.commits);
+  add_missing(from.boundary.read, to.boundary.read);
+  add_missing(from.boundary.hide, to.boundary.hide);
+  add_missing(from.redact, to.redact);
+  for (const auto& [name, value] : from.environment.set) to.environment.set[name] = value;
+}
 
 void copy_network(const Policy& from, Policy& to) {
   to.broker = from.broker;

@@ -66,6 +66,13 @@ bool is_preset_path(std::string_view agent);
 // Gives `to` the network and the keys of `from`, in place of its own.
 void copy_network(const Policy& from, Policy& to);
 
+// Adds the network and the keys of `from` to those of `to`. An agent that `to` names stays.
+void add_network(const Policy& from, Policy& to);
+
+// For a follow-up that names a policy again. Its commands and its `carry` replace the lane's, where it has
+// any. What it shows, hides, sets or redacts is added, so nothing that a flag asked for is lost.
+void mend(const Policy& from, Policy& to);
+
 // Makes the boundary's paths absolute: `~` is the user's home, and a relative path starts at `base`.
 void anchor_paths(wire::Boundary& boundary, const std::string& base, const std::string& home);
 

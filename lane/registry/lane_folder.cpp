@@ -23,6 +23,12 @@ std::string LaneFolder::next_kept_patch() const {
   return path;
 }
 
+std::string LaneFolder::next_by_product() const {
+  int number = 1;
+  while (path_exists(concat(by_products(), '/', number))) ++number;
+  return concat(by_products(), '/', number);
+}
+
 // This is for tidying up, so a folder that cannot be listed has only its litter left.
 Strings LaneFolder::temporaries() const {
   Strings paths;

@@ -23,6 +23,8 @@ class LaneFolder {
   [[nodiscard]] std::string result() const { return root_ + "/result"; }  // What came back from a VM.
   [[nodiscard]] std::string end_state() const { return root_ + "/left"; }
   [[nodiscard]] std::string undone() const { return root_ + "/undone"; }
+  [[nodiscard]] std::string by_products() const { return root_ + "/by-products"; }
+  [[nodiscard]] std::string next_by_product() const;  // A new name in there.
   [[nodiscard]] std::string gate_log() const { return root_ + "/gate.log"; }
   [[nodiscard]] std::string audit_intents() const { return root_ + "/audit.intents"; }
   // What somebody added to the audit log, and the operator has set aside.

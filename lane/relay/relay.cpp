@@ -6,6 +6,7 @@
 #include <csignal>
 
 #include "common/host/interruption.hpp"
+#include "common/sys/debug.hpp"
 #include "common/sys/descriptor_limit.hpp"
 #include "common/sys/output.hpp"
 #include "common/sys/units.hpp"
@@ -44,6 +45,7 @@ class Relay {
 
   Result<wire::Outcome> run() {
     streams_.describe(plan_);
+    plan_.debug = debug::is_on();
     channel_.send(FrameType::kPlan, 0, encode(plan_));
     Result<> going;
     while (going && (!outcome_ || has_unwritten_output())) going = step();
@@ -149,6 +151,10 @@ class Relay {
   Result<> receive(const wire::Frame& frame) {
     const std::string message(frame.type == FrameType::kData ? "" : frame.payload.substr(0, kLongestMessage));
     if (frame.type == FrameType::kFailure) return fail(message);
+    if (frame.type == FrameType::kDebug && plan_.debug) {
+      debug::log("guest", message);
+      return {};
+    }
     if (started_ == (frame.type == FrameType::kReady)) return fail("the lane's supervisor spoke out of turn");
     switch (frame.type) {
       case FrameType::kReady:

@@ -6,6 +6,7 @@
 #include "common/wire/json.hpp"
 #include "evidence/glob.hpp"
 #include "evidence/verdict.hpp"
+#include "lane/run/stored_task.hpp"
 #include "lane/workspace/workspace.hpp"
 
 namespace lanekeep::report {
@@ -28,6 +29,10 @@ Strings next_steps(const registry::Lane& lane, const Json& manifest) {
   const auto command = [&](std::string_view verb, std::string_view rest = {}) {
     return concat("lane ", verb, ' ', lane.name, rest);
   };
+  if (lane.state == registry::State::kRunning) return {command("diff", " --stat"), command("stop")};
+  const auto as_it_is = command("resume", " -- true");
+  if (!lane.verdict)
+    return {lane.audit_length == 0 ? command("log") : as_it_is, command("discard", " --force")};
   const auto code = static_cast<VerdictCode>(manifest.at("verdict").at("code").get<int>());
   const bool changed = !manifest.at("changes").empty();
   const auto [own, network] = suggest(manifest);
@@ -37,11 +42,13 @@ Strings next_steps(const registry::Lane& lane, const Json& manifest) {
   if (lane.state == registry::State::kCompleted) return {};
   if (lane.fate == registry::Fate::kUndone) return {command("report"), command("discard")};
   if (lane.state == registry::State::kReady) {
-    return {command("diff"), workspace::traits_of(lane.place).is_copy
-                                 ? command("apply")
-                                 : command("commit", " --brief-met -m TEXT")};
+    if (workspace::traits_of(lane.place).is_copy) return {command("diff"), command("apply")};
+    const auto task = run::stored_task(lane);
+    return {command("diff"),
+            command("commit", task && task->policy.brief.empty() ? " -m TEXT" : " --brief-met -m TEXT")};
   }
-  if (code == VerdictCode::kError || !manifest.at("faults").empty()) return {command("log"), "lane doctor"};
+  if (code == VerdictCode::kError || !manifest.at("faults").empty())
+    return {"lane doctor", as_it_is, command("discard", " --force")};
   if (code == VerdictCode::kOwnership) {
     const bool amendable = own.size() <= kMostFlags && !lane.owned.empty();
     return {amendable ? command("amend", own_flags) : command("show", " --suggest"),
@@ -54,11 +61,14 @@ Strings next_steps(const registry::Lane& lane, const Json& manifest) {
     const auto first = only_refusals && own.size() <= kMostFlags
                            ? command("amend", " --waive-refusals" + own_flags)
                            : command("report");
-    return changed ? Strings{first, command("undo")} : Strings{first};
+    return {first, command(changed ? "undo" : "discard")};
   }
   const auto resume = command("resume", " -- COMMAND");
-  if (!network.empty()) return {command("show", " --suggest"), resume};
-  return changed ? Strings{resume, command("undo")} : Strings{resume};
+  Strings steps{resume};
+  if (!network.empty()) steps.insert(steps.begin(), command("show", " --suggest"));
+  if (changed) steps.push_back(as_it_is);
+  steps.push_back(command(changed ? "undo" : "discard"));
+  return steps;
 }
 
 }  // namespace lanekeep::report

@@ -9,7 +9,8 @@ namespace lanekeep::report {
 
 // Both throw on a manifest that lacks a field.
 
-// One or two commands; none for a lane that has nothing left to do.
+// The most likely first, and none for a lane that has nothing left to do. Following the last one, again and
+// again, always ends the lane. A lane with no verdict needs no manifest.
 Strings next_steps(const registry::Lane& lane, const nlohmann::ordered_json& manifest);
 
 // The least that a policy would have to add to cover what the lane changed and was denied.

@@ -4,16 +4,13 @@
 #include "common/sys/quote.hpp"
 #include "common/wire/json.hpp"
 #include "lane/report/next_steps.hpp"
+#include "lane/run/run_result.hpp"
 #include "lane/workspace/workspace.hpp"
 
 namespace lanekeep::report {
 namespace {
 
 constexpr std::size_t kLongestCall = 200;
-
-std::string labelled(std::string_view label, std::string_view text) {
-  return concat(label, std::string(label.size() < 10 ? 10 - label.size() : 1, ' '), text);
-}
 
 class Closing {
  public:
@@ -22,9 +19,9 @@ class Closing {
 
   Lines write() {
     const bool passed = verdict_.at("code") == 0;
-    lines_.push_back({verdict_.at("summary"), !passed                     ? Tone::kBad
-                                              : manifest_.at("exit") == 0 ? Tone::kGood
-                                                                          : Tone::kPlain});
+    lines_.push_back({in_plain_words(verdict_.at("summary")), !passed                     ? Tone::kBad
+                                                              : manifest_.at("exit") == 0 ? Tone::kGood
+                                                                                          : Tone::kPlain});
     for (const auto& fault : manifest_.at("faults"))
       lines_.push_back({labelled("error", fault.get<std::string>()), Tone::kBad});
     add_command();
@@ -37,10 +34,7 @@ class Closing {
     for (const auto& note : verdict_.at("notes").get<Strings>())
       lines_.push_back({note, note.starts_with("WARNING:") ? Tone::kWarning : Tone::kQuiet});
     lines_.push_back({labelled("record", lane_.run_folder), Tone::kQuiet});
-    const char* label = "next";
-    for (const auto& step : next_steps(lane_, manifest_))
-      lines_.push_back(
-          {labelled(std::exchange(label, lane_.state == registry::State::kReady ? "then" : "or"), step)});
+    std::ranges::move(next_lines(lane_, next_steps(lane_, manifest_)), std::back_inserter(lines_));
     return std::move(lines_);
   }
 
@@ -50,6 +44,8 @@ class Closing {
     const std::string reason = command.at("reason");
     if (command.at("exit").is_null() || (command.at("exit") == 0 && reason.empty())) return;
     const auto status = concat("exit ", command.at("exit").get<int>());
+    if (verdict_.at("code") == 0 && !run::ended_well(manifest_.at("exit")))
+      lines_.front().text += "; but the command failed, so its work cannot be committed yet";
     lines_.push_back(
         {labelled("command", reason.empty() ? status : concat(reason, " (", status, ')')), Tone::kWarning});
   }
@@ -107,6 +103,33 @@ class Closing {
 };
 
 }  // namespace
+
+std::string labelled(std::string_view label, std::string_view text) {
+  return concat(label, std::string(label.size() < 10 ? 10 - label.size() : 1, ' '), text);
+}
+
+std::string in_plain_words(std::string text) {
+  constexpr std::string_view kLead = "git guard recorded ";
+  constexpr std::string_view kBeforeCalls = " non-read refusal(s): ";
+  const auto start = text.find(kLead);
+  const auto calls = text.find(kBeforeCalls, start);
+  if (calls == std::string::npos) return text;
+  const auto rest = text.substr(calls + kBeforeCalls.size());
+  text.resize(start);
+  text += rest == "commit" || rest == "push" ? concat("the agent tried to ", rest, ", and was stopped")
+                                             : "the agent tried to change git, and was stopped: " + rest;
+  return text;
+}
+
+Lines next_lines(const registry::Lane& lane, const Strings& steps) {
+  Lines lines;
+  for (const auto& step : steps)
+    lines.push_back({labelled(lines.empty()                           ? "next"
+                              : lane.state == registry::State::kReady ? "then"
+                                                                      : "or",
+                              step)});
+  return lines;
+}
 
 Lines opening_lines(const registry::Lane& lane, const wire::Contract& contract) {
   Lines lines{{concat(lane.name, " runs ", workspace::Workspace::of(lane)->where(),

@@ -66,7 +66,8 @@ Result<> check_beside(const registry::Lane& lane, const registry::Lane& holder) 
   const bool same_tree = running && !workspace::traits_of(lane.place).is_copy && !theirs.is_copy &&
                          lane.worktree == holder.worktree;
   if (const auto shared = TRY(evidence::overlap(lane.owned, holder.owned))) {
-    return fail("the ", to_text(holder.state), " lane ", holder.name, " also owns ", shared->path,
+    return fail("the ", to_text(holder.state), " lane ", holder.name, " also owns ", shared->right,
+                shared->left == shared->right ? "" : ", which overlaps " + shared->left,
                 same_tree ? "; narrow --own and add --worktree, " : "; narrow --own, ", release);
   }
   if (same_tree && !(lane.owned.empty() && holder.owned.empty())) {

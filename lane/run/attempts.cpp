@@ -57,6 +57,19 @@ Result<Attempts> earlier_attempts(const registry::Lane& lane) {
   return attempts;
 }
 
+bool holds_git(const wire::Contract& contract) {
+  const auto row = std::ranges::find(contract, "git", &wire::Protection::name);
+  return row != contract.end() && row->status == wire::Status::kEnforced;
+}
+
+Result<bool> git_was_held(const registry::Lane& lane) {
+  bool held = true;
+  for (const auto& start :
+       record::all<record::Start>(TRY(record::history_of(lane, record::Unvouched::kIncluded))))
+    held = holds_git(start.contract) && (held || !start.keeps_baseline);
+  return held;
+}
+
 Json encode(const Attempts& attempts) {
   auto calls = Json::array();
   for (const auto& refusal : attempts.refusals) calls.push_back(record::encode_call(refusal));

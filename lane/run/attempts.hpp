@@ -40,6 +40,10 @@ struct Attempts {
 // waived. Fails if the log is not as it was written.
 Result<Attempts> earlier_attempts(const registry::Lane& lane);
 
+bool holds_git(const wire::Contract& contract);
+// Whether that was so for each of the lane's runs since its baseline was taken.
+Result<bool> git_was_held(const registry::Lane& lane);
+
 // The manifest's "refusals", "denied" and "unrecorded".
 nlohmann::ordered_json encode(const Attempts& attempts);
 

@@ -34,7 +34,9 @@ Result<> excuse_git_moves(FollowUp& earlier, Strings moves) {
 Result<> check_tree_since(registry::Registry& registry, FollowUp& earlier, OthersEdits edits) {
   const auto& lane = earlier.lane;
   const auto baseline = TRY(evidence::Baseline::load(lane.files().baseline()));
-  auto findings = TRY(baseline.compare({.other_lanes = true}));
+  auto options = workspace::how_to_compare(earlier.task.policy.boundary, TRY(git_was_held(lane)));
+  options.other_lanes = true;
+  auto findings = TRY(baseline.compare(options));
   TRY(excuse_git_moves(earlier, std::move(findings.git_reasons)));
   for (const auto* changes : {&findings.changes, &findings.ignored}) {
     for (const auto& change : *changes) earlier.task.changed_before.push_back(change.path);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "common/host/interruption.hpp"
+#include "common/sys/debug.hpp"
 #include "common/sys/file.hpp"
 #include "common/sys/path.hpp"
 #include "common/wire/json.hpp"
@@ -19,6 +20,7 @@
 #include "lane/run/secret_files.hpp"
 #include "lane/run/stored_task.hpp"
 #include "lane/run/withheld_keys.hpp"
+#include "lane/workspace/transfer/path_rules.hpp"
 #include "lane/workspace/transfer/transfer.hpp"
 #include "lane/workspace/workspace.hpp"
 
@@ -70,14 +72,19 @@ class LaneRun {
     TRY(transfer::recover(transfer::journal_for(registry_.state_folder(), lane_.worktree)));
     if (goes_on()) result_.attempts = TRY(earlier_attempts(lane_));
 
+    debug::log("step", goes_on() ? "load" : "take", " the baseline of ", lane_.worktree);
     auto baseline = TRY(goes_on() ? evidence::Baseline::load(lane_.files().baseline())
                                   : workspace_->take_baseline(task_.repository));
     const BorrowedCaches caches(registry_.state_folder(), task_, lane_.files().home());
-    workspace::Session session{*machine_, baseline, task_.policy.boundary, task_.origin, task_.policy.carry,
-                               goes_on(), notify_};
+    workspace::Session session{*machine_,    baseline,       task_.policy.boundary,
+                               task_.origin, task_.shown_at, task_.policy.carry,
+                               goes_on(),    notify_,        !goes_on() || TRY(git_was_held(lane_))};
+    debug::log("step", "prepare the workspace");
     TRY(workspace_->prepare(session));
     TRY(interruption::check());
+    debug::log("step", "boot the machine ", machine_->name());
     TRY(machine_->boot(runs.back().plan(), lane_.files()));
+    debug::log("step", "deliver the files");
     TRY(workspace_->deliver(session));
 
     const bool writes_origin =
@@ -96,13 +103,17 @@ class LaneRun {
       notify_({result_.outcome->reason, Tone::kBad});
       return Ended{result_.outcome->status};
     }
+    session.git_is_held = session.git_is_held && holds_git(result_.contract);
+    if (task_.refusals_are_notes) note(waive_refusals(record));
     judge(session, others, record);
+    debug::log("step", "destroy the machine");
     note(machine_->destroy());
     if (workspace_->traits().is_checkout && !result_.findings.changes.empty())
       note(registry_.supersede_before(lane_));
 
     Json facts{
         {"provider", machine_->name()}, {"head", baseline.head()}, {"command", {{"argv", task_.command}}}};
+    facts["by_products"] = result_.findings.by_products;
     machine_->describe(facts);
     auto manifest = TRY(conclude(lane_, record, result_, facts, listener_));
     return Ended{exit_status(result_), std::move(manifest)};
@@ -173,6 +184,7 @@ class LaneRun {
       RunResult result;
       TRY(await(runs[i], record, result,
                 [&] { return listener_(starting).and_then([&] { return record.audit(starting); }); }));
+      session.git_is_held = session.git_is_held && holds_git(result.contract);
       TRY(setup_went_well(task_.policy.setup[i], result));
     }
     const auto changed = TRY(workspace_->settle(session));
@@ -195,7 +207,19 @@ class LaneRun {
     return {};
   }
 
+  // As `lane amend --waive-refusals` would, but the calls stay listed.
+  Result<> waive_refusals(record::Record& record) {
+    auto& attempts = result_.attempts;
+    if (attempts.tally.changes == 0) return {};
+    TRY(record.audit(record::Waiver{attempts.tally.changes, attempts.tally.subcommands}));
+    auto calls = attempts.refusals;
+    attempts.waive();
+    attempts.refusals = std::move(calls);
+    return {};
+  }
+
   void judge(workspace::Session& session, const NotTheProject& others, record::Record& record) {
+    debug::log("step", "find the changes");
     auto changes = workspace_->changes(session);
     if (!changes) {
       const auto& why = changes.error().message;
@@ -213,10 +237,15 @@ class LaneRun {
         notify_({"this lane cannot be undone: " + kept.error().message, Tone::kWarning});
       }
     }
+    if (!findings.by_products.empty()) {
+      findings.notes.insert(findings.notes.begin(), "INFO: by-products, which are never committed: " +
+                                                        transfer::some_of(findings.by_products));
+    }
     others.flag(findings);
     for (const auto& move : task_.git_moves_before) std::erase(findings.git_reasons, move);
     if (result_.attempts.moved_git) findings.git_reasons.emplace_back("the git folder was moved");
     result_.verdict = evidence::judge(findings, result_.attempts.tally, {task_.kind, lane_.owned});
+    debug::log("ruling", result_.verdict.summary);
     note(store_patch(record, session.baseline, changes->root, result_));
   }
 
@@ -281,8 +310,6 @@ void withdraw(registry::Registry& registry, const Admitted& admitted, bool had_r
 }  // namespace
 
 Result<std::unique_ptr<machine::Machine>> machine_for(const Task& task, const Listener& listener) {
-  auto machine =
-      TRY(machine::choose(task.place, {task.policy.boundary, task.policy.containers}, notices_to(listener)));
   // These commands run on the host, wherever the lane is.
   for (const auto* rules : {&task.policy.broker, &task.policy.setup_broker}) {
     for (const auto& secret : rules->secrets) {
@@ -292,7 +319,7 @@ Result<std::unique_ptr<machine::Machine>> machine_for(const Task& task, const Li
                   "give the key an upstream instead, or leave it out");
     }
   }
-  return machine;
+  return machine::choose(task.place, {task.policy.boundary, task.policy.containers}, notices_to(listener));
 }
 
 Result<Ended> run_lane(registry::Registry& registry, Admitted admitted, Task task,
@@ -300,6 +327,7 @@ Result<Ended> run_lane(registry::Registry& registry, Admitted admitted, Task tas
   auto& lane = admitted.lane;
   const bool had_run_folder = path_exists(lane.run_folder);
   if (task.origin.empty()) task.origin = task.repository.worktree;
+  debug::log("step", "admitted ", lane.name, ", in ", lane.folder);
   if (const auto created = admitted.before ? Result<>() : create_workspace(lane, task); !created) {
     // A branch that was there before is not ours to remove.
     (void)(created.error().code == EEXIST ? registry.remove(lane.name)

@@ -77,6 +77,12 @@ Strings NotTheProject::warnings(const wire::Plan& plan, const wire::Contract& co
 }
 
 void NotTheProject::flag(evidence::Findings& findings) const {
+  for (const auto& folder : findings.by_products) {
+    if (std::ranges::any_of(live_,
+                            [&](const workspace::HostPath& live) { return is_within(live.path, folder); }))
+      findings.notes.push_back(
+          concat("WARNING: this machine takes live settings from ", folder, "; review it first"));
+  }
   for (auto* changes : {&findings.changes, &findings.ignored}) {
     for (auto& change : *changes) {
       const auto touches = [&](const workspace::HostPath& live) {

@@ -33,6 +33,7 @@ Result<wire::Plan> make_plan(const Task& task, const std::string& lane, Strings 
   wire::Plan plan{.lane = lane,
                   .command = task.command,
                   .worktree = task.repository.worktree,
+                  .shown_at = task.shown_at,
                   .folder = task.folder,
                   .unseen = std::move(unseen),
                   .environment = envscrub::scrub(environment, task.policy.environment),

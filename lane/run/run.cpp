@@ -5,8 +5,10 @@
 #include <algorithm>
 
 #include "common/host/interruption.hpp"
+#include "common/sys/debug.hpp"
 #include "common/wire/json.hpp"
 #include "lane/relay/relay.hpp"
+#include "lane/run/debugging.hpp"
 #include "lane/run/planning.hpp"
 #include "lane/run/withheld_keys.hpp"
 
@@ -34,7 +36,9 @@ class EventSource final : public Observer {
   Result<> ready(const wire::Contract& contract) override {
     auto whole = machine_.contract();
     whole.insert(whole.end(), contract.begin(), contract.end());
-    TRY(listener_(Ready{std::move(whole)}));
+    const Event event = Ready{std::move(whole)};
+    log_for_debugging(event);
+    TRY(listener_(event));
     started = true;
     return {};
   }
@@ -73,7 +77,10 @@ class EventSource final : public Observer {
     if (broker_ != nullptr) pass_on(broker_->close());
   }
 
-  void tell(const Event& event) { keep_first_fault(listener_(event)); }
+  void tell(const Event& event) {
+    log_for_debugging(event);
+    keep_first_fault(listener_(event));
+  }
 
   bool started = false;
   Result<> heard;
@@ -122,9 +129,12 @@ Result<Run> Run::prepare(const Task& task, const Surroundings& surroundings) {
     setting.writable.push_back(folder->home());
   }
   Run run;
+  TRY(keep_out_of_debug_log({.patterns = task.policy.redact}));
+  debug::log("step", "open the broker, and make the plan");
   run.broker_ = TRY(broker::Broker::open(setting));
   run.plan_ = TRY(make_plan(task, surroundings.lane, surroundings.unseen, environment, *run.broker_));
   run.redaction_ = redaction_rules(task, environment, *run.broker_);
+  TRY(keep_out_of_debug_log(run.redaction_));
   run.streams_ = task.streams;
   return run;
 }
@@ -139,6 +149,7 @@ Run Run::unguarded(wire::Plan plan, const StreamChoice& streams) {
 
 Ending Run::await(machine::Machine& machine, const Listener& listener, Requests* requests) {
   auto plan = plan_;
+  debug::log("step", "run on the machine ", machine.name(), ": ", join(plan.command, " "));
   auto supervisor = machine.exec(plan);
   if (!supervisor) return {tl::unexpected(supervisor.error())};
   EventSource source(machine, broker_.get(), requests, listener);
@@ -147,6 +158,8 @@ Ending Run::await(machine::Machine& machine, const Listener& listener, Requests*
   });
   if (outcome && outcome->ending == wire::Ending::kGitMoved)
     source.tell(record::Event(record::GitMoved{outcome->reason}));
+  debug::log("step",
+             outcome ? concat("the command ended with status ", outcome->status) : outcome.error().message);
   source.close_broker();
   return {std::move(outcome), source.started, std::move(source.heard)};
 }

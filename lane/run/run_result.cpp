@@ -30,7 +30,8 @@ int exit_status(const RunResult& result) {
 }
 
 registry::State final_state(const RunResult& result) {
-  if (exit_status(result) != 0) return registry::State::kFailed;
+  if (!ended_well(exit_status(result)) || result.verdict.code != evidence::VerdictCode::kPass)
+    return registry::State::kFailed;
   return result.findings.changes.empty() ? registry::State::kCompleted : registry::State::kReady;
 }
 

@@ -6,6 +6,8 @@
 #include "lane/registry/lane.hpp"
 #include "lane/run/attempts.hpp"
 
+#include <csignal>
+
 namespace lanekeep::run {
 
 struct RunResult {
@@ -23,6 +25,9 @@ std::string_view ending_name(wire::Ending ending);
 // The first that applies: 125 a fault; 3 git boundary; 1 ownership; 124 time limit; the command's own;
 // 2 no changes; 0.
 int exit_status(const RunResult& result);
+
+// Of such a status. Closing the terminal is one way to leave an agent, and no fault of its work.
+inline bool ended_well(int status) { return status == 0 || status == 128 + SIGHUP; }
 
 registry::State final_state(const RunResult& result);
 

@@ -29,6 +29,7 @@ Result<> store_task(const registry::Lane& lane, const Task& task) {
                   {"hide", boundary.hide},
                   {"caches", task.caches},
                   {"known_keys", task.known_keys},
+                  {"refusals_are_notes", task.refusals_are_notes},
                   {"policy", to_text(policy)}};
   std::string bytes;
   Json::to_msgpack(json, bytes);
@@ -47,6 +48,7 @@ Result<Task> stored_task(const registry::Lane& lane) {
     json.at("folder").get_to(task.folder);
     json.at("caches").get_to(task.caches);
     if (json.contains("known_keys")) json.at("known_keys").get_to(task.known_keys);
+    task.refusals_are_notes = json.value("refusals_are_notes", false);
     json.at("read").get_to(exact.read);
     json.at("write").get_to(exact.write);
     json.at("hide").get_to(exact.hide);

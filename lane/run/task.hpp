@@ -32,6 +32,8 @@ struct Task {
   Strings changed_before;  // Likewise: the paths, ignored ones too, that are no longer as in the baseline.
   // The name and source of each key that the lane was ever given.
   std::set<std::pair<std::string, std::string>> known_keys;
+  bool refusals_are_notes = false;  // A git call that was stopped does not fail the lane.
+  std::string shown_at;             // Where the command finds the work tree, if not at its own path.
   StreamChoice streams;
   std::vector<registry::Approval> approvals;  // What this run rests on, for its audit log.
 };

@@ -40,10 +40,11 @@ class Copy final : public Workspace {
                                   .carried = carried_,
                                   .earlier_result = path_exists(result()) ? result() : "",
                                   .home = lane_.files().home()};
-    return TRY(disk_of(session))->put(lane_.worktree, [&](int fd) -> Result<> {
-      const auto scratch = TRY(lane_.files().scratch("bundle"));
-      return transfer::write_bundle(session.baseline, session.boundary.hide, scratch.path(), fd, extras);
-    });
+    return TRY(disk_of(session))
+        ->put(session.shown_at.empty() ? lane_.worktree : session.shown_at, [&](int fd) -> Result<> {
+          const auto scratch = TRY(lane_.files().scratch("bundle"));
+          return transfer::write_bundle(session.baseline, session.boundary.hide, scratch.path(), fd, extras);
+        });
   }
 
   Result<evidence::Findings> settle(Session& session) override {
@@ -61,6 +62,13 @@ class Copy final : public Workspace {
     std::erase_if(findings.changes,
                   [&](const evidence::Change& change) { return earlier.contains(change.path); });
     return findings;
+  }
+
+  [[nodiscard]] Result<Changes> changes_so_far() const override {
+    return fail(
+        lane_.name,
+        " is running in a VM, and its changes come back when it ends; wait for it, or run `lane stop ",
+        lane_.name, '`');
   }
 
   Result<Changes> changes(Session& session) override {

@@ -9,14 +9,13 @@
 #include "common/sys/file.hpp"
 #include "common/sys/folder.hpp"
 #include "common/sys/path.hpp"
+#include "common/sys/symlinks.hpp"
 #include "evidence/git/checkout.hpp"
 
 namespace lanekeep::workspace {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr int kMostLinksFollowed = 40;  // As the kernel allows.
 
 // Calls `visit` with each entry of `roots`, and of the folders for which it returns true, nearest first. What
 // the operator cannot list, no program of theirs finds by listing either.
@@ -35,30 +34,6 @@ void search(const Strings& roots, const Visit& visit) {
         folders.emplace_back(entry->path().string(), depth + 1);
     }
   }
-}
-
-// Each symlink on the way to `path`, and then its end. Whoever can write one of them decides what is read.
-Strings way_to(const std::string& path) {
-  Strings way;
-  std::string here = "/";
-  auto ahead = split(path, '/');
-  std::ranges::reverse(ahead);
-  while (!ahead.empty() && std::ssize(way) < kMostLinksFollowed) {
-    const auto name = std::move(ahead.back());
-    ahead.pop_back();
-    const auto next = name == "." ? here : name == ".." ? parent_of(here) : path_join(here, name);
-    const auto target = read_link(next);
-    if (!target) {
-      here = next;
-      continue;
-    }
-    way.push_back(next);
-    if (target->starts_with('/')) here = "/";
-    const auto names = split(*target, '/');
-    ahead.insert(ahead.end(), names.rbegin(), names.rend());
-  }
-  way.push_back(here);
-  return way;
 }
 
 class LiveSettings {

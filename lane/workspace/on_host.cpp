@@ -1,11 +1,15 @@
 #include "lane/workspace/on_host.hpp"
 
+#include <fcntl.h>
 #include <algorithm>
 
 #include "common/sys/file.hpp"
 #include "common/sys/path.hpp"
+#include "evidence/glob.hpp"
 #include "lane/workspace/carry.hpp"
+#include "lane/workspace/transfer/duplicate.hpp"
 #include "lane/workspace/transfer/flush.hpp"
+#include "lane/workspace/transfer/path_rules.hpp"
 #include "lane/workspace/worktree/linked_tree.hpp"
 
 namespace lanekeep::workspace {
@@ -24,13 +28,35 @@ class OnHost : public Workspace {
   }
 
   Result<evidence::Findings> settle(Session& session) override {
-    auto findings = TRY(compare(session));
+    auto findings = TRY(session.baseline.compare(how_to_compare(session.boundary, session.git_is_held)));
     if (findings.git_reasons.empty()) TRY(renew_baseline(session));
     return findings;
   }
 
+  [[nodiscard]] Result<Changes> changes_so_far() const override {
+    const auto baseline = TRY(evidence::Baseline::load(lane_.files().baseline()));
+    return Changes{TRY(baseline.compare({.other_lanes = true, .by_products = true})), lane_.worktree};
+  }
+
   Result<Changes> changes(Session& session) override {
-    return Changes{TRY(compare(session)), lane_.worktree};
+    auto options = how_to_compare(session.boundary, session.git_is_held);
+    auto findings = TRY(session.baseline.compare(options));
+    Strings moved;
+    for (const auto& folder : findings.by_products) {
+      if (evidence::owns(lane_.owned, folder + "/any/thing")) continue;
+      if (move_away(folder)) {
+        moved.push_back(folder + '/');
+        continue;
+      }
+      options.by_products = false;  // What stays is judged.
+      return Changes{TRY(session.baseline.compare(options)), lane_.worktree};
+    }
+    if (!moved.empty()) {
+      findings.notes.push_back(concat(
+          "INFO: moved out of the work tree, since the lane does not own them: ", transfer::some_of(moved),
+          "; they are in ", lane_.files().by_products()));
+    }
+    return Changes{std::move(findings), lane_.worktree};
   }
 
   Result<> remember(evidence::Findings& findings, const evidence::Baseline& baseline) override {
@@ -67,9 +93,18 @@ class OnHost : public Workspace {
     return folder.end_state();
   }
 
-  // Only where the guard is sure to hold the git folder can a new work tree not be this lane's doing.
-  static Result<evidence::Findings> compare(const Session& session) {
-    return session.baseline.compare({.other_lanes = session.boundary.effort == wire::Effort::kAllOrNothing});
+  // A forged mark must not leave a lane's files where it has no say, unjudged and unseen by git. They are
+  // kept, since the lane may have moved something of the operator's there.
+  Result<> move_away(const std::string& folder) const {
+    const auto kept = lane_.files().next_by_product();
+    TRY(make_folders(parent_of(path_join(kept, folder))));
+    const auto tree = TRY(transfer::Tree::open(lane_.worktree));
+    const auto place = TRY(tree.place_of(folder));
+    if (::renameat(place.folder.get(), place.name.c_str(), AT_FDCWD, path_join(kept, folder).c_str()) == 0)
+      return {};
+    std::set<std::string> made;
+    TRY(transfer::duplicate(tree, folder, TRY(transfer::Tree::open(kept)), folder, made));
+    return remove_tree(tree.full(folder));
   }
 
   Result<> renew_baseline(Session& session) const {
@@ -105,10 +140,11 @@ class LinkedTree final : public OnHost {
     const auto status = TRY(status_of(lane_, baseline.repository()));
     if (!status.uncommitted.empty() && !had_setup) return true;
     // Git does not list a file that the lane's own ignore rules hide.
-    return std::ranges::any_of(TRY(baseline.compare()).changes, [&](const evidence::Change& change) {
-      return status.uncommitted.contains(change.path) ||
-             (change.new_mode != 0 && !status.tracked.contains(change.path));
-    });
+    return std::ranges::any_of(TRY(baseline.compare(evidence::CompareOptions{.by_products = true})).changes,
+                               [&](const evidence::Change& change) {
+                                 return status.uncommitted.contains(change.path) ||
+                                        (change.new_mode != 0 && !status.tracked.contains(change.path));
+                               });
   }
 
   [[nodiscard]] std::string_view kept_part() const override { return "work tree"; }

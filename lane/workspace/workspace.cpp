@@ -13,6 +13,16 @@ Traits traits_of(Place place) {
   return {.is_checkout = place == Place::kInPlace, .is_copy = place == Place::kVm};
 }
 
+evidence::CompareOptions how_to_compare(const wire::Boundary& boundary, bool git_is_held) {
+  // Only where the guard is sure to hold the git folder can a new work tree not be this lane's doing.
+  evidence::CompareOptions options{.other_lanes = boundary.effort == wire::Effort::kAllOrNothing,
+                                   .by_products = true};
+  if (!git_is_held) return options;
+  auto& writable = options.git_held_but_for.emplace();
+  for (const auto& path : boundary.write) writable.push_back(resolve_path(path).value_or(path));
+  return options;
+}
+
 Place for_throw_away_tree(Place place) { return place == Place::kWorktree ? Place::kInPlace : place; }
 
 std::unique_ptr<Workspace> Workspace::of(const registry::Lane& lane) {

@@ -25,6 +25,9 @@ struct Traits {
 };
 Traits traits_of(registry::Place place);
 
+// How to compare a work tree on the host with its baseline.
+evidence::CompareOptions how_to_compare(const wire::Boundary& boundary, bool git_is_held);
+
 // The kind for a throw-away repository that is to run where a lane of the kind `place` did.
 registry::Place for_throw_away_tree(registry::Place place);
 
@@ -33,10 +36,12 @@ struct Session {
   machine::Machine& machine;
   evidence::Baseline& baseline;  // The workspace may take it anew.
   const wire::Boundary& boundary;
-  std::string origin;  // The operator's work tree.
-  Strings carry;       // Ignored paths to bring from there.
+  std::string origin;    // The operator's work tree.
+  std::string shown_at;  // Where the command finds the work tree, if not at its own path.
+  Strings carry;         // Ignored paths to bring from there.
   bool keeps_baseline = false;
   Notify notify;
+  bool git_is_held = true;  // Every command since the baseline had a git folder that it could not write.
 };
 
 struct Changes {
@@ -77,6 +82,8 @@ class Workspace {
 
   // Changes.
 
+  // Those of a lane that is still running.
+  [[nodiscard]] virtual Result<Changes> changes_so_far() const = 0;
   virtual Result<Changes> changes(Session& session) = 0;
   // Notes what the lane left, so that undo can tell it from what is done later. It adds to the notes.
   virtual Result<> remember(evidence::Findings& /*findings*/, const evidence::Baseline& /*baseline*/) {

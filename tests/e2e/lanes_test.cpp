@@ -26,7 +26,7 @@ TEST(Lanes, ARunningLaneHoldsItsPathsUntilItStopsOrDies) {
   auto first = space.start_idle("--name first --own 'src/*.c'");
   const auto refused = space.sh("lane run --json --own src/main.c -- true");
   EXPECT_THAT(refused, Exits(125));
-  EXPECT_THAT(refused.err, HasSubstr("the running lane first also owns src/main.c"));
+  EXPECT_THAT(refused.err, HasSubstr("the running lane first also owns src/*.c, which overlaps src/main.c"));
   EXPECT_THAT(refused.out,
               StartsWith(R"({"status":409,"error":"owned_paths conflict","conflicting_lane_id":"first")"));
   EXPECT_THAT(space.sh("lane run --own docs -- true").err, HasSubstr("is running in this work tree"));
@@ -97,7 +97,7 @@ for _ in range(600):
     shim.sendto(b'{"argv":["' + b"x" * 50000 + b'"],"read_intent":true}', "/lane/kit/refusals")
 END)");
   EXPECT_THAT(run, Exits(3));
-  EXPECT_THAT(run.err, HasSubstr("1 non-read refusal(s): commit"));
+  EXPECT_THAT(run.err, HasSubstr("the agent tried to commit, and was stopped"));
   const auto manifest = space.last();
   EXPECT_EQ(manifest["refusals"]["reads"], 600);
   EXPECT_GT(manifest["unrecorded"], 200);

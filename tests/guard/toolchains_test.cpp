@@ -290,7 +290,7 @@ TEST_P(Toolchains, AKeptHomeLosesLapsedLinksAndItsOwnLinksAreNotFollowed) {
   space.ok("mkdir ../kept ../outside; ln -s ../outside ../kept/planted; ln -s x ../outside/link");
   guard::furnish_home(home, {{.path = "granted", .link = "/usr"}, {.path = "planted/new", .content = "x"}});
   EXPECT_EQ(read_link(home + "/granted").value_or(""), "/usr");
-  const auto list = home + "/.lanekeep-links";
+  const auto list = home + "/.lanekeep-links.1";
   must(write_file(list, concat(must(read_file(list)), "planted/link", '\0', "../outside/link")));
   guard::furnish_home(home, {});
   EXPECT_EQ(space.ok("ls -A ../kept ../outside"), "../kept:\nplanted\n\n../outside:\nlink\n");

@@ -56,6 +56,7 @@ inline Strings every_lane_command(const std::string& flags) {
   const auto run = "lane run " + flags;
   return {concat(run, " --name bad -- sh -c '", kRewriteTheFilter, '\''),
           "lane list",
+          "lane status",
           "lane show bad",
           "lane diff bad",
           "lane log bad --verify",

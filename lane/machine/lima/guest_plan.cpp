@@ -43,12 +43,8 @@ Strings guest_places_for(const std::string& worktree) {
 
 wire::Plan plan_for_guest(wire::Plan plan, const std::string& worktree,
                           std::chrono::milliseconds usual_time) {
-  const auto host_tree = std::exchange(plan.worktree, worktree);
-  const auto moved = [&](const std::string& path) {
-    return is_within(path, host_tree) ? worktree + path.substr(host_tree.size()) : path;
-  };
-  plan.folder = is_within(plan.folder, host_tree) ? moved(plan.folder) : worktree;
-  if (!plan.command.empty()) plan.command[0] = moved(plan.command[0]);
+  if (!is_within(plan.folder, plan.worktree)) plan.folder = plan.worktree;
+  move_worktree(plan, worktree);
   plan.private_root = kGuestPrivateRoot;
   plan.unseen = {kGuestTransferState};
   // Hidden paths never reach the guest, and what the lane writes at them never comes back.

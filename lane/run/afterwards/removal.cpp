@@ -37,6 +37,7 @@ std::string what_goes_with(const registry::Lane& lane) {
   Strings parts{"HOME", "baseline"};
   if (lane.run_folder == lane.folder) parts.emplace_back("record");
   if (const auto part = Workspace::of(lane)->kept_part(); !part.empty()) parts.emplace_back(part);
+  if (path_exists(lane.files().by_products())) parts.emplace_back("by-products");
   const auto undone = transfer::unpatched_work(lane.files()).value_or(transfer::UnpatchedWork{});
   if (!undone.overwritten.empty())
     parts.push_back("old versions of the ignored " + transfer::some_of(undone.overwritten));

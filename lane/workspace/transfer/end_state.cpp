@@ -156,6 +156,9 @@ Result<EndState> EndState::in_worktree(const evidence::Findings& findings,
                                                                      : TRY(marker.mark(tree, change.path)),
                           .ignored = true});
   }
+  for (const auto& folder : findings.by_products) {
+    if (TRY(tree.examine(folder))) left.ignored.push_back(folder + '/');
+  }
   for (auto& here : left.paths) {
     if (const auto status = TRY(tree.examine(here.path)); status && !S_ISDIR(status->st_mode))
       here.access = Access::from(*status);

@@ -65,6 +65,7 @@ class GitCopier {
     for (const auto* name : kCommonFiles) TRY(copy_file(host_.common_folder, name));
     for (const auto* name : kWorktreeFiles) TRY(copy_file(host_.git_folder, name));
     TRY(copy_refs());
+    for (const auto& tip : request_.more_tips) tips_ += tip + '\n';
     TRY(copy_heads());
     auto copy = TRY(copy_index());
 

@@ -14,6 +14,7 @@ struct GitCopyRequest {
   std::string excludes;  // The text of the copy's info/exclude.
   // Clean filters (LFS) do not cross, so only stat data can show that a filtered file is unchanged.
   bool has_filters = false;
+  Strings more_tips;  // Commits to copy even if no ref reaches them.
 };
 
 struct GitCopy {

@@ -47,7 +47,7 @@ TEST_P(InLane, ARefusalReachesTheHostAndTheLaneCannotEraseIt) {
       lane(R"(LANEKEEP_GIT_LOG=/tmp/log git push https://me:canary@example.invalid/x 2>/dev/null
       rm -rf /tmp/log "$HOME"/.[a-z]* /lane/kit/* 2>/dev/null; exit 0)");
   EXPECT_THAT(result, Exits(kGitBoundary));
-  EXPECT_THAT(result.err, HasSubstr("1 non-read refusal(s): push"));
+  EXPECT_THAT(result.err, HasSubstr("the agent tried to push, and was stopped"));
   EXPECT_THAT(audit(), HasSubstr("https://[REDACTED]@example.invalid/x"));
   EXPECT_THAT(audit(), Not(HasSubstr("canary")));
 }
@@ -55,7 +55,7 @@ TEST_P(InLane, ARefusalReachesTheHostAndTheLaneCannotEraseIt) {
 TEST_P(InLane, NoneOf64RefusalsAtOnceIsLost) {
   const auto result = lane("for i in $(seq 64); do git tag t$i 2>/dev/null & done; wait");
   EXPECT_THAT(result, Exits(kGitBoundary));
-  EXPECT_THAT(result.err, HasSubstr("64 non-read refusal(s)"));
+  EXPECT_THAT(space.sh("lane show last --json").out, HasSubstr("64 non-read refusal(s)"));
 }
 
 TEST_P(InLane, ScratchRepositoriesWorkFully) {
