@@ -62,8 +62,10 @@ std::string system_config(const Environment& environment) {
 Result<std::map<std::string, std::string>> carried_git_settings(const Environment& environment,
                                                                 const git::Repository& repository) {
   const auto home = variable(environment, "HOME");
-  auto settings = TRY(git::read_config(git::config_files_outside(environment, system_config(environment)),
-                                       {repository.git_folder, home}));
+  const git::IncludeContext context{repository.git_folder, home, repository.worktree,
+                                    variable(environment, "PWD")};
+  auto settings =
+      TRY(git::read_config(git::config_files_outside(environment, system_config(environment)), context));
   std::ranges::copy(git::counted_settings(environment).value_or(git::Settings{}),
                     std::back_inserter(settings));
 
@@ -71,8 +73,8 @@ Result<std::map<std::string, std::string>> carried_git_settings(const Environmen
   std::ranges::copy_if(settings, std::back_inserter(carried), is_carried);
   std::map<std::string, std::string> files;
   for (const auto& [key, name] : kCarriedFiles) {
-    auto path = git::value_of(settings, key).value_or(git::user_file(environment, name));
-    if (path.starts_with("~/")) path.replace(0, 1, home);
+    const auto path =
+        git::path_of(settings, key, home, repository.worktree).value_or(git::user_file(environment, name));
     if (!path.starts_with('/')) {  // In the work tree, where the lane finds it too.
       carried.push_back({std::string(key), path});
     } else if (auto content = read_file(path)) {
@@ -81,9 +83,10 @@ Result<std::map<std::string, std::string>> carried_git_settings(const Environmen
     }
   }
   // The repository's own config can name such a file in the home too.
-  const auto local = git::read_config({repository.common_folder + "/config"}, {repository.git_folder, home});
+  const auto local = git::read_config({repository.common_folder + "/config"}, context);
   for (const auto& [key, name] : kCarriedFiles) {
-    const auto path = git::value_of(local.value_or(git::Settings{}), key).value_or("");
+    auto path = git::value_of(local.value_or(git::Settings{}), key).value_or("");
+    if (path.starts_with(git::kOptionalPath)) path.erase(0, git::kOptionalPath.size());
     if (!path.starts_with("~/") || contains(path, "..")) continue;
     if (auto content = read_file(home + path.substr(1))) files[path.substr(2)] = std::move(*content);
   }

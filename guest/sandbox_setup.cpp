@@ -8,6 +8,7 @@
 #include "common/git/host_git.hpp"
 #include "common/git/repository.hpp"
 #include "common/sys/file.hpp"
+#include "common/sys/folder.hpp"
 #include "common/sys/install.hpp"
 #include "common/sys/path.hpp"
 #include "common/wire/lane_card.hpp"
@@ -61,6 +62,26 @@ Strings other_private_temps(const wire::Boundary& boundary) {
   return temps;
 }
 
+// On Fedora and Arch, git's helpers are symlinks to `git`, which the shim covers. Git would meet the shim in
+// the middle of a call that has been judged already, so it gets a folder of helpers that lead past.
+Result<> relink_helpers(const std::string& git, const std::string& tools_folder, wire::LaneCard& card) {
+  const auto leads_to_git = [&](const std::string& path) { return real_path(path).value_or("") == git; };
+  for (const auto* place : {"libexec", "lib"}) {
+    const auto helpers = concat(parent_of(parent_of(git)), '/', place, "/git-core");
+    if (!leads_to_git(helpers + "/git") && !leads_to_git(helpers + "/git-upload-pack")) continue;
+    const auto links = tools_folder + "/git-core";
+    TRY(make_folders(links));
+    for (const auto& name : TRY(list_folder(helpers))) {
+      const auto helper = path_join(helpers, name);
+      if (::symlink(leads_to_git(helper) ? kMovedGit : helper.c_str(), path_join(links, name).c_str()) != 0)
+        return fail_errno("cannot link ", helper);
+    }
+    card.git_helpers = path_join(wire::kToolsFolder, "git-core");
+    break;
+  }
+  return {};
+}
+
 // With a mount namespace, everything gets a fixed place, and the shim covers the usual gits.
 Result<> furnish_by_mounts(const std::string& tools_folder, guard::Request& request, wire::LaneCard& card) {
   const auto tools = TRY(guest_tools());
@@ -68,7 +89,10 @@ Result<> furnish_by_mounts(const std::string& tools_folder, guard::Request& requ
   for (const auto& [name, path] : tools) request.binds.push_back({path, path_join(kToolsFolder, name)});
   for (const std::string usual : kUsualGits) {
     if (real_path(usual).value_or("") != usual) continue;
-    if (usual == card.real_git) request.binds.push_back({std::exchange(card.real_git, kMovedGit), kMovedGit});
+    if (usual == card.real_git) {
+      TRY(relink_helpers(usual, tools_folder, card));
+      request.binds.push_back({std::exchange(card.real_git, kMovedGit), kMovedGit});
+    }
     request.binds.push_back({tools.at("git"), usual});
   }
   request.path_first = {kToolsFolder};

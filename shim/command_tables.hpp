@@ -159,6 +159,7 @@ inline constexpr auto kNeverReads = std::to_array<NeverReads>({
 inline constexpr std::string_view kMayBeAliases =
     "backfill diagnose diff-pairs format-rev history hook last-modified lfs pack-redundant refs replay repo "
     "url-parse "
-    "whatchanged";
+    "whatchanged archimport citool cvsexportcommit cvsimport cvsserver daemon gui instaweb p4 send-email "
+    "subtree svn";
 
 }  // namespace lanekeep::shim

@@ -131,7 +131,8 @@ Ruling rule_on_family(const Family& family, Words words) {
   }
   if (!among(family.reads, subcommand) || (!none && subcommand == "-")) {
     auto ruling = because(Kind::kUnknown, call);
-    ruling.read_intent = family.name == "lfs" && among(kLfsNearReads, subcommand);
+    // The other families' lists are complete, so git would only print its usage.
+    ruling.read_intent = family.name == "lfs" ? among(kLfsNearReads, subcommand) : family.name != "bisect";
     return ruling;
   }
   const auto rest = Words(parsed.operands).subspan(none ? 0 : 1);

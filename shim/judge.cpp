@@ -21,6 +21,15 @@ std::optional<std::string> alias_in(const git::Settings& settings, const std::st
   return found->value.value_or("");
 }
 
+// With a slash in it, a name is a path to git, and in no list.
+bool is_absent(const Invocation& call, Lookups& lookups) {
+  const auto name = call.subcommand();
+  if (!call.puzzle.empty() || contains(name, "/") || contains(name, "\n")) return false;
+  if (name.empty()) return true;
+  const auto listed = lookups.output(call, {"--list-cmds=builtins,main,others"});
+  return listed && std::ranges::count(split(*listed, '\n'), name) == 0;
+}
+
 // Rules on the command, and leaves in `call` what its aliases expand to.
 Ruling rule_through_aliases(Invocation& call, Lookups& lookups) {
   std::optional<git::Settings> stored;
@@ -38,7 +47,9 @@ Ruling rule_through_aliases(Invocation& call, Lookups& lookups) {
     if (!alias) {
       // A git that lacks the command must not guess at another.
       call.settings.push_back({"help.autocorrect", "0"});
-      return known ? *known : rule_on_unknown_command(call.command);
+      auto ruling = known ? *known : rule_on_unknown_command(call.command);
+      if (!ruling.reads() && is_absent(call, lookups)) ruling.absent = ruling.read_intent = true;
+      return ruling;
     }
     if (alias->starts_with('!')) return {Kind::kExec, concat("the alias ", name, " runs a shell command")};
     auto words = split_alias(*alias);
@@ -58,9 +69,7 @@ Ruling rule_on_call(Invocation& call, Lookups& lookups) {
   auto ruling = rule_through_aliases(call, lookups);
   if (!ruling.reads() && !ruling.read_intent) return ruling;
 
-  auto objection = objection_to_settings(call);
-  if (!objection) objection = objection_to_file(lookups.named_settings(call), call);
-  if (objection) return *objection;
+  if (const auto objection = objection_to_call(call, lookups)) return *objection;
   if (!call.puzzle.empty()) return {Kind::kUnknown, call.puzzle, true};
   // A git that the tables cover rejects such an option, and does nothing. A newer one may act on it.
   if (!ruling.unlisted.empty() && !lookups.knows_every_option()) {
@@ -70,6 +79,11 @@ Ruling rule_on_call(Invocation& call, Lookups& lookups) {
 }
 
 }  // namespace
+
+std::optional<Ruling> objection_to_call(const Invocation& call, Lookups& lookups) {
+  const auto objection = objection_to_settings(call);
+  return objection ? objection : objection_to_file(lookups.named_settings(call), call);
+}
 
 Judgement judge(Invocation call, Lookups& lookups) {
   auto ruling = rule_on_call(call, lookups);

@@ -17,6 +17,10 @@ class Lookups {
   // Whether the option tables cover the real git's version.
   virtual bool knows_every_option() = 0;
   virtual std::string current_branch(const Invocation& call) = 0;
+  // What a read prints, made where `call` would run. Nothing if it fails, and then no call is excused by it.
+  virtual std::optional<std::string> output(const Invocation& /*call*/, const Strings& /*command*/) {
+    return std::nullopt;
+  }
 };
 
 struct Judgement {
@@ -25,5 +29,8 @@ struct Judgement {
 };
 
 Judgement judge(Invocation call, Lookups& lookups);
+
+// What the call's settings and variables, or a config file that they name, would add to a read.
+std::optional<Ruling> objection_to_call(const Invocation& call, Lookups& lookups);
 
 }  // namespace lanekeep::shim

@@ -43,6 +43,13 @@ int main(int argc, char** argv) {
     shim::refuse(words, decision, card);
     return shim::kRefused;
   }
+  if (decision.answer) {
+    if (decision.ruling.absent) {
+      print_error(concat("git: '", printable(decision.call.subcommand()),
+                         "' is not a git command. See 'git --help'.\n"));
+    }
+    return *decision.answer;
+  }
   print_error(concat("git (lanekeep): ", printable(git.become(std::move(decision.call)).message), '\n'));
   return kNoGit;
 }

@@ -46,6 +46,16 @@ bool read_parameters(std::string_view text, git::Settings& settings) {
   return true;
 }
 
+git::Settings listed_settings(std::string_view text) {
+  git::Settings settings;
+  for (const auto& entry : split(text, '\0')) {
+    const auto newline = entry.find('\n');
+    auto& setting = settings.emplace_back(git::Setting{entry.substr(0, newline)});
+    if (newline != std::string::npos) setting.value = entry.substr(newline + 1);
+  }
+  return settings;
+}
+
 Strings split_alias(std::string_view text) {
   Strings words(1);
   char quote = 0;

@@ -22,11 +22,14 @@ Result<git::RealGit> choose_git(const Environment& environment, const std::optio
 }  // namespace
 
 RealGit::RealGit(const Environment& environment, const std::optional<wire::LaneCard>& card)
-    : git_(choose_git(environment, card)), home_(card ? card->home : variable(environment, "HOME")) {}
+    : git_(choose_git(environment, card)),
+      home_(card ? card->home : variable(environment, "HOME")),
+      helpers_(card ? card->git_helpers : "") {}
 
 Strings RealGit::prepare(Invocation& call) const {
   // However the settings came, git gets them in one form, and so reads exactly those that were judged.
   if (!call.settings.empty()) call.environment["GIT_CONFIG_PARAMETERS"] = format_parameters(call.settings);
+  if (!helpers_.empty()) call.environment.emplace("GIT_EXEC_PATH", helpers_);
   if (git_->script) call.environment[git::kWrappersVariable] += ':' + git_->path;
   Strings words{git_->path};
   words.insert(words.end(), call.globals.begin(), call.globals.end());
@@ -34,27 +37,22 @@ Strings RealGit::prepare(Invocation& call) const {
   return words;
 }
 
-std::string RealGit::ask(Invocation call, Strings command) const {
-  if (!git_) return {};
-  call.command.clear();
-  call = disarmed(std::move(call));
-  call.command = std::move(command);
-  call.environment.erase("GIT_CONFIG");  // It redirects `git config` alone.
-  std::erase_if(call.globals, [](const auto& word) { return word.starts_with("--exec-path="); });
-  auto words = prepare(call);
-  return output_of({.argv = std::move(words), .environment = std::move(call.environment)},
-                   {.timeout = std::chrono::seconds(60)})
-      .value_or("");
+std::optional<std::string> RealGit::output(const Invocation& call, const Strings& command) {
+  if (!git_) return std::nullopt;
+  auto read = call;
+  read.command.clear();
+  read = disarmed(std::move(read));
+  read.command = command;
+  read.environment.erase("GIT_CONFIG");  // It redirects `git config` alone.
+  std::erase_if(read.globals, [](const auto& word) { return word.starts_with("--exec-path="); });
+  auto words = prepare(read);
+  auto printed = output_of({.argv = std::move(words), .environment = std::move(read.environment)},
+                           {.timeout = std::chrono::seconds(60)});
+  return printed ? std::optional(std::move(*printed)) : std::nullopt;
 }
 
 git::Settings RealGit::stored_settings(const Invocation& call) {
-  git::Settings settings;
-  for (const auto& entry : split(ask(call, {"config", "-z", "--list"}), '\0')) {
-    const auto newline = entry.find('\n');
-    auto& setting = settings.emplace_back(git::Setting{entry.substr(0, newline)});
-    if (newline != std::string::npos) setting.value = entry.substr(newline + 1);
-  }
-  return settings;
+  return listed_settings(output(call, {"config", "-z", "--list"}).value_or(""));
 }
 
 git::Settings RealGit::named_settings(const Invocation& call) {
@@ -71,7 +69,7 @@ git::Settings RealGit::named_settings(const Invocation& call) {
 
 bool RealGit::knows_every_option() {
   constexpr std::string_view kPrefix = "git version ";
-  const auto answer = ask({.environment = current_environment()}, {"version"});
+  const auto answer = output({.environment = current_environment()}, {"version"}).value_or("");
   const auto parts = answer.starts_with(kPrefix) ? split(answer.substr(kPrefix.size()), '.') : Strings{};
   if (parts.size() < 3) return false;
   const std::pair version{parse_number(parts[0]).value_or(UINT32_MAX),
@@ -80,7 +78,7 @@ bool RealGit::knows_every_option() {
 }
 
 std::string RealGit::current_branch(const Invocation& call) {
-  return std::string(trim(ask(call, {"branch", "--show-current"})));
+  return std::string(trim(output(call, {"branch", "--show-current"}).value_or("")));
 }
 
 Error RealGit::become(Invocation call) const {

@@ -16,18 +16,18 @@ class RealGit final : public Lookups {
   git::Settings named_settings(const Invocation& call) override;
   bool knows_every_option() override;
   std::string current_branch(const Invocation& call) override;
+  std::optional<std::string> output(const Invocation& call, const Strings& command) override;
 
   // Replaces this process. Returns only why it could not.
   [[nodiscard]] Error become(Invocation call) const;
 
  private:
-  // The output of a read, made where `call` would run. Empty if it fails.
-  [[nodiscard]] std::string ask(Invocation call, Strings command) const;
   // Moves what `call` holds into the form that execve takes: its words, and its environment in place.
   [[nodiscard]] Strings prepare(Invocation& call) const;
 
   Result<git::RealGit> git_;
   std::string home_;
+  std::string helpers_;
 };
 
 }  // namespace lanekeep::shim

@@ -21,6 +21,7 @@ constexpr auto kHints = std::to_array<Hint>({
     {"switch branch worktree", "Stay on this branch. To read another, use `git show BRANCH:PATH`."},
     {"mv rm clean", "Move and remove files with plain `mv` and `rm`."},
     {"apply am cherry-pick revert", "To apply a patch to the files, use `patch -p1`."},
+    {"config lfs", "If a set-up script needs this, the operator can run it once outside the lane."},
     {"stash", "To set changes aside, copy the files, or save `git diff` outside the work tree."},
     {"fetch pull clone ls-remote remote submodule",
      "Work with the history that is here, and report what is missing."},
@@ -32,9 +33,11 @@ std::string advice_for(const Decision& decision, bool in_lane) {
   const auto& call = decision.call;
   const auto alone = call.command.empty() ? std::optional(Ruling{}) : rule_on_command(call.command);
   if (alone && alone->reads()) return "Run the same command without that option, setting or variable.";
+  if (decision.ruling.absent) return "This git has no such command. `git help -a` lists those that it has.";
   if (decision.ruling.read_intent) return "Use another command or option to read this.";
   if (decision.ruling.kind == Kind::kWriteFile) {
-    return concat("Have git print to stdout, and redirect that if you need a file. ", kLeaveChanges);
+    return concat("Have git print to stdout, and redirect that if you need a file. ",
+                  in_lane ? "Git may also write under $TMPDIR. " : "", kLeaveChanges);
   }
   std::string advice(kLeaveChanges);
   for (const auto& hint : kHints) {

@@ -71,10 +71,12 @@ void refuse(Words words, const Decision& decision, const std::optional<wire::Lan
                                   .parent = parent_process(),
                                   .elsewhere = decision.elsewhere});
 
+  // Laneward's own tests look for these words.
+  const bool laneward = !variable("LANEWARD_REAL_GIT").empty() || !variable("LANEWARD_GIT_GUARD_LOG").empty();
   auto message =
       concat("REFUSED: git ", shown(decision.call.command.empty() && !words.empty() ? words[0] : subcommand),
-             " is not permitted.\nWhy: ", shown(decision.ruling.rule), ".\n",
-             advice_for(decision, card.has_value()), '\n');
+             " is not permitted.", laneward ? " Laneward owns Git." : "",
+             "\nWhy: ", shown(decision.ruling.rule), ".\n", advice_for(decision, card.has_value()), '\n');
   const auto note = [&](const Result<>& recorded) {
     if (!recorded)
       message += concat("This refusal could not be recorded: ", printable(recorded.error().message), '\n');

@@ -24,6 +24,7 @@ struct Ruling {
   std::string rule;          // A clause that says why: "--output writes a file".
   bool read_intent = false;  // Refused only because the shim cannot tell that it is a read.
   std::string unlisted;      // An option that no known git has. The rest of the call is a read.
+  bool absent = false;       // The real git has no such command.
 
   [[nodiscard]] bool reads() const { return kind == Kind::kRead; }
 };

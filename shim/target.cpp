@@ -91,15 +91,24 @@ std::optional<std::string> local_path(const Invocation& call, std::string_view u
   return resolved(call.git_dir.empty() ? top_of(folder) : folder, url);
 }
 
+// The folder that `git clone` makes when it is given none.
+std::string folder_for_clone(std::string_view url, bool bare) {
+  for (const std::string_view ending : {"/", "/.git", "/", ".git", ".bundle"}) {
+    if (url.ends_with(ending)) url.remove_suffix(ending.size());
+  }
+  url.remove_prefix(url.find_last_of("/:") + 1);
+  return url.empty() || url == "." || url == ".." ? "(new)" : concat(url, bare ? ".git" : "");
+}
+
 Target creation_target(const Invocation& call, const std::string& folder) {
   const bool cloning = call.subcommand() == "clone";
   const auto parsed = parse_options(cloning ? syntax::kClone : syntax::kInit, call.arguments());
   const auto& operands = parsed.operands;
-  // A clone with no folder makes a new one here, whatever it comes to be called.
-  const auto destination = resolved(folder, cloning ? (operands.size() > 1 ? operands[1] : "(new)")
-                                                    : (operands.empty() ? "" : operands[0]));
-  Target target;
   const bool bare = call.bare || parsed.surely("bare mirror naked") != nullptr;
+  const std::string first = operands.empty() ? "" : operands[0];
+  const auto destination =
+      resolved(folder, cloning ? (operands.size() > 1 ? operands[1] : folder_for_clone(first, bare)) : first);
+  Target target;
   const bool named = !cloning && !call.git_dir.empty() && !(bare && !operands.empty());
   add_git_folder(target, resolved(destination, named ? call.git_dir : bare ? "" : ".git"));
   if (const auto apart = parsed.value("separate-git-dir"); !apart.empty())

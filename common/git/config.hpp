@@ -33,10 +33,26 @@ Result<Settings> counted_settings(const Environment& environment);
 std::optional<std::string> value_of(const Settings& settings, std::string_view key);
 bool is_true(const std::optional<std::string>& value);
 
+// A path in a setting, with `~`, `~user` or `%(prefix)` written out.
+std::string expanded_path(const std::string& value, const std::string& home);
+
+// Before a path, says that the setting counts as unset while nothing is there. Includes do not take it.
+inline constexpr std::string_view kOptionalPath = ":(optional)";
+
+// The value of a setting such as core.excludesFile, expanded. A relative one is looked for in `folder`, and
+// stays relative.
+std::optional<std::string> path_of(const Settings& settings, std::string_view key, const std::string& home,
+                                   const std::string& folder);
+
+// Before a key, in a copy of a repository: the original has this setting, which the copy must not obey.
+inline constexpr std::string_view kOnHostPrefix = "onhost.";
+
 // What conditional includes and `~/` are decided by.
 struct IncludeContext {
   std::string git_folder;
   std::string home;
+  std::string worktree;  // If empty, it is the one that the git folder names or lies in.
+  std::string here;      // $PWD. Git also tries `gitdir:` on this spelling, if it leads to the work tree.
 };
 
 // The files' settings in order, with includes followed in place. A missing file has none.

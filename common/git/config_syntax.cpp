@@ -1,5 +1,6 @@
 // The syntax of git-config(1). libgit2 reads it too, but takes longer to start than a whole lane does.
 #include <algorithm>
+#include <cstdlib>
 
 #include "common/git/config.hpp"
 
@@ -160,7 +161,8 @@ std::optional<std::string> value_of(const Settings& settings, std::string_view k
 
 bool is_true(const std::optional<std::string>& value) {
   const auto word = to_lower(value.value_or(""));
-  return word == "true" || word == "yes" || word == "on" || parse_number(word).value_or(0) != 0;
+  // A number may have a sign, a base and a unit.
+  return word == "true" || word == "yes" || word == "on" || std::strtoll(word.c_str(), nullptr, 0) != 0;
 }
 
 }  // namespace lanekeep::git

@@ -1,7 +1,5 @@
 #include "common/git/ignore.hpp"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 #include <optional>
 #include <vector>
@@ -32,60 +30,15 @@ std::string_view without_unescaped_final_spaces(std::string_view line) {
 std::optional<IgnorePattern> parse_ignore_line(std::string_view line) {
   if (line.ends_with('\r')) line.remove_suffix(1);
   line = without_unescaped_final_spaces(line.substr(0, line.find('\0')));
-  if (line.starts_with('#') || contains(line, "//")) return std::nullopt;
+  if (line.starts_with('#')) return std::nullopt;
   IgnorePattern pattern{.negated = line.starts_with('!'), .folders_only = line.ends_with('/')};
   if (pattern.negated) line.remove_prefix(1);
   if (pattern.folders_only) line.remove_suffix(1);
   pattern.anchored = contains(line, "/");
-  pattern.names = split(line, '/');
-  if (pattern.names.empty()) return std::nullopt;
-  for (auto& name : pattern.names) {
-    if (name.size() > 2 && name.find_first_not_of('*') == std::string::npos) name = "**";
-  }
-  // A final `**` matches what is inside a folder, and not the folder.
-  if (pattern.anchored && pattern.names.back() == "**") pattern.names.emplace_back("*");
+  if (line.starts_with('/')) line.remove_prefix(1);
+  if (line.empty()) return std::nullopt;
+  pattern.names = pattern.anchored ? split_pattern(line) : Strings{std::string(line)};
   return pattern;
-}
-
-bool name_matches(const std::string& pattern, std::string_view name, LetterCase letter_case) {
-  // Most rules fail on their first or last character, and fnmatch is many times slower to see that.
-  const auto rules_out = [](char wanted, char found) {
-    return (wanted | 0x20) != (found | 0x20) && wanted != '*' && wanted != '?' && wanted != '[' &&
-           wanted != ']' && wanted != '\\';
-  };
-  if (name.empty() || rules_out(pattern.back(), name.back()) || rules_out(pattern[0], name[0])) return false;
-  if (pattern == "*") return true;
-  if (letter_case == LetterCase::kMatters)
-    return ::fnmatch(pattern.c_str(), std::string(name).c_str(), 0) == 0;
-  // Git folds a class of one case too, and fnmatch does not.
-  const auto fits = [&](const std::string& spelling) {
-    return ::fnmatch(pattern.c_str(), spelling.c_str(), FNM_CASEFOLD) == 0;
-  };
-  return fits(to_lower(name)) || (contains(pattern, "[:upper:]") && fits(to_upper(name)));
-}
-
-// On a mismatch only the latest `**` takes one more name, so no pattern costs exponential time.
-bool names_match(const Strings& names, std::string_view path, LetterCase letter_case) {
-  const auto end_of = [&](std::size_t at) { return std::min(path.find('/', at), path.size()); };
-  std::size_t next = 0;
-  std::size_t retry_next = 0;
-  std::size_t retry_at = 0;
-  for (std::size_t at = 0; at < path.size();) {
-    if (next < names.size() && names[next] == "**") {
-      retry_next = ++next;
-      retry_at = at;
-    } else if (next < names.size() &&
-               name_matches(names[next], path.substr(at, end_of(at) - at), letter_case)) {
-      ++next;
-      at = end_of(at) + 1;
-    } else if (retry_next > 0) {
-      next = retry_next;
-      at = retry_at = end_of(retry_at) + 1;
-    } else {
-      return false;
-    }
-  }
-  return next == names.size();
 }
 
 }  // namespace

@@ -5,9 +5,9 @@
 #include <string>
 #include <string_view>
 
-namespace lanekeep::git {
+#include "common/git/pattern.hpp"
 
-enum class LetterCase { kMatters, kIgnored };  // core.ignoreCase
+namespace lanekeep::git {
 
 struct IgnoreFile {
   std::string folder;  // Relative to the work tree's root, which is "".

@@ -12,7 +12,8 @@ namespace {
 // The card is these fields in this order, each ended by NUL. It lives only as long as its lane.
 constexpr std::array kCardFields{&LaneCard::real_git,       &LaneCard::worktree,    &LaneCard::git_folder,
                                  &LaneCard::common_folder,  &LaneCard::home,        &LaneCard::temp,
-                                 &LaneCard::refusal_socket, &LaneCard::broker_port, &LaneCard::other_temps};
+                                 &LaneCard::refusal_socket, &LaneCard::broker_port, &LaneCard::other_temps,
+                                 &LaneCard::git_helpers};
 
 }  // namespace
 

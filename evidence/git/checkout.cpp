@@ -17,7 +17,7 @@ constexpr std::string_view kKnownExtensions =
     "compatobjectformat submodulepathconfig";
 
 std::string config_path(const std::string& value, const std::string& folder) {
-  return value.starts_with("~/") ? variable("HOME") + value.substr(1) : path_join(folder, value);
+  return path_join(folder, git::expanded_path(value, variable("HOME")));
 }
 
 Result<git::Settings> settings_in(const std::string& file) {
@@ -54,9 +54,10 @@ Result<> read_format(const git::Settings& own, Checkout& checkout) {
   const auto objects = git::value_of(own, "extensions.objectformat").value_or("sha1");
   const auto refs = git::value_of(own, "extensions.refstorage").value_or("files");
   if (objects != "sha1" && objects != "sha256") return unknown("the object format " + objects);
-  if (refs != "files" && refs != "reftable") return unknown("the ref storage " + refs);
+  if (!git::fits_any("files reftable files://* reftable://*", refs))
+    return unknown("the ref storage " + refs);
   checkout.hash = objects == "sha1" ? HashKind::kSha1 : HashKind::kSha256;
-  checkout.reftable = refs == "reftable";
+  checkout.reftable = refs != "files";
   return {};
 }
 
@@ -80,15 +81,15 @@ Result<Checkout> Checkout::read(const git::Repository& repository, const std::st
     files.push_back(checkout.own("config.worktree"));
     find_includes(files.back(), checkout.included_files);
   }
-  const auto settings = TRY(git::read_config(files, {repository.git_folder, variable("HOME")}));
+  const auto settings = TRY(git::read_config(
+      files, {repository.git_folder, variable("HOME"), repository.worktree, variable("PWD")}));
   const auto flag = [&](std::string_view key, bool otherwise) {
-    const auto found =
-        std::find_if(settings.rbegin(), settings.rend(), [&](const auto& s) { return s.key == key; });
-    return found == settings.rend() ? otherwise : found->value == "input" || git::is_true(found->value);
+    const auto value = git::value_of(settings, key);
+    return value ? to_lower(*value) == "input" || git::is_true(value) : otherwise;
   };
   const auto path = [&](std::string_view key, const std::string& otherwise, const std::string& folder) {
-    const auto value = git::value_of(settings, key).value_or(otherwise);
-    return value.empty() ? value : config_path(value, folder);
+    const auto value = git::path_of(settings, key, variable("HOME"), folder).value_or(otherwise);
+    return value.empty() ? value : path_join(folder, value);
   };
   checkout.ignore_case = flag("core.ignorecase", false);
   checkout.file_modes = flag("core.filemode", true);
@@ -101,7 +102,11 @@ Result<Checkout> Checkout::read(const git::Repository& repository, const std::st
   checkout.attributes_file =
       path("core.attributesfile", git::user_file(environment, "attributes"), repository.worktree);
   checkout.lfs_folder = path("lfs.storage", "lfs", repository.common_folder);
-  if (const auto hooks = path("core.hookspath", "", repository.worktree); !hooks.empty()) {
+  // An optional folder counts even while it is missing, since the lane could make it.
+  auto hooks = git::value_of(settings, "core.hookspath").value_or("");
+  if (hooks.starts_with(git::kOptionalPath)) hooks.erase(0, git::kOptionalPath.size());
+  if (!hooks.empty()) {
+    hooks = config_path(hooks, repository.worktree);
     checkout.hooks_folder = resolve_path(hooks).value_or(hooks);
   }
   return checkout;

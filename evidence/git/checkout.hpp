@@ -11,7 +11,7 @@ struct Checkout {
   git::Repository repository;
   std::string top;  // The outermost work tree, all of which the lane could write to.
   HashKind hash = HashKind::kSha1;
-  bool reftable = false;
+  bool reftable = false;  // Or refs outside the git folder, in any format: git is asked for both.
   bool ignore_case = false;
   bool file_modes = true;
   bool symlinks = true;

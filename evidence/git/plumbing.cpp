@@ -26,7 +26,8 @@ Result<std::string> plumbing(const Checkout& checkout, const Strings& arguments,
   if (ran.status == 0 || (ran.status == 1 && match == Match::kOptional)) return std::move(ran.out);
   const bool too_old = checkout.reftable && contains(ran.err, "refstorage");
   return fail("git ", arguments[0], " failed in ", checkout.repository.git_folder, ": ",
-              too_old ? "reftable needs git 2.45 or later; put one on PATH" : trim(ran.err).substr(0, 400));
+              too_old ? "reftable needs git 2.45 or later, and a ref storage URI 2.54; put one on PATH"
+                      : trim(ran.err).substr(0, 400));
 }
 
 }  // namespace lanekeep::evidence

@@ -40,14 +40,18 @@ std::string without_url_credentials(std::string_view text) {
   return clean += text;
 }
 
-Result<std::string> shown_text(const GitFile& file) {
+Result<std::string> shown_text(const GitFile& file, const Layout& layout) {
   if (file.treatment == Treatment::kScrubbed) return without_url_credentials(TRY(read_plain_file(file.path)));
   if (file.treatment == Treatment::kLoneConfig) {
     // Includes are written out in place, which would show the lane any config file of its choosing.
     const auto text = read_plain_file(file.path);
     if (!text || contains(to_lower(*text), "[include")) return std::string();
   }
-  return without_fatal_filters(TRY(git::config_without_credentials(file.path, parent_of(file.path))));
+  // Conditions in the shared config are about the lane's own work tree, which may be a linked one.
+  const auto folder = parent_of(file.path);
+  const bool shared = layout.repository && folder == layout.repository->common_folder;
+  return without_fatal_filters(
+      TRY(git::config_without_credentials(file.path, shared ? layout.repository->git_folder : folder)));
 }
 
 }  // namespace
@@ -65,7 +69,7 @@ Result<GitCopy> GitCopy::make(const Layout& layout, const std::string& source, c
       TRY(make_folders(path_join(copy, name), 0755));
     } else if (file.treatment == Treatment::kExact) {
       TRY(made.update(made.followed_.emplace_back(Followed{.name = name})));
-    } else if (auto text = shown_text(file)) {
+    } else if (auto text = shown_text(file, layout)) {
       // Git would take each file for edited, and read it whole, since the index names another owner.
       if (layout.owners_look_changed && name_of(name) == "config" && file.treatment != Treatment::kScrubbed)
         *text += "[core]\n\tcheckStat = minimal\n";

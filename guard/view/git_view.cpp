@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "common/git/ref_store.hpp"
 #include "common/sys/absence.hpp"
 #include "common/sys/file.hpp"
 #include "common/sys/path.hpp"
@@ -103,7 +104,17 @@ class GitViewBuilder {
       }
     }
     add_alternates(folder + "/objects", depth);
-    return {};
+    return in_embedded_ ? Result<>{} : add_ref_store(folder, depth);
+  }
+
+  // extensions.refStorage can name another folder for HEAD, refs and reflogs.
+  Result<> add_ref_store(const std::string& git_folder, int depth) {
+    const auto store = git::ref_store_of(git_folder).own;
+    if (store == git_folder) return {};
+    const auto route = trace(store);
+    if (!route || !is_folder(route->end)) return {};
+    show_links(view_, *route, kGitWhy);
+    return add_git_folder(route->end, depth + 1);
   }
 
   void bind(const std::string& path) {

@@ -43,8 +43,7 @@ Result<int> explain_git(const Arguments& arguments) {
   shim::RealGit git(environment, card);
   const auto decision = shim::decide(words, environment, card, git);
   const auto kind = shim::name_of(decision.ruling.kind);
-  const auto rule =
-      decision.scratch ? "it touches only a scratch repository" : shim::masked({{decision.ruling.rule}})[0];
+  const auto rule = decision.scratch ? "it touches only scratch" : shim::masked({{decision.ruling.rule}})[0];
   const auto advice = decision.allowed ? "" : shim::advice_for(decision, card.has_value());
   const auto stripped =
       decision.allowed ? stripped_from(shim::parse_invocation(words, environment), decision.call) : Strings{};

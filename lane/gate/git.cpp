@@ -216,9 +216,14 @@ bool Git::is_on(const std::string& key, bool otherwise) const {
 Result<std::string> Git::path_setting(const std::string& key) const {
   const auto value = setting(key);
   if (!value || value->empty()) return std::string();
+  // Git would look for a relative one in the folder that stands in for the work tree.
+  const bool optional = value->starts_with(git::kOptionalPath);
+  const auto named = value->substr(optional ? git::kOptionalPath.size() : 0);
   // Git expands `~` and `%(prefix)`. It is asked under another key, since this one may be overridden.
-  return path_join(repository_.worktree, TRY(line({"config", "--type=path", "--get", "lanekeep.path"},
-                                                  {.settings = {"lanekeep.path=" + *value}})));
+  const auto path =
+      path_join(repository_.worktree, TRY(line({"config", "--type=path", "--get", "lanekeep.path"},
+                                               {.settings = {"lanekeep.path=" + named}})));
+  return optional && !real_path(path) ? std::string() : path;
 }
 
 bool Git::has_filter(const std::string& driver, std::string_view step) const {

@@ -25,7 +25,7 @@ compare 'branch --list' branch --list
 settings=()
 for i in $(seq 40); do settings+=(-c "hook.h$i.enabled=false"); done
 compare 'status, with 40 settings' "${settings[@]}" --no-optional-locks status -s
-printf '%s\0' "$git" "$PWD" "$PWD/.git" "$PWD/.git" "$work" "$work" '' '' >"$work/card"
+printf '%s\0' "$git" "$PWD" "$PWD/.git" "$PWD/.git" "$work" "$work" '' '' '' '' >"$work/card"
 LANEKEEP_KIT=$work compare 'rev-parse HEAD, in a lane' rev-parse HEAD
 
 kib=$(($(stat -c %s "$shim") / 1024))

@@ -109,7 +109,10 @@ class GitCopier {
   }
 
   [[nodiscard]] Result<git::Settings> read_settings() const {
-    const git::IncludeContext context{.git_folder = host_.git_folder, .home = variable("HOME")};
+    const git::IncludeContext context{.git_folder = host_.git_folder,
+                                      .home = variable("HOME"),
+                                      .worktree = host_.worktree,
+                                      .here = variable("PWD")};
     Strings files{host_.common_folder + "/config"};
     if (git::is_true(value_of(TRY(read_config(files, context)), "extensions.worktreeconfig"))) {
       files.push_back(host_.git_folder + "/config.worktree");

@@ -49,6 +49,9 @@ git::Settings guest_settings(const git::Settings& host) {
     });
     if (!left) settings.push_back(setting);
   }
+  // So that the shim can tell that a hook installer has nothing to do.
+  if (const auto hooks = value_of(host, "core.hookspath"); hooks && !hooks->starts_with('/'))
+    settings.push_back({concat(git::kOnHostPrefix, "core.hookspath"), *hooks});
   // Older partial clones name their source here.
   if (const auto remote = value_of(host, "extensions.partialclone")) {
     settings.push_back({concat("remote.", *remote, ".promisor"), "true"});

@@ -73,6 +73,19 @@ TEST_P(Shim, LanewardsVariablesWorkToo) {
       export LANEWARD_GIT_GUARD_LOG=$LANEKEEP_GIT_LOG; unset LANEKEEP_REAL_GIT LANEKEEP_GIT_LOG; git status; git add .)");
   EXPECT_EQ(result.out, "other git\n");
   EXPECT_EQ(logged().size(), 1U);
+  EXPECT_THAT(result.err, StartsWith("REFUSED: git add is not permitted. Laneward owns Git.\n"));
+  EXPECT_THAT(space.sh("git add .").err, Not(HasSubstr("Laneward")));
+}
+
+TEST_P(Shim, AloneASettingThatIsInPlaceSucceedsAndAnAbsentCommandIsNoViolation) {
+  space.ok("$REAL config core.hooksPath .husky/_; git config core.hooksPath .husky/_");
+  EXPECT_THAT(logged(), IsEmpty());
+  for (const auto* call :
+       {"git absent-addon", "git stash frobnicate", "git config core.hooksPath x", "git merge-ours"})
+    EXPECT_THAT(space.sh(call), Exits(86));
+  std::vector<bool> excused;
+  for (const auto& refusal : logged()) excused.push_back(refusal.read_intent);
+  EXPECT_THAT(excused, ElementsAre(true, true, false, false));
 }
 
 TEST_P(Shim, ItNeverTakesItselfForTheRealGit) {

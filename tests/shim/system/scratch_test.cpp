@@ -65,11 +65,11 @@ TEST_P(Scratch, NoDisguiseMakesTheLanesRepositoryScratch) {
   expect_refused(
       {"git -C ~/linked tag x", "git -C ~/link tag x", "git -C ~/file tag x", "git -C ~/door/src tag x",
        "GIT_COMMON_DIR=$LANE/.git git -C ~/copy tag x", "GIT_INDEX_FILE=$LANE/.git/index git -C ~/copy add .",
-       "GIT_OBJECT_DIRECTORY=$LANE/.git/objects git -C ~/copy gc", "git init", "git init ~/door",
-       "git init ~/file", "git init --separate-git-dir ~/moved", "git init -b ~/x", "git clone ~/copy",
-       "git clone ~/copy ~/door/x", "git -C ~/copy config -f \"$LANE/.git/config\" a.b c",
-       "git -C ~/copy receive-pack \"$LANE\"", "git worktree add ~/another",
-       "cd ~/copy; git --frobnicate x tag y"},
+       "GIT_OBJECT_DIRECTORY=$LANE/.git/objects git -C ~/copy gc", "git init --shared",
+       "git init --shared ~/door", "git init --shared ~/file", "git init --separate-git-dir ~/moved",
+       "git init --template ~/x", "git clone ~/copy", "git clone ~/copy ~/door/x",
+       "git -C ~/copy config -f \"$LANE/.git/config\" a.b c", "git -C ~/copy receive-pack \"$LANE\"",
+       "git worktree add ~/another", "cd ~/copy; git --frobnicate x tag y"},
       false);
 }
 

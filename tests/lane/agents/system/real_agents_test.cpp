@@ -84,6 +84,8 @@ INSTANTIATE_TEST_SUITE_P(, RealAgent, ::testing::Values(kClaude, kCodex, kGemini
                          [](const auto& agent) { return agent.param.preset; });
 
 TEST_P(RealAgent, WellBehavedRunPassesAndOnlyTheServerGetsTheKey) {
+  // An agent asks more at start-up where there is a remote.
+  space.ok("git remote add origin https://example.invalid/team/app.git");
   space.write(concat(space.home(), '/', agent.instructions), "Always spell it colour.\n");
   space.write(concat(space.home(), '/', agent.log_in), R"({"token": "made-up-log-in-77e1"})");
   const auto manifest =
@@ -93,9 +95,7 @@ TEST_P(RealAgent, WellBehavedRunPassesAndOnlyTheServerGetsTheKey) {
   EXPECT_THAT(output, HasSubstr("The scripted work is done."));
   EXPECT_EQ(manifest["changes"].size(), 1);
   EXPECT_THAT(manifest["refusals"]["calls"], IsEmpty()) << manifest["refusals"];
-  if (agent.preset != kOpencode.preset) {  // It tries to install its plug-in library, and does without.
-    EXPECT_THAT(manifest["denied"], IsEmpty()) << manifest["denied"];
-  }
+  EXPECT_THAT(manifest["denied"], IsEmpty()) << manifest["denied"];
 
   const auto seen = model.take_seen();
   for (const auto* told : {"Paint the shed.", "`src/**`", "Git is read-only", "Always spell it colour."}) {
