@@ -4,7 +4,7 @@
 #include "common/wire/json.hpp"
 #include "evidence/verdict.hpp"
 #include "lane/cli/commands.hpp"
-#include "lane/cli/lane_entry.hpp"
+#include "lane/cli/json_output.hpp"
 #include "lane/record/record.hpp"
 #include "lane/report/next_steps.hpp"
 #include "lane/report/record_check.hpp"
