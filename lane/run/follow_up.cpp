@@ -42,6 +42,12 @@ Result<> check_tree_since(registry::Registry& registry, FollowUp& earlier, Other
     for (const auto& change : *changes) earlier.task.changed_before.push_back(change.path);
   }
   if (edits == OthersEdits::kAdopt) return {};
+  // No commit of the lane's could follow that one.
+  if (const auto committed = TRY(baseline.committed_since(earlier.task.changed_before, {}));
+      !committed.empty()) {
+    return fail(committed.begin()->first, " has been committed since ", lane.name,
+                " began; add --new-baseline to judge only what changes from now on");
+  }
 
   if (lane.verdict) {
     if (const auto left = transfer::EndState::load(lane.files())) {

@@ -34,6 +34,7 @@ class OnHost : public Workspace {
   }
 
   [[nodiscard]] Result<Changes> changes_so_far() const override {
+    if (lane_.audit_length == 0) return fail(lane_.name, " is still running its first steps; try again");
     const auto baseline = TRY(evidence::Baseline::load(lane_.files().baseline()));
     return Changes{TRY(baseline.compare({.other_lanes = true, .by_products = true})), lane_.worktree};
   }

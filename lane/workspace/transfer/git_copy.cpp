@@ -230,7 +230,7 @@ class GitCopier {
     // Deltas that exist are reused; looking for new ones would cost more than sending the bytes.
     const git::HostCall pack{.arguments = {"pack-objects", "-q", "--window=0", "--delta-base-offset",
                                            "--compression=1", in_copy("objects/pack/pack")},
-                             .settings = {"pack.writeReverseIndex=false"}};
+                             .settings = {"pack.writeReverseIndex=false", "core.bigFileThreshold=4m"}};
     const auto name = TRY(output_of(TRY(git_call(On::kCopy, pack)), {.input = objects}));
     return partial ? put(concat("objects/pack/pack-", trim(name), ".promisor"), "") : Result<>{};
   }

@@ -84,7 +84,7 @@ TEST_F(Examples, EveryHelpHasOneThatItsProgramParses) {
 TEST_F(Examples, AWrongOneWouldBeNoticed) {
   for (const auto& program : must(list_folder(space.install().root + "/bin")))
     EXPECT_FALSE(parses(program, {"--no-such-flag", "--", "true"})) << program;
-  EXPECT_FALSE(parses("lane", {"show"}));
+  EXPECT_FALSE(parses("lane", {"discard"}));
   EXPECT_FALSE(parses("lane", {"run", "--own", "src"}));
 }
 

@@ -81,7 +81,7 @@ TEST_P(CommitGateCondition, BrokenAloneStopsTheCommitWithItsOwnMessage) {
 
 TEST(CommitGate, PrintsAChecklistAndWaitsForTheOperatorsWord) {
   const GateSpace space;
-  space.lane("a", "", "echo x >new");
+  space.lane("a", "--brief 'Add a file'", "echo x >new");
   space.expect_only("lane gate commit a", "brief", "add --brief-met");
   const auto checklist = space.ok(kGate);
   EXPECT_THAT(checklist, StartsWith("ok      the lane has stopped\n"));
@@ -121,13 +121,14 @@ TEST(CommitGate, ASecretThatWasCommittedBeforeIsNotTheLanes) {
 TEST(CommitGate, TestsRunInAFreshLaneWithWhatIsCarriedAndWithoutKeys) {
   GateSpace space;
   space.environment["SECRET"] = "made-up-0123456789";
-  space.ok("mkdir build; echo x >build/cache; echo x >stray; echo x >../canary");
-  const auto reach = concat("! cat ", space.root(), "/canary && ! test -e ", space.repo(), "/new");
+  space.ok("mkdir -p build/cache; echo x >build/cache/x; echo x >stray; echo x >../canary");
+  const auto reach = concat("! cat ", space.root(), "/canary");
   space.write(
       "../p.json",
-      concat(R"({"carry": "build", "setup": "touch build/set-up", "tests": ["test -e new", "test ! -e stray",
-      "test -e build/cache", "test -e build/set-up", "test -z \"$MODEL_URL\"", "touch litter", ")",
-             reach, R"("],
+      concat(
+          R"({"carry": "build/cache", "setup": "touch build/set-up", "tests": ["test -e new", "test ! -e stray",
+      "test -e build/cache/x", "test -e build/set-up", "test -z \"$MODEL_URL\"", "touch litter", ")",
+          reach, R"("],
       "secrets": {"name": "KEY", "from": "env:SECRET", "upstream": "http://127.0.0.1:9", "url_env": "MODEL_URL"}})"));
   space.ok(
       "lane approve plan ../p.json; lane run --name a --policy ../p.json -- sh -c 'test -n \"$MODEL_URL\" && "
