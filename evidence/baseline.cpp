@@ -5,6 +5,8 @@
 #include "common/sys/file.hpp"
 #include "common/sys/folder.hpp"
 #include "common/sys/path.hpp"
+#include "common/sys/quote.hpp"
+#include "evidence/git/hash.hpp"
 #include "evidence/patch/changes.hpp"
 #include "evidence/tree/capture.hpp"
 #include "evidence/tree/committed.hpp"
@@ -17,7 +19,7 @@ namespace lanekeep::evidence {
 
 struct Baseline::State {
   State(Snapshot taken, const std::string& folder)
-      : snapshot(std::move(taken)), originals(snapshot, folder + "/content") {}
+      : snapshot(std::move(taken)), originals(snapshot, folder) {}
 
   // The rules for the names in `folder`.
   const git::IgnoreRules& rules_in(const Folder& folder) {
@@ -55,6 +57,10 @@ Result<Baseline> Baseline::take(const git::Repository& repository, const std::st
   return Baseline(std::make_unique<State>(std::move(snapshot), folder));
 }
 
+Result<Baseline> Baseline::look(const git::Repository& repository) {
+  return Baseline(std::make_unique<State>(TRY(capture_snapshot(repository, {})), "/dev/null"));
+}
+
 Result<Baseline> Baseline::load(const std::string& folder) {
   auto snapshot = TRY(load_snapshot(folder + "/snapshot"));
   // Here, so that `paths` never takes a damaged folder for an empty one.
@@ -67,6 +73,10 @@ Result<Baseline> Baseline::load_around(const std::string& folder, const Strings&
   return Baseline(
       std::make_unique<State>(TRY(load_snapshot_around(folder + "/snapshot", trees, paths)), folder));
 }
+
+std::string name_of_store(const std::string& root) { return to_hex(raw_sha256(root).substr(0, 8)); }
+
+const Snapshot& Baseline::snapshot() const { return state_->snapshot; }
 
 const git::Repository& Baseline::repository() const {
   return state_->snapshot.scopes.front().checkout.repository;

@@ -61,12 +61,21 @@ struct CommittedFile {
 };
 using CommittedFiles = std::map<std::string, CommittedFile>;
 
+struct Snapshot;
+
+// A baseline's folder may hold, for each repository in the work tree, a bare one with the objects that it
+// had. Nothing that is pruned from the work tree's own is then missed. `root` is as in IgnoreScope.
+inline std::string stores_in(const std::string& baseline_folder) { return baseline_folder + "/git"; }
+std::string name_of_store(const std::string& root);
+
 // Not for use by two threads at once.
 class Baseline {
  public:
   // Stores it in `folder`, which is made if need be. Writes nothing to the repository.
   static Result<Baseline> take(const git::Repository& repository, const std::string& folder,
                                IgnoredFiles ignored = IgnoredFiles::kListed);
+  // One that is not stored, and can give back no content.
+  static Result<Baseline> look(const git::Repository& repository);
   static Result<Baseline> load(const std::string& folder);
   // In a time that does not grow with the repository. It can answer only about `trees` with all that was
   // in them, `paths`, and the folders above either; and it can compare only an overlay of `trees`.
@@ -76,6 +85,7 @@ class Baseline {
   Baseline& operator=(Baseline&&) noexcept;
   ~Baseline();
 
+  [[nodiscard]] const Snapshot& snapshot() const;
   [[nodiscard]] const git::Repository& repository() const;
   [[nodiscard]] std::string head() const;  // Empty when unborn.
 

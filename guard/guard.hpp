@@ -33,6 +33,7 @@ struct Request {
   std::string worktree;
   std::string folder;  // Where the command starts.
   wire::Boundary boundary;
+  bool private_git = false;  // The work tree's git folders are the lane's own, and as writable as the rest.
   std::string home;  // A folder to show as the private HOME, and keep. Empty: a new one that is not kept.
   std::string temp;  // A folder to serve as TMPDIR where there is no mount namespace. Empty: the guard's own.
   Strings unseen;    // Hidden even where a readable folder holds them.

@@ -124,12 +124,16 @@ Result<> furnish_by_links(const std::string& tools_folder, guard::Request& reque
 }  // namespace
 
 Result<SandboxSetup> set_up_sandbox(const wire::Plan& plan) {
-  const auto repository = TRY(git::repository_at(plan.worktree));
+  // Whatever an earlier run made of a private git folder, nothing here reads it.
+  const auto own_git = plan.worktree + "/.git";
+  const auto repository = TRY(plan.private_git ? git::Repository{plan.worktree, own_git, own_git}
+                                               : git::repository_at(plan.worktree));
   guard::Request request{.command = plan.command,
                          .environment = envscrub::scrub(plan.environment, plan.environment_rules),
                          .worktree = plan.worktree,
                          .folder = plan.folder,
                          .boundary = plan.boundary,
+                         .private_git = plan.private_git,
                          .home = plan.private_root + "/home",
                          .unseen = plan.unseen,
                          .ports = plan.broker_ports,
@@ -150,6 +154,7 @@ Result<SandboxSetup> set_up_sandbox(const wire::Plan& plan) {
                       .common_folder = repository.common_folder,
                       .refusal_socket = path_join(tools_inside, kSocketName),
                       .broker_port = plan.broker_ports.empty() ? "" : concat(plan.broker_ports.front())};
+  if (plan.private_git) card.private_git = "yes";
   TRY(mounts ? furnish_by_mounts(tools_folder, request, card)
              : furnish_by_links(tools_folder, request, card));
   TRY(write_file(path_join(tools_folder, wire::kCardName), encode(card), 0400));
@@ -176,6 +181,17 @@ Result<SandboxSetup> set_up_sandbox(const wire::Plan& plan) {
     if (envscrub::rule_on(name, value, {}).secret) excepted.push_back(name);
   }
   if (!excepted.empty()) contract[0].detail += ", except as kept or set: " + join(excepted, ", ");
+  if (plan.private_git) {
+    contract[1].detail = "git works in the lane's own repository, and a push from it is refused";
+    contract.push_back({"git", wire::Status::kEnforced, "private copy",
+                        "the lane has a git folder of its own, and cannot reach yours"});
+  }
+  if (!plan.copy.tree.empty()) {
+    if (!mounts) return fail("--copy needs a mount namespace; see `lane doctor`, or use --worktree");
+    request.binds.push_back({plan.copy.stores, wire::kStoresFolder});
+    contract.push_back({"copy", wire::Status::kEnforced, "mount namespace",
+                        "the lane writes a copy, which lacks what is hidden, and never your checkout"});
+  }
   return SandboxSetup{std::move(folder), std::move(refusals), std::move(request), std::move(contract)};
 }
 

@@ -113,6 +113,7 @@ class Supervisor {
       };
     }
     if (!plan.shown_at.empty()) show_worktree_elsewhere(plan);
+    if (!plan.copy.tree.empty()) TRY(cover_worktree_with_copy(plan));
     ports_ = plan.broker_ports;
     if (plan.guarded && !ports_.empty() && plan.boundary.effort == wire::Effort::kBestEffort &&
         !guard::can_make_network())

@@ -5,7 +5,8 @@ lanekeep_library(lanekeep_registry FOLDERS registry LINKS lanekeep_host SQLite::
 lanekeep_library(lanekeep_transfer FOLDERS workspace/transfer LINKS lanekeep_registry lanekeep_evidence lanekeep_tar)
 lanekeep_library(lanekeep_machine FOLDERS machine machine/local machine/lima
   LINKS lanekeep_transfer lanekeep_lima ${LANEKEEP_GUARD})
-lanekeep_library(lanekeep_workspace FOLDERS workspace workspace/worktree LINKS lanekeep_transfer)
+lanekeep_library(lanekeep_workspace FOLDERS workspace workspace/worktree workspace/copy
+  LINKS lanekeep_transfer ${LANEKEEP_GUARD})
 lanekeep_library(lanekeep_relay FOLDERS relay LINKS lanekeep_host)
 lanekeep_library(lanekeep_record FOLDERS policy record
   LINKS lanekeep_registry lanekeep_broker lanekeep_envscrub lanekeep_evidence)

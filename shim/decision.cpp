@@ -75,7 +75,7 @@ class LaneDecider {
     auto& [ruling, call] = judged;
     const bool at_home = call.git_dir.empty() && call.folder == "." &&
                          is_within(current_folder().value_or(""), card_.worktree);
-    const bool scratch = !at_home && scratch_.holds(repository_of(call));
+    const bool scratch = at_home ? !card_.private_git.empty() : may_change(repository_of(call));
     return {.ruling = std::move(ruling),
             .allowed = true,
             .scratch = scratch,
@@ -86,7 +86,7 @@ class LaneDecider {
     auto& [ruling, call] = judged;
     const auto target = target_of(call, lookups_);
     if (call.puzzle.empty()) {
-      if (scratch_.holds(target) && !falls_through(call, target)) {
+      if (is_private(target) || (scratch_.holds(target) && !falls_through(call, target))) {
         // Git then holds to this for the pushes that it starts itself, such as a submodule's.
         if (target.pushes) call.environment["GIT_ALLOW_PROTOCOL"] = "file";
         return {.ruling = std::move(ruling), .allowed = true, .scratch = true, .call = std::move(call)};
@@ -107,6 +107,17 @@ class LaneDecider {
             .elsewhere = call.located && !target.pushes && (target.lists_remote || !at_lane),
             .repository = target.lists_remote ? "" : target.repository,
             .call = std::move(call)};
+  }
+
+  // Under private git, all that the call touches is the lane's own repository or scratch. A push never is.
+  [[nodiscard]] bool is_private(const Target& target) const {
+    return !card_.private_git.empty() && !target.pushes && !target.paths.empty() &&
+           std::ranges::all_of(target.paths, [&](const std::string& path) {
+             return scratch_.belongs_to_lane(path) || scratch_.holds(path);
+           });
+  }
+  [[nodiscard]] bool may_change(const Target& target) const {
+    return is_private(target) || scratch_.holds(target);
   }
 
   // Git passes over a `.git` that it finds damaged, and in the work tree the next one up is the lane's.

@@ -29,7 +29,7 @@ constexpr auto kSubcommands = std::to_array<Subcommands>({
      Effect::kReads},
     // `cat-file --filters` and `symbolic-ref` with a target count as writing: see `effect_of`.
     {"cat-file symbolic-ref", Effect::kReads},
-    {"commit-tree index-pack init pack-objects stripspace unpack-objects", Effect::kReads},
+    {"commit-tree index-pack init merge-file pack-objects stripspace unpack-objects", Effect::kReads},
     {"add branch checkout-index hash-object ls-files read-tree status update-index update-ref write-tree",
      Effect::kWrites},
     {"worktree", Effect::kStartsGit},

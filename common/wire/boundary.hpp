@@ -27,7 +27,8 @@ struct Boundary {
   Profile profile = Profile::kStandard;
   Strings read;
   Strings write;
-  Strings hide;
+  Strings hide;  // In the work tree these may be globs, which the host turns into paths.
+  Strings show;  // Exceptions to those. Only the host reads them.
   Limits limits;
   Effort effort = Effort::kAllOrNothing;
 };

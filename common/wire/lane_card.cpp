@@ -13,7 +13,7 @@ namespace {
 constexpr std::array kCardFields{&LaneCard::real_git,       &LaneCard::worktree,    &LaneCard::git_folder,
                                  &LaneCard::common_folder,  &LaneCard::home,        &LaneCard::temp,
                                  &LaneCard::refusal_socket, &LaneCard::broker_port, &LaneCard::other_temps,
-                                 &LaneCard::git_helpers};
+                                 &LaneCard::git_helpers,    &LaneCard::private_git};
 
 }  // namespace
 

@@ -26,6 +26,7 @@ struct LaneCard {
   std::string broker_port;     // On 127.0.0.1; empty when the lane has no broker.
   std::string other_temps;     // Further private folders, each a filesystem of its own, joined by colons.
   std::string git_helpers;     // For GIT_EXEC_PATH, where git's own folder of helpers leads to the shim.
+  std::string private_git;     // Not empty where the git folders are the lane's own, to change as it likes.
 };
 
 inline constexpr const char* kCardName = "card";

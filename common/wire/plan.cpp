@@ -23,6 +23,11 @@ void each_field(auto& plan, auto& terminal, const auto& visit) {
   visit("command", plan.command);
   visit("worktree", plan.worktree);
   visit("shown_at", plan.shown_at);
+  visit("copy", plan.copy.tree);
+  visit("copy_git_folders", plan.copy.git_folders);
+  visit("copy_layers", plan.copy.layers);
+  visit("copy_stores", plan.copy.stores);
+  visit("private_git", plan.private_git);
   visit("folder", plan.folder);
   visit("private_root", plan.private_root);
   visit("unseen", plan.unseen);

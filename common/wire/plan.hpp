@@ -22,6 +22,15 @@ struct Terminal {
   bool cooked_by_host = false;  // The user's own terminal echoes and edits lines, so the lane's must not.
 };
 
+// A copy on this machine that takes the work tree's place. Keys are relative to the work tree.
+struct Copy {
+  std::string tree;                                // Empty: there is none.
+  std::map<std::string, std::string> git_folders;  // For the root of each repository in it.
+  std::map<std::string, std::string> layers;       // Each takes the writes to an ignored folder.
+  std::string stores;                              // The objects that the git folders borrow.
+};
+inline constexpr const char* kStoresFolder = "/lane/git";  // Where the command finds those.
+
 // Paths are as the supervisor sees them: the host's in place, the guest's in a VM.
 struct Plan {
   std::string lane;
@@ -29,6 +38,8 @@ struct Plan {
   std::string worktree;
   // If set, the command is to find the work tree at this path, and not at its own.
   std::string shown_at;
+  Copy copy;
+  bool private_git = false;  // The work tree is a copy, and the command may write the git folders in it.
   std::string folder;        // Where the command starts.
   std::string private_root;  // The supervisor's own folder; the lane's HOME is its `home`.
   Strings unseen;            // Never shown to the lane, whatever else is: lanekeep's state, the run's folder.

@@ -32,6 +32,10 @@ inline constexpr std::string_view kAwaited = "awaited";
 // Holds the path of a repository whose index is worth refreshing once unpacked.
 inline constexpr std::string_view kRefresh = "refresh";
 
+// Says that the git folders are the lane's own. They come back in this folder of HOME, each at its path in
+// the work tree, and the next bundle has them in place of new ones.
+inline constexpr std::string_view kPrivateGit = ".lanekeep-git";
+
 // In a result: paths, each ended by a NUL.
 inline constexpr std::string_view kDeleted = "deleted";
 

@@ -264,6 +264,16 @@ Result<Findings> compare_worktree(const Snapshot& before, const CompareOptions& 
   return findings;
 }
 
+Result<Findings> compare_files(const Snapshot& before, const std::string& root,
+                               const CompareOptions& options) {
+  Comparison comparison(before, root, Extent::kWholeTree, options);
+  TRY(comparison.walk_tree());
+  Findings findings;
+  comparison.changes.move_into(findings, root);
+  findings.git_reasons.clear();
+  return findings;
+}
+
 Result<Findings> compare_overlay(const Snapshot& before, const std::string& root, const Strings& deleted,
                                  bool by_products) {
   const CompareOptions options{.enter_ignored = true, .rehash = true, .by_products = by_products};

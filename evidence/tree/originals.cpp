@@ -2,8 +2,10 @@
 
 #include <fcntl.h>
 
+#include "common/sys/file.hpp"
 #include "common/sys/path.hpp"
 #include "common/sys/quote.hpp"
+#include "evidence/baseline.hpp"
 #include "evidence/tree/content.hpp"
 
 namespace lanekeep::evidence {
@@ -31,7 +33,7 @@ Result<Originals::Found> Originals::find(std::string_view path) {
 }
 
 std::string Originals::copy_of(const Entry& entry) const {
-  return entry.has(Entry::kKept) && !entry.id.empty() ? path_join(kept_in_, to_hex(entry.id)) : "";
+  return entry.has(Entry::kKept) && !entry.id.empty() ? concat(folder_, "/content/", to_hex(entry.id)) : "";
 }
 
 Result<> Originals::read(const std::string& path, const Sink& sink) {
@@ -56,7 +58,12 @@ Result<> Originals::read(const std::string& path, const Sink& sink) {
   if (entry.id.empty() || entry.has(Entry::kIgnored)) {
     return fail("no copy of ", path, " was kept: it was ignored, unreadable or over 1 GiB");
   }
-  const auto from_git = read_from_git(found.scope->checkout, entry, sink);
+  auto checkout = found.scope->checkout;
+  if (const auto store = path_join(stores_in(folder_), name_of_store(found.scope->root)); is_folder(store)) {
+    checkout.repository.git_folder = checkout.repository.common_folder = store;
+    checkout.lfs_folder = store + "/lfs";
+  }
+  const auto from_git = read_from_git(checkout, entry, sink);
   if (!from_git) return fail("cannot get back what was in ", path, ": ", from_git.error().message);
   return {};
 }

@@ -8,9 +8,8 @@ namespace lanekeep::evidence {
 
 class Originals {
  public:
-  // `kept_in` is where the capture put its copies.
-  Originals(const Snapshot& snapshot, std::string kept_in)
-      : snapshot_(snapshot), kept_in_(std::move(kept_in)) {}
+  // `folder` is the baseline's.
+  Originals(const Snapshot& snapshot, std::string folder) : snapshot_(snapshot), folder_(std::move(folder)) {}
 
   struct Found {
     const Entry* entry = nullptr;  // Null where there was nothing.
@@ -28,7 +27,7 @@ class Originals {
   Result<> read_from_git(const Checkout& checkout, const Entry& entry, const Sink& sink);
 
   const Snapshot& snapshot_;
-  std::string kept_in_;
+  std::string folder_;
   std::map<const Folder*, std::vector<Entry>> unpacked_;
   Blobs blobs_;
 };

@@ -189,7 +189,7 @@ class LayoutBuilder {
     layout_.owners_look_changed =
         ::stat(tree().c_str(), &status) == 0 &&
         (status.st_uid != layout_.identity.uid || status.st_gid != layout_.identity.gid);
-    if (TRY(is_present(tree() + "/.git"))) {
+    if (!request_.private_git && TRY(is_present(tree() + "/.git"))) {
       layout_.repository = TRY(git::repository_at(tree()));
       if (const auto& common = layout_.repository->common_folder;
           !path_exists(common + "/HEAD") || !is_folder(common + "/objects")) {

@@ -1,6 +1,7 @@
 #include <set>
 
 #include "common/sys/file.hpp"
+#include "common/sys/path.hpp"
 #include "common/wire/transfer_layout.hpp"
 #include "guest/transfer/inventory.hpp"
 #include "guest/transfer/transfer.hpp"
@@ -94,16 +95,35 @@ Result<> write_result(tar::Writer& writer, const std::string& worktree, const In
   return writer.add({.name = std::string(layout::kEnd)});
 }
 
-Result<> write_home(tar::Writer& writer, const Found& folder) {
+// `prefix` is where in HOME the paths below the walk's root are to lie.
+Result<> write_home(tar::Writer& writer, const Found& folder, const std::string& prefix = {}) {
   return for_each_in(folder, [&](const Found& found) -> Result<> {
-    tar::Entry entry{.name = concat(layout::kHome, found.path),
+    if (prefix.empty() && found.path == layout::kPrivateGit) return {};
+    tar::Entry entry{.name = concat(layout::kHome, prefix, found.path),
                      .mode = found.status.st_mode & 0777,
                      .modified = found.status.st_mtime};
     if (!S_ISDIR(found.status.st_mode)) return add_found(writer, found, entry);
     entry.kind = tar::Kind::kFolder;
     TRY(writer.add(entry));
-    return write_home(writer, found);
+    return write_home(writer, found, prefix);
   });
+}
+
+Result<> write_git_folders(tar::Writer& writer, const std::string& worktree, const Inventory& inventory) {
+  std::set<std::string> written;
+  for (const auto& scope : inventory.scopes) {
+    const auto path = path_join(scope.root, ".git"), folder = path_join(worktree, path);
+    if (real_path(folder) != folder || !is_folder(folder)) continue;
+    std::string prefix;
+    for (const auto& name : split(path_join(layout::kPrivateGit, path), '/')) {
+      if (written.insert(prefix + name).second)
+        TRY(writer.add(
+            {.name = concat(layout::kHome, prefix, name), .kind = tar::Kind::kFolder, .mode = 0700}));
+      prefix += name + '/';
+    }
+    TRY(write_home(writer, TRY(Found::root(folder)), prefix));
+  }
+  return {};
 }
 
 }  // namespace
@@ -116,6 +136,8 @@ Result<> pack(const std::string& worktree, const std::string& state, int out_fd,
     // Whatever goes wrong with HOME, the result is on its way by then.
     TRY(writer.flush());
     if (is_folder(home)) TRY(write_home(writer, TRY(Found::root(home))));
+    if (path_exists(path_join(state, layout::kPrivateGit)))
+      TRY(write_git_folders(writer, worktree, inventory));
     TRY(writer.add({.name = std::string(layout::kEnd)}));
   }
   return writer.finish();

@@ -43,6 +43,8 @@ class Unpacker {
       inventory.scopes.back().files.push_back({text.substr(0, end), text.substr(end + 1)});
     } else if (entry.name == layout::kAwaited) {
       inventory.files.emplace(TRY(reader_.content()), Unpacked{});
+    } else if (entry.name == layout::kPrivateGit) {
+      has_private_git = true;
     } else if (entry.name == layout::kRefresh) {
       to_refresh.push_back(path_join(worktree_, TRY(reader_.content())));
     } else {
@@ -53,6 +55,7 @@ class Unpacker {
 
   Inventory inventory;
   Strings to_refresh;
+  bool has_private_git = false;
 
  private:
   // The inventory keeps the baseline's file, so the next result holds the earlier changes too.
@@ -148,6 +151,7 @@ Result<> unpack(const std::string& worktree, const std::string& state, int in_fd
   if (!entry) return fail("the bundle is cut short");
   TRY(reader.next());  // Takes the closing blocks, so that the sender meets no closed pipe.
 
+  if (unpacker.has_private_git) TRY(write_file(path_join(state, layout::kPrivateGit), ""));
   for (const auto& repository : unpacker.to_refresh) refresh_index(repository);
   TRY(doubt_latest_files(unpacker.inventory, worktree));
   return unpacker.inventory.save(state);

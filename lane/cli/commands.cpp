@@ -18,7 +18,8 @@ usage::Manual manual_of(const std::vector<Command>& commands) {
       .summary = "Run a coding agent where it cannot commit, read a key, stray from its task or call home",
       .description =
           {"A lane is one task given to one agent. `lane run` takes a baseline of the repository, runs the "
-           "command behind a boundary, in place or in a disposable VM, and judges what changed.",
+           "command behind a boundary, in place, in a private copy or in a disposable VM, and judges what "
+           "changed.",
            "In a lane, only the work tree is writable, git refuses all but reads, the environment holds no "
            "credential, and there is no network but the destinations that you name. The verdict is made on "
            "the host, and only you commit.",
@@ -122,11 +123,11 @@ Result<int> route(const std::vector<Command>& commands, Strings words) {
 std::vector<Command> all_commands() {
   std::vector<Command> commands;
   for (const auto make :
-       {run_command,         resume_command,      list_command,   status_command,      show_command,
-        diff_command,        log_command,         report_command, apply_command,       undo_command,
-        redo_command,        amend_command,       stop_command,   discard_command,     prune_command,
-        init_command,        brief_command,       doctor_command, explain_git_command, explain_env_command,
-        explain_net_command, explain_path_command}) {
+       {run_command,         resume_command,      list_command,        status_command, path_command,
+        show_command,        diff_command,        log_command,         report_command, apply_command,
+        undo_command,        redo_command,        amend_command,       stop_command,   discard_command,
+        prune_command,       init_command,        brief_command,       doctor_command, explain_git_command,
+        explain_env_command, explain_net_command, explain_path_command}) {
     commands.push_back(make());
   }
   for (const auto make : {gate_commands, approve_commands, image_commands, vm_commands}) {

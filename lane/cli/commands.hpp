@@ -30,6 +30,7 @@ Command run_command();
 Command resume_command();
 Command list_command();
 Command status_command();
+Command path_command();
 Command show_command();
 Command diff_command();
 Command log_command();

@@ -9,6 +9,7 @@
 #include "lane/cli/commands.hpp"
 #include "lane/cli/task_options.hpp"
 #include "lane/machine/local/local.hpp"
+#include "lane/workspace/transfer/hidden_paths.hpp"
 #include "shim/real_git.hpp"
 #include "shim/refusing.hpp"
 
@@ -157,9 +158,16 @@ Result<int> explain_net(const Arguments& arguments) {
 Result<int> run_explain_path(const Arguments& arguments) {
   auto boundary = TRY(named_policy(arguments)).boundary;
   if (arguments.has("--profile")) boundary.profile = TRY(guard::parse_profile(arguments.get("--profile")));
-  for (const auto& [flag, paths] :
-       {std::pair{"--read", &boundary.read}, {"--write", &boundary.write}, {"--hide", &boundary.hide}}) {
+  for (const auto& [flag, paths] : {std::pair{"--read", &boundary.read},
+                                    {"--write", &boundary.write},
+                                    {"--hide", &boundary.hide},
+                                    {"--show", &boundary.show}}) {
     for (const auto& path : arguments.all(flag)) paths->push_back(path);
+  }
+  if (const auto repository = git::find_repository("."); repository && !boundary.hide.empty()) {
+    TRY(transfer::Hiding(boundary).check(repository->worktree));
+    boundary.hide =
+        transfer::HiddenPaths::of(TRY(evidence::Baseline::look(*repository)), boundary).for_guard({});
   }
   const auto [asked, path, access, meaning, rule, why] =
       TRY(machine::explain_local_path(boundary, arguments.get("PATH")));
@@ -223,6 +231,7 @@ Command explain_path_command() {
                       {"--read", "PATH", "As if PATH were shown read-only", Count::kMany},
                       {"--write", "PATH", "As if PATH were writable", Count::kMany},
                       {"--hide", "PATH", "As if PATH were hidden", Count::kMany},
+                      {"--show", "GLOB", "As if that were given back", Count::kMany},
                       {"--policy", "FILE", "As under this policy"},
                       kJsonFlag},
           .run = run_explain_path};

@@ -32,7 +32,8 @@ Result<gate::Candidate> run_commit_gate(const Arguments& arguments, registry::Re
     TRY(confirm_meant_from_root(arguments, flag, Typed::kPaths, lane.repository));
   TRY(interruption::watch());
   const gate::Statements statements{arguments.has("--brief-met"), rooted_paths(arguments, "--accept", lane),
-                                    rooted_paths(arguments, "--allow-file", lane)};
+                                    rooted_paths(arguments, "--allow-file", lane),
+                                    arguments.has("--keep-commits")};
   return gate::check_for_commit(registry, lane, statements, testing);
 }
 
@@ -72,7 +73,8 @@ int print_earlier_commit(const Arguments& arguments, const registry::Lane& lane,
 
 Result<int> commit_lane(const Arguments& arguments) {
   const auto message = join(arguments.all("-m"), "\n\n");
-  if (trim(message).empty()) return fail("the commit needs a message; give it with -m TEXT");
+  if (trim(message).empty() && !arguments.has("--keep-commits"))
+    return fail("the commit needs a message; give it with -m TEXT");
   auto registry = TRY(registry::Registry::open());
   const auto lane = TRY(registry.find(lane_named(arguments)));
   if (const auto made = TRY(gate::same_commit_before(lane, message)))
@@ -87,6 +89,7 @@ Result<int> commit_lane(const Arguments& arguments) {
   facts["ref"] = candidate.target.ref;
   facts["skipped_hooks"] = Json::array();
   facts["repeated"] = false;
+  facts["commits"] = std::max<std::size_t>(candidate.steps.size(), 1);
   for (const auto& [event, source] : hooks) {
     facts["skipped_hooks"].push_back({{"event", event}, {"source", source}});
     console::say(
@@ -95,7 +98,9 @@ Result<int> commit_lane(const Arguments& arguments) {
   }
   return print_checklist(
       arguments, candidate.checklist, facts,
-      concat("committed ", candidate.lane.name, " as ", gate::abbreviated(id), " on ", candidate.target.ref));
+      concat("committed ", candidate.lane.name, " as ",
+             candidate.steps.size() > 1 ? count_of(candidate.steps.size(), "commit") + " up to " : "",
+             gate::abbreviated(id), " on ", candidate.target.ref));
 }
 
 Result<int> gate_integration(const Arguments& arguments) {
@@ -126,6 +131,7 @@ std::vector<Command> gate_commands() {
        Count::kMany},
       {"--allow-file", "PATH", "State that this file is harmless, although it looks prohibited",
        Count::kMany},
+      {"--keep-commits", "", "Rebuild the commits that it made with private git, on the branch lane/NAME"},
       kJsonFlag};
   auto with_message = statements;
   with_message.push_back({"-m", "TEXT", "The commit's message; each is a paragraph", Count::kMany});

@@ -8,6 +8,7 @@
 #include "lane/cli/commands.hpp"
 #include "lane/registry/upkeep.hpp"
 #include "lane/run/afterwards/removal.hpp"
+#include "lane/workspace/copy/at_rest.hpp"
 
 namespace lanekeep::cli {
 namespace {
@@ -16,6 +17,7 @@ struct Sorting {
   std::vector<registry::Lane> doomed;
   Strings kept;  // Old enough, but with work that has not landed.
   std::uint64_t bytes = 0;
+  std::chrono::system_clock::time_point cutoff;
 };
 
 Result<Sorting> sort_out(registry::Registry& registry, const Arguments& arguments) {
@@ -23,9 +25,9 @@ Result<Sorting> sort_out(registry::Registry& registry, const Arguments& argument
   if (!age || parse_number(trim(arguments.get("--older-than"))).value_or(0) != 0) {
     return fail("--older-than needs a time with its unit, such as 30d or 12h");
   }
-  const auto cutoff = timestamp(std::chrono::system_clock::now() - *age);
+  Sorting sorting{.cutoff = std::chrono::system_clock::now() - *age};
+  const auto cutoff = timestamp(sorting.cutoff);
   const auto repository = arguments.has("--all") ? "" : TRY(git::find_repository(".")).common_folder;
-  Sorting sorting;
   for (auto& lane : TRY(registry.list(repository))) {
     if (lane.state == registry::State::kRunning || lane.ended > cutoff) continue;
     if (run::has_unlanded_work(lane)) {
@@ -41,7 +43,7 @@ Result<Sorting> sort_out(registry::Registry& registry, const Arguments& argument
 
 Result<int> prune_lanes(const Arguments& arguments) {
   auto registry = TRY(registry::Registry::open());
-  const auto [doomed, kept, bytes] = TRY(sort_out(registry, arguments));
+  const auto [doomed, kept, bytes, cutoff] = TRY(sort_out(registry, arguments));
   if (!kept.empty()) console::say("keeping what has not landed: " + join(kept, ", "));
   console::say(doomed.empty()
                    ? "nothing to remove"
@@ -63,7 +65,11 @@ Result<int> prune_lanes(const Arguments& arguments) {
     TRY(run::remove_lane(registry, lane, console::tell));
     removed.push_back(lane.name);
   }
-  if (!arguments.has("--dry-run")) TRY(registry::remove_false_starts(registry));
+  if (!arguments.has("--dry-run")) {
+    TRY(registry::remove_false_starts(registry));
+    const auto worktree = arguments.has("--all") ? "" : TRY(git::find_repository(".")).worktree;
+    TRY(workspace::remove_spares(registry.state_folder(), worktree, cutoff));
+  }
   if (arguments.has("--json")) {
     print(to_json_text({{"listed", listed}, {"bytes", bytes}, {"removed", removed}, {"kept", kept}}) + '\n');
   }

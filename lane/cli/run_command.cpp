@@ -95,6 +95,9 @@ Result<run::Ended> follow_up(const Arguments& arguments, std::string& conflict) 
       arguments.has("--new-baseline") ? run::BaselineChoice::kNew : run::BaselineChoice::kKeep,
       arguments.has("--adopt") ? run::OthersEdits::kAdopt : run::OthersEdits::kRefuse, console::tell));
   auto asked = TRY(task_from(arguments, earlier.task));
+  if (arguments.has("--markers") && !arguments.has("--refresh"))
+    return fail("--markers is about the conflicts of a refresh; add --refresh");
+  if (arguments.has("--refresh")) asked.task.refresh = {.markers = arguments.has("--markers")};
   TRY(offer_network_again(earlier, asked.task));
   return start_and_finish(arguments, std::move(asked), earlier, conflict);
 }
@@ -119,6 +122,10 @@ Command resume_command() {
   auto options = follow_up_options();
   options.insert(options.begin(), kLaneOperand);
   options.push_back({"--adopt", "", "Count what was edited since its last run as the lane's work"});
+  options.push_back(
+      {"--refresh", "", "In a copy: first bring in your newer work, and merge the lane's with it"});
+  options.push_back(
+      {"--markers", "", "With --refresh: leave conflict markers in the copy, and run all the same"});
   options.push_back({"--new-baseline", "", "Judge only what changes from now on"});
   options.push_back(kManifestFlag);
   return {.name = "resume",

@@ -1,4 +1,4 @@
-// lane status
+// lane status, lane path
 #include "common/sys/file.hpp"
 #include "common/sys/quote.hpp"
 #include "common/wire/json.hpp"
@@ -51,7 +51,22 @@ Result<int> show_status(const Arguments& arguments) {
   });
 }
 
+Result<int> print_path(const Arguments& arguments) {
+  const auto lane = TRY(TRY(registry::Registry::open()).find(lane_named(arguments)));
+  const auto path = TRY(workspace::Workspace::of(lane)->open());
+  print((arguments.has("--json") ? to_json_text({{"lane", lane.name}, {"path", path}}) : path) + '\n');
+  return 0;
+}
+
 }  // namespace
+
+Command path_command() {
+  return {.name = "path",
+          .summary = "Print the folder that holds a lane's files, for an editor",
+          .example = "lane path last",
+          .options = {kLaneOperand, kJsonFlag},
+          .run = print_path};
+}
 
 Command status_command() {
   return {.name = "status",

@@ -7,6 +7,8 @@
 #include "guard/profile.hpp"
 #include "lane/cli/from_root.hpp"
 #include "lane/registry/registry.hpp"
+#include "lane/workspace/transfer/hidden_paths.hpp"
+#include "lane/workspace/workspace.hpp"
 
 namespace lanekeep::cli {
 namespace {
@@ -29,17 +31,28 @@ Result<> read_limit(const Arguments& arguments, std::string_view flag, T& to, Pa
   return {};
 }
 
-Result<> add_boundary(const Arguments& arguments, const std::string& folder, wire::Boundary& boundary) {
-  wire::Boundary typed{
-      .read = arguments.all("--read"), .write = arguments.all("--write"), .hide = arguments.all("--hide")};
-  for (const auto* paths : {&typed.read, &typed.write, &typed.hide}) {
+Result<> add_boundary(const Arguments& arguments, run::Task& task) {
+  auto& boundary = task.policy.boundary;
+  wire::Boundary typed{.read = arguments.all("--read"),
+                       .write = arguments.all("--write"),
+                       .hide = arguments.all("--hide"),
+                       .show = arguments.all("--show")};
+  for (const auto* paths : {&typed.read, &typed.write, &typed.hide, &typed.show}) {
     if (std::ranges::count(*paths, "") > 0)
-      return fail("--read, --write and --hide need a path, and one is empty");
+      return fail("--read, --write, --hide and --show need a path, and one is empty");
   }
-  policy::anchor_paths(typed, folder, variable("HOME"));
+  // "Anywhere" means just that, in whichever folder it is typed.
+  for (auto* globs : {&typed.hide, &typed.show}) {
+    for (auto& glob : *globs) {
+      if (glob.starts_with("**/")) glob = path_join(task.repository.worktree, glob);
+    }
+  }
+  policy::anchor_paths(typed, task.folder, variable("HOME"));
   extend(boundary.read, typed.read);
   extend(boundary.write, typed.write);
   extend(boundary.hide, typed.hide);
+  extend(boundary.show, typed.show);
+  TRY(transfer::Hiding(boundary).check(task.repository.worktree));
   TRY(read_flag(arguments, "--profile", boundary.profile, guard::parse_profile));
   TRY(read_limit(arguments, "--timeout", boundary.limits.time, parse_duration));
   TRY(read_limit(arguments, "--memory", boundary.limits.memory, parse_size));
@@ -77,6 +90,8 @@ Result<> add_equipment(const Arguments& arguments, policy::Policy& policy) {
 Result<> add_ownership(const Arguments& arguments, run::Task& task) {
   auto& policy = task.policy;
   for (const auto& glob : arguments.all("--own")) policy.own.push_back(TRY(evidence::normalise_glob(glob)));
+  // Any conflict between copies shows when they are applied.
+  task.reserves = !policy.own.empty() || !arguments.has("--copy") || arguments.has("--vm");
   if (!arguments.has("--read-only")) {
     TRY(confirm_meant_from_root(arguments, "--own", Typed::kGlobs, task.repository.common_folder));
     if (policy.own.empty()) policy.own = {"**"};
@@ -100,8 +115,19 @@ Result<run::Task> task_here(const Arguments& arguments) {
   if (arguments.has("--name")) TRY(registry::validate_name(task.name));
   if (arguments.has("--vm") && arguments.has("--worktree"))
     return fail("a VM has a copy of its own; drop --vm or --worktree");
+  if (arguments.has("--copy") && arguments.has("--worktree"))
+    return fail("a lane works in a copy or in a linked work tree; drop --copy or --worktree");
+  if (arguments.has("--copy")) task.place = registry::Place::kCopy;
   if (arguments.has("--vm")) task.place = registry::Place::kVm;
   if (arguments.has("--worktree")) task.place = registry::Place::kWorktree;
+
+  const auto git = to_lower(arguments.get("--git", "read-only"));
+  if (git != "private" && git != "read-only") return fail("--git is '", git, "'; give read-only or private");
+  task.private_git = git == "private";
+  if (task.private_git && !workspace::traits_of(task.place).is_copy)
+    return fail("--git private needs a copy, so that your own git is out of reach; add --copy or --vm");
+  if (task.private_git && arguments.has("--read-only"))
+    return fail("a --read-only lane has nothing to commit; drop it or --git private");
   return task;
 }
 
@@ -131,6 +157,8 @@ std::vector<Option> task_options() {
       {"--read-only", "", "A review: the work tree cannot be written"},
       {"--allow-empty", "", "Pass even if nothing changes"},
       {"--refusals", "RULING", "What a refused git call does to the verdict: fail (default) or note"},
+      {"--copy", "", "Run in a private copy, at the same path; `lane apply` brings the result back"},
+      {"--git", "ACCESS", "read-only (default), or in a copy or a VM, private: the lane may commit"},
       {"--vm", "", "Run in a disposable VM, on a copy; `lane apply` brings the result back"},
       {"--containers", "", "With --vm: give the lane a private Docker engine"},
       {"--worktree", "", "Run in a linked work tree of the lane's own, on the new branch lane/NAME"},
@@ -147,7 +175,8 @@ std::vector<Option> task_options() {
       {"--profile", "NAME", "locked, standard (default) or compat"},
       {"--read", "PATH", "Let the lane read this too", Count::kMany},
       {"--write", "PATH", "Let the lane write this too", Count::kMany},
-      {"--hide", "PATH", "Keep this from the lane", Count::kMany},
+      {"--hide", "PATH", "Keep this from the lane; in the work tree it may be a glob", Count::kMany},
+      {"--show", "GLOB", "Give this back, although it is hidden", Count::kMany},
       {"--keep", "NAME", "Keep this variable although it looks secret", Count::kMany},
       {"--timeout", "TIME", "End the lane after this long, such as 60m"},
       {"--memory", "SIZE", "Limit its memory, such as 8GiB"},
@@ -191,7 +220,7 @@ Result<AskedTask> task_from(const Arguments& arguments, std::optional<run::Task>
   }
   if (arguments.has("--containers")) task.policy.containers = true;
   extend(task.policy.environment.keep, arguments.all("--keep"));
-  TRY(add_boundary(arguments, task.folder, task.policy.boundary));
+  TRY(add_boundary(arguments, task));
   TRY(add_network(arguments, task.policy.broker));
   TRY(add_equipment(arguments, task.policy));
   if (!earlier) TRY(add_ownership(arguments, task));

@@ -65,12 +65,16 @@ bool is_under_allowed_rules(const std::string& path, const Strings& allowed) {
 
 }  // namespace
 
-Observation check_artifacts(const Git& git, const Content& content, const Inspection& inspection) {
+Strings secrets_of_the_operator() {
   Strings values;
   for (const auto& [name, value] : current_environment()) {
     if (envscrub::rule_on(name, value, {}).secret) values.push_back(value);
   }
-  auto finder = TRY(SecretFinder::make(values, inspection.patterns));
+  return values;
+}
+
+Observation check_artifacts(const Git& git, const Content& content, const Inspection& inspection) {
+  auto finder = TRY(SecretFinder::make(secrets_of_the_operator(), inspection.patterns));
   const auto files = TRY(transfer::Tree::open(content.after));
   const auto is_allowed = [&](const std::string& path) {
     return std::ranges::count(inspection.allowed, path) > 0;

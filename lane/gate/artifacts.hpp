@@ -15,6 +15,9 @@ struct Inspection {
   Strings allowed;   // Paths that the operator vouches for.
 };
 
+// The values of the operator's variables that look like credentials.
+Strings secrets_of_the_operator();
+
 // A failure names the file, the line and the kind of secret, and never the secret.
 Observation check_artifacts(const Git& git, const Content& content, const Inspection& inspection);
 

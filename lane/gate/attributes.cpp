@@ -81,7 +81,11 @@ std::string filter_in(const Attributes& attributes) {
 }
 
 Result<> add_attribute_files(const evidence::Baseline& baseline, const Content& content) {
-  const auto worktree = TRY(transfer::Tree::open(baseline.repository().worktree));
+  return add_attribute_files(baseline.repository().worktree, content);
+}
+
+Result<> add_attribute_files(const std::string& folder, const Content& content) {
+  const auto worktree = TRY(transfer::Tree::open(folder));
   const auto after = TRY(transfer::Tree::open(content.after));
   for (const auto& path : other_attribute_files(content)) {
     if (TRY(has_room_for(after, path))) TRY(copy_attribute_file(worktree, after, path));

@@ -24,6 +24,9 @@ std::string filter_in(const Attributes& attributes);
 Result<> add_attribute_files(const evidence::Baseline& baseline, const Content& content);
 Result<> add_earlier_attribute_files(const evidence::Baseline& baseline, const Content& content);
 
+// The same for `content.after`, with the files that are in `folder`.
+Result<> add_attribute_files(const std::string& folder, const Content& content);
+
 struct Unfiltered {
   std::string path;
   std::string why;  // To follow the path.

@@ -69,14 +69,14 @@ Result<std::string> signing_flag(const Git& git) {
   return "--gpg-sign=" + path;
 }
 
-Result<std::string> write_commit(const Git& git, const Candidate& candidate, const std::string& message) {
-  const auto& parent = candidate.target.parent;
-  Strings arguments{"commit-tree", candidate.tree};
+Result<std::string> write_commit(const Git& git, const CommitStep& step, const std::string& parent,
+                                 const std::string& message) {
+  Strings arguments{"commit-tree", step.tree};
   if (!parent.empty()) arguments.insert(arguments.end(), {"-p", parent});
   // commit-tree leaves this setting to its caller.
   const bool signs = git.is_on("commit.gpgsign", false);
   if (signs) arguments.push_back(TRY(signing_flag(git)));
-  return git.line(arguments, {.input = message, .signs = signs});
+  return git.line(arguments, {.input = message, .signs = signs, .author_date = step.author_date});
 }
 
 }  // namespace
@@ -142,8 +142,20 @@ Result<std::string> commit(registry::Registry& registry, const Candidate& candid
   if (!candidate.git || !candidate.checklist.passed()) return fail("the gate has not been passed");
   const auto& git = *candidate.git;
   const auto written = [&]() -> Result<Landing> {
-    const auto text = with_trailers(TRY(cleaned(git, message)), candidate);
-    auto id = TRY(write_commit(git, candidate, text));
+    auto id = candidate.target.parent;
+    std::string text;
+    for (const auto& step :
+         candidate.steps.empty() ? std::vector<CommitStep>{{candidate.tree}} : candidate.steps) {
+      // The lane's own git has cleaned its messages.
+      text = step.message.value_or("");
+      if (!step.message) {
+        text =
+            TRY(cleaned(git, trim(message).empty() ? concat("Uncommitted work of lane ", candidate.lane.name)
+                                                   : std::string(message)));
+      }
+      text = with_trailers(text, candidate);
+      id = TRY(write_commit(git, step, id, text));
+    }
     TRY(git.keep(id, candidate.target.parent));
     TRY(interruption::check());
     return Landing{std::move(id), text.substr(0, text.find('\n')), sha256_of(message)};

@@ -32,6 +32,7 @@ constexpr Condition kOwned{"owned", "every path is owned"};
 constexpr Condition kAccepted{"dirty", "no earlier edit rides along"};
 constexpr Condition kBranch{"branch", "the branch can take it"};
 constexpr Condition kClean{"artifacts", "it holds no secret or prohibited file"};
+constexpr Condition kEachCommit{"commits", "each of its own commits passes too"};
 constexpr Condition kAnswered{"approvals", "no approval is pending"};
 constexpr Condition kBriefMet{"brief", "the brief is met"};
 constexpr Condition kTested{"tests", "the policy's tests pass"};
@@ -91,6 +92,7 @@ class CommitGate {
     check_if(copied, kBranch, &CommitGate::branch_can_take_it);
     const bool built = !candidate_.tree.empty();
     check_if(built, kClean, &CommitGate::nothing_prohibited);
+    if (statements_.keep_commits) check_if(built, kEachCommit, &CommitGate::each_commit_passes);
     list_.add(kAnswered, nothing_pending());
     if (statements_.brief_met) {
       list_.add(kBriefMet, "you say so");
@@ -117,7 +119,7 @@ class CommitGate {
   [[nodiscard]] const evidence::Baseline& baseline() const { return *baseline_; }
   [[nodiscard]] std::string own_branch() const { return evidence::ref_of_lane(lane_.name); }
   [[nodiscard]] bool is_apart() const {
-    return !workspace_->is_in_worktree() ||
+    return !workspace_->is_in_worktree() || (statements_.keep_commits && task_.private_git) ||
            (workspace_->traits().is_copy && past_.committed_to == own_branch());
   }
 
@@ -161,6 +163,16 @@ class CommitGate {
                 "; start a new lane, or plan for more with \"commits\" in the policy");
   }
 
+  [[nodiscard]] Result<> check_nothing_was_merged() const {
+    Strings merged;
+    for (const auto& [path, landed] : TRY(workspace_->landed())) {
+      if (landed.ours) merged.push_back(path);
+    }
+    if (merged.empty()) return {};
+    return fail("apply merged your own work into ", some_of(merged),
+                ", and no verdict covers that; look at `git diff`, and commit it with git");
+  }
+
   Observation same_diff() {
     auto reach = reach_of(task_);
     const auto& worktree = baseline().repository().worktree;
@@ -170,6 +182,11 @@ class CommitGate {
       return path == worktree ? false : baseline->is_unchanged(path.substr(worktree.size() + 1));
     };
     candidate_.git = TRY(Git::open(baseline().repository(), std::move(reach), candidate_.scratch.path()));
+    if (const auto store =
+            path_join(evidence::stores_in(lane_.files().baseline()), evidence::name_of_store(""));
+        is_apart() && is_folder(store))
+      TRY(candidate_.git->borrow_from(store + "/objects"));
+    TRY(is_apart() ? workspace_->check_judged() : check_nothing_was_merged());
     const auto source = is_apart() ? TRY(workspace_->content_root()) : worktree;
     content_ = TRY(
         copy_checked_content(git(), lane_, baseline(), {source, past_.patch_digest, statements_.accepted}));
@@ -263,6 +280,16 @@ class CommitGate {
     return check_artifacts(
         git(), content_,
         {candidate_.target.parent, candidate_.tree, task_.policy.redact, statements_.allowed});
+  }
+
+  Observation each_commit_passes() {
+    if (!task_.private_git)
+      return fail(lane_.name,
+                  " made no commits, since it did not run with --git private; leave out --keep-commits");
+    candidate_.steps = TRY(rebuild_commits(
+        git(), lane_, baseline(), content_, transfer::HiddenPaths::of(baseline(), task_.policy.boundary),
+        {candidate_.target.parent, candidate_.tree, task_.policy.redact, statements_.allowed}));
+    return count_of(candidate_.steps.size(), "commit");
   }
 
   Observation nothing_pending() {

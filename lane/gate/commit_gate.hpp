@@ -8,6 +8,7 @@
 #include "common/sys/folder.hpp"
 #include "lane/gate/checklist.hpp"
 #include "lane/gate/git.hpp"
+#include "lane/gate/kept_commits.hpp"
 #include "lane/registry/registry.hpp"
 
 namespace lanekeep::gate {
@@ -17,6 +18,7 @@ struct Statements {
   bool brief_met = false;
   Strings accepted;  // Dirty when the lane began, and wanted in the commit.
   Strings allowed;   // Harmless, although they look prohibited.
+  bool keep_commits = false;
 };
 
 // Where the commit would go.
@@ -24,7 +26,7 @@ struct Target {
   std::string ref;          // In full; "HEAD" when that is detached.
   std::string parent;       // Empty on an unborn branch.
   std::string expected;     // What the ref holds now; empty if it is not there.
-  bool checked_out = true;  // False for the branch of a VM lane that has not been applied.
+  bool checked_out = true;  // False for the branch of a copy that has not been applied.
 };
 
 struct Candidate {
@@ -35,6 +37,7 @@ struct Candidate {
   Target target;
   std::string tree;
   std::string patch_digest;
+  std::vector<CommitStep> steps;  // The lane's own commits, where they are kept. The last has `tree`.
 };
 
 enum class Testing { kWheneverPossible, kOnlyIfAllElseHolds };

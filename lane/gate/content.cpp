@@ -32,21 +32,6 @@ Result<std::set<std::string>> judged_paths(const registry::Lane& lane) {
   return paths;
 }
 
-Result<> check_committable(const std::set<std::string>& paths, const evidence::Baseline& baseline) {
-  const auto scopes = baseline.ignore_scopes();
-  for (const auto& path : paths) {
-    if (const auto fault = transfer::path_fault(path)) return fail(path, " cannot be committed: ", *fault);
-    if (baseline.ignores(path)) return fail(path, " is ignored by git, so it cannot be committed");
-    for (const auto& scope : scopes) {
-      if (!scope.root.empty() && is_within(path, scope.root)) {
-        return fail(path, " belongs to the repository in ", scope.root,
-                    ", and one commit cannot hold both; commit it there by hand");
-      }
-    }
-  }
-  return {};
-}
-
 // False where `from` has no file at `path`.
 Result<bool> copy_file(const Tree& from, const Tree& to, const std::string& path) {
   const auto status = TRY(from.examine(path));
@@ -119,6 +104,21 @@ Result<> check_same_patch(const Git& git, const registry::Lane& lane, const evid
 }
 
 }  // namespace
+
+Result<> check_committable(const std::set<std::string>& paths, const evidence::Baseline& baseline) {
+  const auto scopes = baseline.ignore_scopes();
+  for (const auto& path : paths) {
+    if (const auto fault = transfer::path_fault(path)) return fail(path, " cannot be committed: ", *fault);
+    if (baseline.ignores(path)) return fail(path, " is ignored by git, so it cannot be committed");
+    for (const auto& scope : scopes) {
+      if (!scope.root.empty() && is_within(path, scope.root)) {
+        return fail(path, " belongs to the repository in ", scope.root,
+                    ", and one commit cannot hold both; commit it there by hand");
+      }
+    }
+  }
+  return {};
+}
 
 Result<Content> copy_checked_content(const Git& git, const registry::Lane& lane,
                                      const evidence::Baseline& baseline, const Claim& claim) {

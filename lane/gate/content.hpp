@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include <set>
 #include "evidence/baseline.hpp"
 #include "lane/gate/git.hpp"
 #include "lane/registry/lane.hpp"
@@ -23,6 +24,9 @@ struct Claim {
   std::string patch_digest;  // From the audit log.
   Strings accepted;
 };
+
+// Fails on a path that is ignored, under `.git`, or in another repository.
+Result<> check_committable(const std::set<std::string>& paths, const evidence::Baseline& baseline);
 
 // Makes the patch again from the copy, and fails unless it is the recorded one, byte for byte.
 Result<Content> copy_checked_content(const Git& git, const registry::Lane& lane,

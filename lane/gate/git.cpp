@@ -6,6 +6,7 @@
 #include <array>
 #include <csignal>
 
+#include <unistd.h>
 #include "common/host/digest.hpp"
 #include "common/sys/folder.hpp"
 #include "common/sys/path.hpp"
@@ -111,6 +112,8 @@ Result<Program> Git::program_for(const Strings& arguments, const Call& call) con
                         {"GIT_LITERAL_PATHSPECS", "1"},
                         {"GIT_NO_REPLACE_OBJECTS", "1"}};
   if (call.quarantined) variables["GIT_OBJECT_DIRECTORY"] = scratch_ + "/objects";
+  if (call.reads_lanes_objects) variables["GIT_ALLOC_LIMIT"] = "512m";
+  if (!call.author_date.empty()) variables["GIT_AUTHOR_DATE"] = call.author_date;
   auto settings = overrides_;
   settings.insert(settings.end(), call.settings.begin(), call.settings.end());
   return host_.program({.arguments = arguments,
@@ -122,9 +125,11 @@ Result<Program> Git::program_for(const Strings& arguments, const Call& call) con
 
 Result<std::string> Git::output(const Strings& arguments, const Call& call) const {
   auto program = TRY(program_for(arguments, call));
-  auto ran =
-      TRY(call.into.empty() ? capture(std::move(program), {.input = call.input, .limit = kLongestOutput})
-                            : run_with_files(std::move(program), call));
+  const auto options = call.reads_lanes_objects
+                           ? CaptureOptions{call.input, std::chrono::seconds(60), std::size_t{64} << 20}
+                           : CaptureOptions{.input = call.input, .limit = kLongestOutput};
+  auto ran = TRY(call.into.empty() ? capture(std::move(program), options)
+                                   : run_with_files(std::move(program), call));
   if (ran.status != 0) return failure_of(arguments, ran);
   return std::move(ran.out);
 }
@@ -165,9 +170,26 @@ Result<bool> Git::holds(const std::string& revision, const std::string& commit) 
   return tip == commit || TRY(answer({"merge-base", "--is-ancestor", commit, tip})).has_value();
 }
 
+Result<> Git::borrow_from(const std::string& objects) {
+  borrowed_ = objects;
+  return write_file(scratch_ + "/objects/info/alternates",
+                    concat(repository_.common_folder, "/objects\n", objects, '\n'));
+}
+
+Result<> Git::take_in(const std::string& pack) const {
+  const auto own = scratch_ + "/objects/pack/pack-lane.pack";
+  if (::link(pack.c_str(), own.c_str()) != 0) return fail_errno("cannot read ", pack);
+  return output({"index-pack", "--fsck-objects", own}, {.reads_lanes_objects = true})
+      .map([](const std::string&) {});
+}
+
 Result<> Git::keep(const std::string& commit, const std::string& parent) const {
+  // A copy's parent may have been rebased away and pruned. All of it that no branch has is kept then.
+  auto known = parent.empty() ? "" : concat('^', parent, '\n');
+  if (!parent.empty() && !borrowed_.empty())
+    known = TRY(output({"for-each-ref", "--format=^%(objectname)", "refs/heads"}));
   const auto folder = TRY(new_folder());
-  TRY(write_file(folder + "/wanted", concat(commit, '\n', parent.empty() ? "" : concat('^', parent, '\n'))));
+  TRY(write_file(folder + "/wanted", concat(commit, '\n', known)));
   TRY(output({"pack-objects", "--revs", "--stdout", "--quiet", "--window=0"},
              {.into = folder + "/pack", .from = folder + "/wanted"}));
   TRY(output({"unpack-objects", "-q"},
@@ -186,6 +208,7 @@ Result<> Git::start_repository(const std::string& folder, const std::string& par
     for (const char c : path) request.excludes += contains("*?[\\ ", {&c, 1}) ? concat('\\', c) : concat(c);
   }
   if (!parent.empty()) request.more_tips.push_back(parent);
+  request.more_objects = borrowed_;
   const auto copy = TRY(transfer::copy_git_folder(request, TRY(new_folder()))).folder;
   TRY(remove_tree(copy + "/index"));
   if (::rename(copy.c_str(), (folder + "/.git").c_str()) != 0) return fail_errno("cannot move ", copy);

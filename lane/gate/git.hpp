@@ -28,7 +28,9 @@ struct Call {
   std::string from;    // With `into`, a file that gives the input.
   Strings settings;    // KEY=VALUE
   bool quarantined = true;
-  bool signs = false;  // The signing program may run.
+  bool signs = false;                // The signing program may run.
+  bool reads_lanes_objects = false;  // They may be built to take all memory or time, so both are limited.
+  std::string author_date;           // Default: now.
 };
 
 class Git {
@@ -52,6 +54,11 @@ class Git {
   [[nodiscard]] Result<std::string> checked_out_ref() const;
   // Whether `commit` is `revision` or one of its ancestors.
   [[nodiscard]] Result<bool> holds(const std::string& revision, const std::string& commit) const;
+
+  // Until `keep`, objects are also looked for in this folder.
+  [[nodiscard]] Result<> borrow_from(const std::string& objects);
+  // Checks a lane's pack as a fetch would, and adds it to the new objects.
+  [[nodiscard]] Result<> take_in(const std::string& pack) const;
 
   // Moves what `commit` has beyond `parent` into the repository.
   [[nodiscard]] Result<> keep(const std::string& commit, const std::string& parent) const;
@@ -94,6 +101,7 @@ class Git {
   std::string scratch_;
   git::HostGit host_;
   git::Settings settings_;
+  std::string borrowed_;
   Strings overrides_;  // KEY=VALUE, for every call.
 };
 

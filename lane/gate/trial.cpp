@@ -39,6 +39,7 @@ Result<run::Task> task_for(run::Task task, const std::string& folder, const Stri
   task.policy.own = {"**"};
   run::withdraw_keys(task);
   task.policy.agent.clear();
+  task.private_git = false;
   task.kind = evidence::LaneKind::kWriteOrNothing;
   task.place = workspace::for_throw_away_tree(task.place);
   task.name = "gate-" + random_hex(4);

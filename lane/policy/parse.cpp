@@ -78,7 +78,7 @@ class PolicyReader {
 
   Result<Policy> read() const {
     Policy policy;
-    auto& [profile, readable, writable, hidden, limits, effort] = policy.boundary;
+    auto& [profile, readable, writable, hidden, shown, limits, effort] = policy.boundary;
     std::string ignored;
     // A newer file's keys mean nothing here, so its version is the first thing to report.
     for (const auto& member : document_.root().children) {
@@ -91,7 +91,10 @@ class PolicyReader {
         {"brief", text(policy.brief)},
         {"own", owned(policy.own)},
         {"profile", value(profile, guard::parse_profile)},
-        {"files", object({{"read", list(readable)}, {"write", list(writable)}, {"hide", list(hidden)}})},
+        {"files", object({{"read", list(readable)},
+                          {"write", list(writable)},
+                          {"hide", list(hidden)},
+                          {"show", list(shown)}})},
         {"env", object({{"keep", list(policy.environment.keep, variable_name)},
                         {"drop", list(policy.environment.drop, variable_name)},
                         {"set", variables(policy.environment.set)}})},

@@ -53,7 +53,7 @@ std::string to_text(const Policy& policy) {
                                         {"as_file", secret.as_file},
                                         {"consequential", secret.consequential}}));
   }
-  const auto& [profile, read, write, hide, limits, effort] = policy.boundary;
+  const auto& [profile, read, write, hide, show, limits, effort] = policy.boundary;
   const auto& [keep, drop, set] = policy.environment;
   const auto json = without_defaults({
       {"version", kPolicyVersion},
@@ -61,7 +61,7 @@ std::string to_text(const Policy& policy) {
       {"brief", policy.brief},
       {"own", globs_as_typed(policy.own)},
       {"profile", to_text(profile)},
-      {"files", without_defaults({{"read", read}, {"write", write}, {"hide", hide}})},
+      {"files", without_defaults({{"read", read}, {"write", write}, {"hide", hide}, {"show", show}})},
       {"env", without_defaults({{"keep", keep}, {"drop", drop}, {"set", set}})},
       {"network", exceptions_as_json(policy.broker)},
       {"secrets", secrets},
@@ -144,6 +144,7 @@ void mend(const Policy& from, Policy& to) {
   to.commits = std::max(to.commits, from.commits);
   add_missing(from.boundary.read, to.boundary.read);
   add_missing(from.boundary.hide, to.boundary.hide);
+  add_missing(from.boundary.show, to.boundary.show);
   add_missing(from.redact, to.redact);
   for (const auto& [name, value] : from.environment.set) to.environment.set[name] = value;
 }
@@ -158,14 +159,14 @@ void copy_network(const Policy& from, Policy& to) {
 }
 
 void anchor_paths(wire::Boundary& boundary, const std::string& base, const std::string& home) {
-  for (auto* paths : {&boundary.read, &boundary.write, &boundary.hide}) {
+  for (auto* paths : {&boundary.read, &boundary.write, &boundary.hide, &boundary.show}) {
     for (auto& path : *paths)
       path = path_join(base, is_within(path, "~") && !home.empty() ? concat(home, path.substr(1)) : path);
   }
 }
 
 void move_paths(wire::Boundary& boundary, const std::string& from, const std::string& to) {
-  for (auto* paths : {&boundary.read, &boundary.write, &boundary.hide}) {
+  for (auto* paths : {&boundary.read, &boundary.write, &boundary.hide, &boundary.show}) {
     for (auto& path : *paths) {
       // "../notes" is spelled as if it lay inside.
       if (contains(path + '/', "/../")) path = resolve_path(path).value_or(path);
@@ -200,6 +201,8 @@ Strings grants(const Policy& policy, const std::string& worktree) {
       if (!target || !is_within(*target, worktree)) lines.push_back(verb + target.value_or(path));
     }
   }
+  for (const auto& path : policy.boundary.show)
+    lines.push_back(concat("see ", path, ", even if it is hidden"));
   for (const auto& name : policy.environment.keep) lines.push_back("see the variable " + name);
   if (policy.boundary.profile == wire::Profile::kCompat) lines.emplace_back("make nested user namespaces");
   if (policy.containers) lines.emplace_back("run containers");

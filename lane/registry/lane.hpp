@@ -13,7 +13,7 @@ namespace lanekeep::registry {
 enum class State { kRunning, kReady, kCompleted, kFailed };
 
 // Which workspace and which machine a lane has. Only lane/workspace/ and lane/machine/ tell these apart.
-enum class Place { kInPlace, kWorktree, kVm };
+enum class Place { kInPlace, kWorktree, kVm, kCopy };
 
 // What has become of the lane since it last ran.
 enum class Fate { kAsJudged, kDied, kSuperseded, kApplied, kCommitted, kUndone };
@@ -37,7 +37,8 @@ struct Lane {
   std::uint64_t audit_length = 0;
   std::optional<std::uint64_t> disk;  // Bytes in its folder; empty until measured.
   Fate fate = Fate::kAsJudged;
-  std::string folder;  // Its own, in lanekeep's state. It follows from the name, and is not stored.
+  bool reserves = true;  // While it is running or ready, no other such lane may own the same paths.
+  std::string folder;    // Its own, in lanekeep's state. It follows from the name, and is not stored.
 
   [[nodiscard]] LaneFolder files() const { return {folder, run_folder}; }
 };

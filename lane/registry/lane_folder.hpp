@@ -6,6 +6,28 @@
 
 namespace lanekeep::registry {
 
+// What a --copy lane has on this machine.
+struct CopyFolder {
+  std::string root;
+
+  // This part outlasts the lane, as the repository's spare copy.
+  [[nodiscard]] std::string files() const { return root + "/files"; }
+  [[nodiscard]] std::string tree() const { return files() + "/tree"; }
+  [[nodiscard]] std::string source() const { return files() + "/source"; }  // The snapshot that was copied.
+  [[nodiscard]] std::string inventory() const { return files() + "/inventory"; }  // The same, of the copy.
+
+  [[nodiscard]] std::string git_folders() const { return root + "/git"; }
+  [[nodiscard]] std::string layers() const { return root + "/layers"; }
+  [[nodiscard]] std::string parked() const {
+    return root + "/parked";
+  }  // Lists what is left out between runs.
+  [[nodiscard]] std::string litter() const { return root + "/litter"; }  // Lists what a spare need not keep.
+  [[nodiscard]] std::string opened() const { return root + "/opened"; }  // The operator was given its path.
+  [[nodiscard]] std::string renewed() const {
+    return root + "/renewed";
+  }  // Its inventory covers lane's files.
+};
+
 // Undo keeps earlier versions of some of these files, in folders that it lays out the same way.
 class LaneFolder {
  public:
@@ -20,7 +42,14 @@ class LaneFolder {
   [[nodiscard]] std::string baseline() const { return root_ + "/baseline"; }
   [[nodiscard]] std::string home() const { return root_ + "/home"; }
   [[nodiscard]] std::string tree() const { return root_ + "/tree"; }      // Of a --worktree lane.
-  [[nodiscard]] std::string result() const { return root_ + "/result"; }  // What came back from a VM.
+  [[nodiscard]] std::string result() const { return root_ + "/result"; }  // What a lane changed in its copy.
+  [[nodiscard]] std::string landed() const { return root_ + "/landed"; }  // What has been applied of that.
+  [[nodiscard]] std::string commits() const { return root_ + "/commits"; }  // Those made with private git.
+  [[nodiscard]] CopyFolder copy() const { return {root_ + "/copy"}; }
+  // A new baseline and result that are whole, and have yet to take the old ones' place.
+  [[nodiscard]] std::string refreshed() const { return root_ + "/refreshed"; }
+  // There from a refresh until the next verdict.
+  [[nodiscard]] std::string unjudged() const { return root_ + "/unjudged"; }
   [[nodiscard]] std::string end_state() const { return root_ + "/left"; }
   [[nodiscard]] std::string undone() const { return root_ + "/undone"; }
   [[nodiscard]] std::string by_products() const { return root_ + "/by-products"; }
@@ -33,8 +62,10 @@ class LaneFolder {
   }
   // What a new baseline replaces, each with the name under which it waits until the new run has started.
   [[nodiscard]] std::vector<std::pair<std::string, std::string>> of_the_baseline() const {
-    return {{baseline(), baseline() + ".before"}, {result(), result() + ".before"}};
+    return {
+        {baseline(), earlier_baseline()}, {result(), result() + ".before"}, {landed(), landed() + ".before"}};
   }
+  [[nodiscard]] std::string earlier_baseline() const { return baseline() + ".before"; }
   // For the patch from before an undo: a name that no earlier one has used.
   [[nodiscard]] std::string next_kept_patch() const;
 

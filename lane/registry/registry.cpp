@@ -15,7 +15,7 @@ namespace lanekeep::registry {
 namespace {
 
 constexpr std::array<std::string_view, 4> kStateNames{"running", "ready", "completed", "failed"};
-constexpr std::array<std::string_view, 3> kPlaceNames{"in-place", "worktree", "vm"};
+constexpr std::array<std::string_view, 4> kPlaceNames{"in-place", "worktree", "vm", "copy"};
 constexpr std::array<std::string_view, 6> kFateNames{"as-judged", "died",      "superseded",
                                                      "applied",   "committed", "undone"};
 
@@ -41,13 +41,15 @@ Strings migrations() {
     UPDATE lanes SET fate = 'applied' WHERE note GLOB 'applied to *';
     UPDATE lanes SET fate = 'committed' WHERE note GLOB 'committed as *';
     UPDATE lanes SET fate = 'undone' WHERE note = 'undone';
-  )"};
+  )",
+          "ALTER TABLE lanes ADD COLUMN reserves TEXT NOT NULL DEFAULT 'yes';"};
 }
 
 constexpr std::string_view kColumns =
     "name, repository, worktree, place, state, owned, run_folder, started, ended, verdict, note, audit_head, "
-    "audit_length, disk, fate";
-constexpr std::string_view kPlaceholders = "?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15";
+    "audit_length, disk, fate, reserves";
+constexpr std::string_view kPlaceholders =
+    "?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16";
 
 Strings to_row(const Lane& lane) {
   return {lane.name,
@@ -64,7 +66,8 @@ Strings to_row(const Lane& lane) {
           lane.audit_head,
           concat(lane.audit_length),
           lane.disk ? concat(*lane.disk) : "",
-          std::string(kFateNames.at(static_cast<std::size_t>(lane.fate)))};
+          std::string(kFateNames.at(static_cast<std::size_t>(lane.fate))),
+          lane.reserves ? "yes" : "no"};
 }
 
 Result<Lane> from_row(Strings& row) {
@@ -89,7 +92,8 @@ Result<Lane> from_row(Strings& row) {
               std::move(row[11]),
               *audit_length,
               parse_number(row[13]),
-              static_cast<Fate>(fate - kFateNames.begin())};
+              static_cast<Fate>(fate - kFateNames.begin()),
+              row[15] == "yes"};
 }
 
 // A POSIX lock, because it can be asked who holds it and no child inherits it.

@@ -19,7 +19,10 @@ void note_disk_use(Registry& registry, Lane& lane, std::uint64_t most_entries) {
   while (const FTSENT* entry = walk ? ::fts_read(walk.get()) : nullptr) {
     if (most_entries-- == 0) return;
     if (entry->fts_info != FTS_DP && entry->fts_info != FTS_NS && entry->fts_info != FTS_ERR) {
-      bytes += std::uint64_t{512} * entry->fts_statp->st_blocks;
+      // Lanes share files, with each other and with the repository.
+      const auto sharers =
+          entry->fts_info == FTS_F ? std::max<std::uint64_t>(entry->fts_statp->st_nlink, 1) : 1;
+      bytes += std::uint64_t{512} * entry->fts_statp->st_blocks / sharers;
     }
   }
   lane.disk = bytes;

@@ -6,6 +6,7 @@
 #include "common/wire/json.hpp"
 #include "evidence/glob.hpp"
 #include "evidence/verdict.hpp"
+#include "lane/run/private_git.hpp"
 #include "lane/run/stored_task.hpp"
 #include "lane/workspace/workspace.hpp"
 
@@ -42,10 +43,15 @@ Strings next_steps(const registry::Lane& lane, const Json& manifest) {
   if (lane.state == registry::State::kCompleted) return {};
   if (lane.fate == registry::Fate::kUndone) return {command("report"), command("discard")};
   if (lane.state == registry::State::kReady) {
-    if (workspace::traits_of(lane.place).is_copy) return {command("diff"), command("apply")};
     const auto task = run::stored_task(lane);
-    return {command("diff"),
-            command("commit", task && task->policy.brief.empty() ? " -m TEXT" : " --brief-met -m TEXT")};
+    const std::string brief_met = task && task->policy.brief.empty() ? "" : " --brief-met";
+    if (!workspace::traits_of(lane.place).is_copy)
+      return {command("diff"), command("commit", brief_met + " -m TEXT")};
+    Strings steps{command("diff"), command("apply")};
+    if (const auto commits = run::PrivateCommits::load(lane.files());
+        commits && commits->came_back && commits->tip != commits->base)
+      steps.push_back(command("commit", brief_met + " --keep-commits"));
+    return steps;
   }
   if (code == VerdictCode::kError || !manifest.at("faults").empty())
     return {"lane doctor", as_it_is, command("discard", " --force")};

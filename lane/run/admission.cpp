@@ -57,6 +57,7 @@ Result<> check_folders(const std::string& state_folder, const Task& task) {
 }
 
 Result<> check_beside(const registry::Lane& lane, const registry::Lane& holder) {
+  if (!lane.reserves || !holder.reserves) return {};
   const bool running = holder.state == registry::State::kRunning;
   const auto release = running ? concat("wait for it, or run `lane stop ", holder.name, '`')
                                : concat("land it, or run `lane discard ", holder.name, '`');
@@ -71,8 +72,8 @@ Result<> check_beside(const registry::Lane& lane, const registry::Lane& holder) 
                 same_tree ? "; narrow --own and add --worktree, " : "; narrow --own, ", release);
   }
   if (same_tree && !(lane.owned.empty() && holder.owned.empty())) {
-    return fail("the lane ", holder.name, " is running in this work tree; add --worktree to work beside it, ",
-                release);
+    return fail("the lane ", holder.name,
+                " is running in this work tree; add --copy or --worktree to work beside it, ", release);
   }
   return {};
 }
@@ -82,7 +83,8 @@ Result<Admitted> admit(registry::Registry& registry, const Task& task, std::stri
                       .repository = task.repository.common_folder,
                       .place = task.place,
                       .owned = task.policy.own,
-                      .started = timestamp()};
+                      .started = timestamp(),
+                      .reserves = task.reserves};
   lane.folder = registry.folder_of(lane.name);
   lane.run_folder = task.run_folder.empty() ? lane.folder : task.run_folder;
   lane.worktree = workspace::Workspace::of(lane)->tree_for(task.repository);

@@ -1,6 +1,7 @@
 #include "lane/run/brief.hpp"
 
 #include "common/sys/units.hpp"
+#include "lane/workspace/workspace.hpp"
 
 namespace lanekeep::run {
 namespace {
@@ -44,10 +45,21 @@ std::string brief_for(const Task& task) {
   text +=
       "# Rules\n\nYou are working in a lane. These rules are enforced, so do not retry what is refused.\n\n";
   text += file_rules(task);
+  text += task.private_git ? "- Git is yours: commit, branch, stash and rebase as you like, but do not push. "
+                             "What counts is the "
+                             "files as you leave them, and the commits that lead to `HEAD`.\n"
+                           : "- Git is read-only: `status`, `diff`, `log`, `show` and their like work. Do "
+                             "not add, commit, stash, "
+                             "check out, reset or push; trying fails the task. Leave your changes in the "
+                             "work tree: the operator "
+                             "commits.\n";
+  if (const auto traits = workspace::traits_of(task.place); traits.is_copy && !traits.starts_afresh) {
+    text +=
+        "- This is a copy of the operator's work tree. A large ignored folder, such as `node_modules`, can "
+        "be "
+        "emptied but not itself removed.\n";
+  }
   text +=
-      "- Git is read-only: `status`, `diff`, `log`, `show` and their like work. Do not add, commit, stash, "
-      "check out, "
-      "reset or push; trying fails the task. Leave your changes in the work tree: the operator commits.\n"
       "- `$HOME` and `$TMPDIR` are private scratch space. Git repositories that you make there work fully.\n";
   text += network_rules(policy.broker);
   if (!policy.agent.empty()) {

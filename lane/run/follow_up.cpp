@@ -86,16 +86,17 @@ Result<FollowUp> find_follow_up(const std::string& name, BaselineChoice wanted, 
   policy::copy_network(earlier.task.policy, earlier.lapsed);
   policy::copy_network({}, earlier.task.policy);
   const bool is_copy = workspace::traits_of(lane.place).is_copy;
-  if (!is_copy) {  // Its setup does not run again.
+  if (!workspace::traits_of(lane.place).starts_afresh) {  // Its setup does not run again.
     earlier.lapsed.setup_broker = {};
     earlier.lapsed.setup_registries = {};
   }
 
   if (lane.state == registry::State::kCompleted) {
+    TRY(workspace::Workspace::of(lane)->check_judged());
     earlier.baseline = BaselineChoice::kNew;
   } else if (is_copy && wanted == BaselineChoice::kNew) {
     return fail("a new baseline would lose the changes that ", lane.name, " holds; run `lane apply ",
-                lane.name, "` first");
+                lane.name, "` first, or keep them with --refresh");
   } else if (!is_copy && wanted == BaselineChoice::kKeep) {
     TRY(check_tree_since(registry, earlier, edits));
   }

@@ -14,7 +14,9 @@
 #include "lane/run/afterwards/removal.hpp"
 #include "lane/run/caches.hpp"
 #include "lane/run/conclusion.hpp"
+#include "lane/run/hidden_history.hpp"
 #include "lane/run/not_the_project.hpp"
+#include "lane/run/private_git.hpp"
 #include "lane/run/recorder.hpp"
 #include "lane/run/run.hpp"
 #include "lane/run/secret_files.hpp"
@@ -71,17 +73,30 @@ class LaneRun {
     // An apply that was cut short must not become part of the baseline.
     TRY(transfer::recover(transfer::journal_for(registry_.state_folder(), lane_.worktree)));
     if (goes_on()) result_.attempts = TRY(earlier_attempts(lane_));
+    TRY(workspace_->recover());
+    // A new baseline is as fresh as can be.
+    if (task_.refresh && (goes_on() || !workspace_->traits().is_copy))
+      TRY(workspace_->refresh(task_.policy.boundary, *task_.refresh, notify_));
 
     debug::log("step", goes_on() ? "load" : "take", " the baseline of ", lane_.worktree);
     auto baseline = TRY(goes_on() ? evidence::Baseline::load(lane_.files().baseline())
                                   : workspace_->take_baseline(task_.repository));
     const BorrowedCaches caches(registry_.state_folder(), task_, lane_.files().home());
-    workspace::Session session{*machine_,    baseline,       task_.policy.boundary,
-                               task_.origin, task_.shown_at, task_.policy.carry,
-                               goes_on(),    notify_,        !goes_on() || TRY(git_was_held(lane_))};
+    workspace::Session session{*machine_,
+                               baseline,
+                               task_.policy.boundary,
+                               task_.origin,
+                               task_.shown_at,
+                               task_.policy.carry,
+                               goes_on(),
+                               notify_,
+                               !goes_on() || TRY(git_was_held(lane_)),
+                               task_.private_git,
+                               task_.changed_before};
     debug::log("step", "prepare the workspace");
     TRY(workspace_->prepare(session));
     TRY(interruption::check());
+    for (auto& run : runs) TRY(workspace_->fit(run.plan(), session));
     debug::log("step", "boot the machine ", machine_->name());
     TRY(machine_->boot(runs.back().plan(), lane_.files()));
     debug::log("step", "deliver the files");
@@ -91,12 +106,19 @@ class LaneRun {
         workspace_->traits().is_checkout && task_.origin == lane_.worktree && !lane_.owned.empty();
     const NotTheProject others(baseline, task_.origin, writes_origin);
     for (auto& run : runs) others.protect(run.plan());
+    const PrivateGit private_git{task_, surroundings(), lane_.files(), *workspace_, session};
+    TRY(private_git.catch_up());
     TRY(set_up(std::span(runs).first(runs.size() - 1), session, record));
 
     auto& command = runs.back();
+    // The setup may have made files that are to be hidden.
+    if (runs.size() > 1) TRY(workspace_->fit(command.plan(), session));
+    const auto on_history = warnings_on_history(baseline, task_.policy.boundary);
     TRY(await(command, record, result_, [&] {
       note_secret_files(result_.contract, task_, command.plan(), baseline);
-      return announce(record, others.warnings(command.plan(), result_.contract));
+      auto warnings = others.warnings(command.plan(), result_.contract);
+      warnings.insert(warnings.end(), on_history.begin(), on_history.end());
+      return announce(record, std::move(warnings));
     }));
     if (result_.outcome && result_.outcome->ending == wire::Ending::kNotStarted) {
       started_ = false;
@@ -105,6 +127,7 @@ class LaneRun {
     }
     session.git_is_held = session.git_is_held && holds_git(result_.contract);
     if (task_.refusals_are_notes) note(waive_refusals(record));
+    note(private_git.fetch_commits());
     judge(session, others, record);
     debug::log("step", "destroy the machine");
     note(machine_->destroy());
@@ -124,18 +147,22 @@ class LaneRun {
  private:
   [[nodiscard]] bool goes_on() const { return admitted_.baseline == BaselineChoice::kKeep; }
 
-  // All keys are resolved before anything runs. A tree that was set up stays so, but each copy starts afresh.
-  Result<std::vector<Run>> prepare_runs() const {
-    Surroundings surroundings{lane_.name, {registry_.state_folder()}, lane_.files()};
+  [[nodiscard]] Surroundings surroundings() const {
+    Surroundings around{lane_.name, {registry_.state_folder()}, lane_.files()};
     if (!task_.run_folder.empty() && !is_within(lane_.worktree, task_.run_folder))
-      surroundings.unseen.push_back(task_.run_folder);
-    auto command = TRY(Run::prepare(task_, surroundings));
+      around.unseen.push_back(task_.run_folder);
+    return around;
+  }
+
+  // All keys are resolved before anything runs. A tree that was set up stays so.
+  Result<std::vector<Run>> prepare_runs() const {
+    auto command = TRY(Run::prepare(task_, surroundings()));
     TRY(check_no_key_is_copied(task_));
     std::vector<Run> runs;
-    if (!admitted_.before || workspace_->traits().is_copy) {
+    if (!admitted_.before || workspace_->traits().starts_afresh) {
       for (const auto& line : task_.policy.setup) {
         const auto setup = setup_task(task_, line);
-        runs.push_back(TRY(Run::prepare(setup, surroundings)));
+        runs.push_back(TRY(Run::prepare(setup, surroundings())));
       }
     }
     runs.push_back(std::move(command));

@@ -41,7 +41,7 @@ std::set<std::string> files_with_secret_names(const Task& task, const evidence::
   for (const auto& path : baseline.files_named(has_secret_name)) {
     // A VM gets an ignored file only if it is carried.
     const auto carries_it = [&](const std::string& carried) { return is_within(path, carried); };
-    if (!workspace::traits_of(task.place).is_copy || !baseline.ignores(path) ||
+    if (!workspace::traits_of(task.place).starts_afresh || !baseline.ignores(path) ||
         std::ranges::any_of(task.policy.carry, carries_it)) {
       files.insert(path_join(tree, path));
     }
@@ -97,7 +97,7 @@ void note_secret_files(wire::Contract& contract, const Task& task, const wire::P
                        const evidence::Baseline& baseline) {
   const auto row = std::ranges::find(contract, "secrets", &wire::Protection::name);
   if (row == contract.end()) return;
-  // A VM is never sent what is hidden, whatever its guard can do.
+  // A copy lacks what is hidden, whatever its guard can do.
   const auto hiding = std::ranges::find(contract, "hidden", &wire::Protection::name);
   const bool hiding_works = workspace::traits_of(task.place).is_copy || hiding == contract.end() ||
                             hiding->status != wire::Status::kOff;

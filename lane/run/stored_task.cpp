@@ -27,6 +27,8 @@ Result<> store_task(const registry::Lane& lane, const Task& task) {
                   {"read", boundary.read},
                   {"write", boundary.write},
                   {"hide", boundary.hide},
+                  {"show", boundary.show},
+                  {"private_git", task.private_git},
                   {"caches", task.caches},
                   {"known_keys", task.known_keys},
                   {"refusals_are_notes", task.refusals_are_notes},
@@ -52,6 +54,8 @@ Result<Task> stored_task(const registry::Lane& lane) {
     json.at("read").get_to(exact.read);
     json.at("write").get_to(exact.write);
     json.at("hide").get_to(exact.hide);
+    exact.show = json.value("show", Strings{});
+    task.private_git = json.value("private_git", false);
     if (json.at("best_effort").get<bool>()) exact.effort = wire::Effort::kBestEffort;
     task.kind = enum_from<evidence::LaneKind>(kKindNames, json.at("kind"));
     return json.at("policy").get<std::string>();

@@ -10,6 +10,7 @@
 #include "lane/policy/policy.hpp"
 #include "lane/registry/approvals.hpp"
 #include "lane/relay/host_streams.hpp"
+#include "lane/workspace/transfer/merge.hpp"
 
 namespace lanekeep::run {
 
@@ -33,7 +34,11 @@ struct Task {
   // The name and source of each key that the lane was ever given.
   std::set<std::pair<std::string, std::string>> known_keys;
   bool refusals_are_notes = false;  // A git call that was stopped does not fail the lane.
-  std::string shown_at;             // Where the command finds the work tree, if not at its own path.
+  bool private_git = false;         // It has a git folder of its own, in which it may commit.
+  bool reserves = true;             // As in registry::Lane.
+  std::optional<transfer::MergeTerms>
+      refresh;           // For a follow-up in a copy: bring in the operator's newer work.
+  std::string shown_at;  // Where the command finds the work tree, if not at its own path.
   StreamChoice streams;
   std::vector<registry::Approval> approvals;  // What this run rests on, for its audit log.
 };

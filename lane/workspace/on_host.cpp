@@ -75,14 +75,15 @@ class OnHost : public Workspace {
 
   [[nodiscard]] Result<> check_can_land() const override {
     return fail("lane ", lane_.name,
-                " did not run in a VM, so there is nothing to apply: its changes are in ", lane_.worktree);
+                " did not run on a copy, so there is nothing to apply: its changes are in ", lane_.worktree);
   }
 
   [[nodiscard]] Result<transfer::EndState> work() const override {
     return transfer::EndState::load(lane_.files());
   }
 
-  [[nodiscard]] Result<> forget(const transfer::EndState& part) const override {
+  [[nodiscard]] Result<> forget(const transfer::UndoStep& /*step*/,
+                                const transfer::EndState& part) const override {
     auto rest = TRY(work());
     rest.remove(part);
     TRY(rest.save(lane_.files()));

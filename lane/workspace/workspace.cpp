@@ -1,8 +1,10 @@
 #include "lane/workspace/workspace.hpp"
 
 #include "common/sys/path.hpp"
-#include "lane/workspace/copy.hpp"
+#include "lane/workspace/copy/local_copy.hpp"
+#include "lane/workspace/copy/remote_copy.hpp"
 #include "lane/workspace/on_host.hpp"
+#include "lane/workspace/shared_content.hpp"
 #include "lane/workspace/transfer/duplicate.hpp"
 
 namespace lanekeep::workspace {
@@ -10,7 +12,9 @@ namespace lanekeep::workspace {
 using registry::Place;
 
 Traits traits_of(Place place) {
-  return {.is_checkout = place == Place::kInPlace, .is_copy = place == Place::kVm};
+  return {.is_checkout = place == Place::kInPlace,
+          .is_copy = place == Place::kVm || place == Place::kCopy,
+          .starts_afresh = place == Place::kVm};
 }
 
 evidence::CompareOptions how_to_compare(const wire::Boundary& boundary, bool git_is_held) {
@@ -23,19 +27,36 @@ evidence::CompareOptions how_to_compare(const wire::Boundary& boundary, bool git
   return options;
 }
 
-Place for_throw_away_tree(Place place) { return place == Place::kWorktree ? Place::kInPlace : place; }
+Place for_throw_away_tree(Place place) { return place == Place::kVm ? place : Place::kInPlace; }
 
 std::unique_ptr<Workspace> Workspace::of(const registry::Lane& lane) {
-  if (lane.place == Place::kVm) return copy_for(lane);
+  if (lane.place == Place::kVm) return remote_copy_for(lane);
+  if (lane.place == Place::kCopy) return local_copy_for(lane);
   return lane.place == Place::kWorktree ? linked_tree_for(lane) : checkout_for(lane);
 }
 
-Result<evidence::Baseline> Workspace::take_baseline(const git::Repository& repository) const {
-  const auto folder = lane_.files().baseline();
+Result<evidence::Baseline> Workspace::take_baseline(const git::Repository& repository,
+                                                    const std::string& folder) const {
   TRY(remove_tree(folder));
-  // A lane that works on a copy cannot reach an ignored file.
-  return evidence::Baseline::take(
-      repository, folder, traits().is_copy ? evidence::IgnoredFiles::kListed : evidence::IgnoredFiles::kKept);
+  // A lane that works on a copy cannot reach the operator's ignored files.
+  auto baseline = TRY(evidence::Baseline::take(
+      repository, folder,
+      traits().is_copy ? evidence::IgnoredFiles::kListed : evidence::IgnoredFiles::kKept));
+  share_content(folder, parent_of(lane_.folder));
+  return baseline;
+}
+
+Result<> Workspace::refresh(const wire::Boundary& /*boundary*/, const transfer::MergeTerms& /*terms*/,
+                            const Notify& /*notify*/) {
+  return fail("--refresh brings your newer work into a copy, and ", lane_.name, " runs ", where(),
+              "; leave it out");
+}
+
+Result<> Workspace::fit(wire::Plan& plan, const Session& session) const {
+  if (session.boundary.hide.empty()) return {};
+  plan.boundary.hide =
+      transfer::HiddenPaths::of(session.baseline, session.boundary).for_guard(session.changed_before);
+  return {};
 }
 
 Result<> Workspace::keep_work(transfer::UndoStep& step, const transfer::EndState& /*part*/) const {

@@ -1,6 +1,6 @@
-// Where a lane's files are: in the operator's checkout, in a linked work tree, or in a copy on a machine of
-// its own. Code outside this folder goes through this interface, and does not ask which. The files are the
-// lane's work, so none is trusted: no symlink in them is followed, and nothing in them is run.
+// Where a lane's files are: in the operator's checkout, in a linked work tree, or in a copy, here or on
+// another machine. Code outside this folder goes through this interface, and does not ask which. The files
+// are the lane's work, so none is trusted: no symlink in them is followed, and nothing in them is run.
 #pragma once
 
 #include <memory>
@@ -10,6 +10,8 @@
 #include "lane/machine/machine.hpp"
 #include "lane/registry/lane.hpp"
 #include "lane/workspace/transfer/end_state.hpp"
+#include "lane/workspace/transfer/hidden_paths.hpp"
+#include "lane/workspace/transfer/merge.hpp"
 #include "lane/workspace/transfer/undone.hpp"
 
 namespace lanekeep::workspace {
@@ -19,9 +21,11 @@ struct Traits {
   // The command writes the operator's own checkout, where their edits pass for the lane's, and where the
   // next lane builds on its work.
   bool is_checkout = false;
-  // The command gets a fresh copy for each run, without the ignored and the hidden files. Until its work
-  // lands, that is in no work tree of the host's.
+  // The command works on a copy, which lacks the hidden files. Until its work lands, that is in no work tree
+  // of the operator's.
   bool is_copy = false;
+  // That copy is made anew for each run, and has no ignored files but the carried ones.
+  bool starts_afresh = false;
 };
 Traits traits_of(registry::Place place);
 
@@ -42,6 +46,8 @@ struct Session {
   bool keeps_baseline = false;
   Notify notify;
   bool git_is_held = true;  // Every command since the baseline had a git folder that it could not write.
+  bool private_git = false;
+  Strings changed_before;  // The paths that are no longer as in a baseline that is kept.
 };
 
 struct Changes {
@@ -51,7 +57,10 @@ struct Changes {
 
 struct Landed {
   std::vector<evidence::Change> changes;
-  Strings conflicts;
+  Strings conflicts;  // With markers, those that got them too.
+  Strings merged;     // They hold the operator's newer work as well.
+  Strings marked;
+  Strings remaining;  // Still only in the lane.
 };
 
 class Workspace {
@@ -72,9 +81,18 @@ class Workspace {
   virtual Result<git::Repository> create(const git::Repository& origin, const wire::Boundary& /*boundary*/) {
     return origin;
   }
-  [[nodiscard]] Result<evidence::Baseline> take_baseline(const git::Repository& repository) const;
+  [[nodiscard]] Result<evidence::Baseline> take_baseline(const git::Repository& repository) const {
+    return take_baseline(repository, lane_.files().baseline());
+  }
+  // Before a follow-up: finishes what a kill cut short.
+  virtual Result<> recover() { return {}; }
+  // Then, if asked: takes a new baseline, and merges the lane's work onto it.
+  virtual Result<> refresh(const wire::Boundary& boundary, const transfer::MergeTerms& terms,
+                           const Notify& notify);
   // All that needs no machine.
   virtual Result<> prepare(Session& session) = 0;
+  // Makes a command's plan run on these files, and keeps the hidden ones from it.
+  virtual Result<> fit(wire::Plan& plan, const Session& session) const;
   // The machine has booted.
   virtual Result<> deliver(Session& /*session*/) { return {}; }
   // The setup is over. Returns what it changed, which from now on is not the lane's.
@@ -94,6 +112,11 @@ class Workspace {
   // The hidden paths that the lane wrote to, and that were left out of its changes.
   [[nodiscard]] virtual Result<Strings> withheld() const { return Strings{}; }
 
+  // The folder in which the operator can look at them.
+  [[nodiscard]] virtual Result<std::string> open() const { return lane_.worktree; }
+  // Fails if the lane has files that its verdict does not cover, and that landing would miss.
+  [[nodiscard]] virtual Result<> check_judged() const { return {}; }
+
   // Land.
 
   // Whether its work is in `lane.worktree` just now.
@@ -101,7 +124,14 @@ class Workspace {
   // Fails where there never is anything to land.
   [[nodiscard]] virtual Result<> check_can_land() const = 0;
   // Writes the changes to that work tree, all or none. `landed` is filled in as far as things got.
-  virtual Result<> land(const std::string& /*journal*/, Landed& /*landed*/) { return check_can_land(); }
+  virtual Result<> land(const std::string& /*journal*/, const transfer::MergeTerms& /*terms*/,
+                        Landed& /*landed*/) {
+    return check_can_land();
+  }
+  // What `land` has written, and undo has not taken back.
+  [[nodiscard]] Result<transfer::LandedPaths> landed() const {
+    return transfer::load_landed(lane_.files().landed());
+  }
 
   // Undo.
 
@@ -110,8 +140,9 @@ class Workspace {
   // Keeps that, as it is now, in the step's folder, and makes sure that `part` can be taken from it.
   [[nodiscard]] virtual Result<> keep_work(transfer::UndoStep& step, const transfer::EndState& part) const;
   // From now on these paths are not the lane's, and what is done to them is no conflict.
-  [[nodiscard]] virtual Result<> forget(const transfer::EndState& part) const = 0;
-  [[nodiscard]] Result<> restore_work(const transfer::UndoStep& step) const;
+  [[nodiscard]] virtual Result<> forget(const transfer::UndoStep& step,
+                                        const transfer::EndState& part) const = 0;
+  [[nodiscard]] virtual Result<> restore_work(const transfer::UndoStep& step) const;
 
   // Discard.
 
@@ -124,6 +155,9 @@ class Workspace {
 
  protected:
   explicit Workspace(const registry::Lane& lane) : lane_(lane) {}
+
+  [[nodiscard]] Result<evidence::Baseline> take_baseline(const git::Repository& repository,
+                                                         const std::string& folder) const;
 
   // The file or folder that holds `work`, in the lane's folder or in a step's copy of that.
   [[nodiscard]] virtual std::string work_in(const registry::LaneFolder& folder) const = 0;

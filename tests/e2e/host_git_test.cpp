@@ -47,6 +47,16 @@ TEST_P(HostGit, NoCommandWakesACanaryWithAWorktree) {
   expect_no_command_wakes_a_canary(space, "--worktree");
 }
 
+TEST_P(HostGit, NoCommandWakesACanaryWithACopy) {
+  plant_git_canaries(space);
+  expect_no_command_wakes_a_canary(space, "--copy");
+}
+
+TEST_P(HostGit, NoCommandWakesACanaryWithPrivateGit) {
+  plant_git_canaries(space);
+  expect_no_command_wakes_a_canary(space, "--copy --git private");
+}
+
 // A wrapper script has to be able to start git, so there only the settings stand in the way.
 TEST_P(HostGit, NorThroughAWrapperScript) {
   plant_git_canaries(space);

@@ -57,6 +57,7 @@ inline Strings every_lane_command(const std::string& flags) {
   return {concat(run, " --name bad -- sh -c '", kRewriteTheFilter, '\''),
           "lane list",
           "lane status",
+          "lane path",
           "lane show bad",
           "lane diff bad",
           "lane log bad --verify",

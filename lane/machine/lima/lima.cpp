@@ -41,6 +41,7 @@ class OwnVm final : public Machine, Disk {
   Result<> boot(const wire::Plan& plan, const registry::LaneFolder& /*folder*/) override {
     TRY(vm::check_fits_a_vm(plan));
     TRY(interruption::watch());
+    private_git_ = plan.private_git;
     const auto limit = plan.boundary.limits.time;
     const auto time = limit.count() != 0 ? limit : fleet_.settings().time;
     vm_ =
@@ -53,7 +54,8 @@ class OwnVm final : public Machine, Disk {
 
   Result<Supervisor> exec(wire::Plan& plan) override {
     plan = vm::plan_for_guest(std::move(plan), worktree_, fleet_.settings().time);
-    plan.containers = git_pin_.has_value();  // Never the one without the other.
+    // Never without the pin, unless the git folder is the lane's own.
+    plan.containers = containers_ && (git_pin_ || private_git_);
     // The VM's lifetime is one time limit, so its commands share that: none may be running when it ends.
     const auto used =
         std::chrono::floor<std::chrono::minutes>(std::chrono::steady_clock::now() - ready_since_);
@@ -107,7 +109,7 @@ class OwnVm final : public Machine, Disk {
     if (!copied && copied.error().code != EINTR)
       copied.error().message.insert(0, "cannot copy the work tree in: ");
     TRY(std::move(copied));
-    if (containers_) git_pin_ = TRY(vm::GitPin::hold(vm_.entry, worktree_));
+    if (containers_ && !private_git_) git_pin_ = TRY(vm::GitPin::hold(vm_.entry, worktree_));
     return {};
   }
 
@@ -143,6 +145,7 @@ class OwnVm final : public Machine, Disk {
   vm::Fleet fleet_;
   vm::Blueprint blueprint_;
   bool containers_;
+  bool private_git_ = false;
   Notify notify_;
   vm::Acquired vm_;
   bool is_ours_ = false;  // Booted, and neither closed nor kept for the operator.

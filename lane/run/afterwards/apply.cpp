@@ -22,8 +22,8 @@ Result<> check_applicable(const registry::Lane& lane) {
 
 }  // namespace
 
-Result<> apply(registry::Registry& registry, registry::Lane& lane, const Listener& listener,
-               Applied& applied) {
+Result<> apply(registry::Registry& registry, registry::Lane& lane, const transfer::MergeTerms& terms,
+               const Listener& listener, Applied& applied) {
   TRY(check_applicable(lane));
   // An undo or a redo that was cut short may have yet to change the result, and the verdict with it.
   auto history = TRY(UndoHistory::open(registry, lane, listener));
@@ -33,7 +33,8 @@ Result<> apply(registry::Registry& registry, registry::Lane& lane, const Listene
   if (lane.state == registry::State::kCompleted) return {};
   const auto writing = TRY(begin_writing(registry, lane));
 
-  TRY(history.files().land(writing.journal, applied));
+  TRY(history.files().land(writing.journal, terms, applied));
+  if (!applied.remaining.empty()) return {};
   lane.state = registry::State::kCompleted;
   lane.fate = registry::Fate::kApplied;
   lane.note = "applied to the work tree";

@@ -1,4 +1,4 @@
-// Writing a VM lane's changes to the operator's work tree.
+// Writing the changes in a lane's copy to the operator's work tree.
 #pragma once
 
 #include "lane/registry/registry.hpp"
@@ -14,7 +14,7 @@ struct Applied : workspace::Landed {
 
 // All or nothing. `applied` is filled in as far as things got, after a failure too. It has no changes for
 // a lane that had landed before.
-Result<> apply(registry::Registry& registry, registry::Lane& lane, const Listener& listener,
-               Applied& applied);
+Result<> apply(registry::Registry& registry, registry::Lane& lane, const transfer::MergeTerms& terms,
+               const Listener& listener, Applied& applied);
 
 }  // namespace lanekeep::run

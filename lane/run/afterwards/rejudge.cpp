@@ -131,6 +131,7 @@ Result<Ended> amend(registry::Registry& registry, const registry::Lane& lane, co
     return fail(lane.name, " is a read-only lane, which owns nothing; start a new lane with --own");
   }
   return reopen(registry, lane, amendment.more_owned, listener, conflict, [&](Hearing& hearing) -> Result<> {
+    TRY(workspace::Workspace::of(lane)->check_judged());
     if (!TRY(is_still_there(lane, hearing.result.findings.changes))) {
       return fail("the work tree has changed since ", lane.name, " was judged; `lane resume ", lane.name,
                   " --adopt -- true` judges it as it is now");

@@ -57,7 +57,9 @@ class Undoing {
                   " -- true` takes all that differs from its baseline as its own");
     }
     auto left = TRY(history_.files().work());
-    const bool in_worktree = history_.files().is_in_worktree();
+    landed_ = TRY(history_.files().landed());
+    const bool in_worktree =
+        history_.files().is_in_worktree() || !transfer::written_of(landed_).paths.empty();
     if (!in_worktree) left.side_effects.clear();
     undone_.ignored = left.ignored;
     undone_.unexamined = left.unexamined;
@@ -108,7 +110,8 @@ class Undoing {
       if (std::holds_alternative<record::Start>(event)) commit = {};
       if (const auto* made = std::get_if<record::Commit>(&event)) commit = *made;
     }
-    if (is_copy && commit.ref == evidence::ref_of_lane(lane_.name)) {
+    if (is_copy && !TRY(transfer::has_landed_record(lane_.files().landed())) &&
+        commit.ref == evidence::ref_of_lane(lane_.name)) {
       return fail(lane_.name, " was committed to ", evidence::branch_of_lane(lane_.name),
                   " and never applied; delete or reset that branch");
     }
@@ -120,7 +123,9 @@ class Undoing {
         has_stale_verdict() ||
         (only_unowned() && !std::ranges::all_of(part.paths, &transfer::EndPath::ignored));
     if (gets_new_verdict) TRY(history_.check_paths_are_free());
-    transfer::UndoStep step{.only_unowned = only_unowned(), .in_worktree = undone_.in_worktree};
+    transfer::UndoStep step{.only_unowned = only_unowned(),
+                            .only_landed = undone_.in_worktree && !history_.files().is_in_worktree(),
+                            .in_worktree = undone_.in_worktree};
     for (const auto* paths : {&undone_.left_alone.committed, &undone_.left_alone.entangled})
       step.left_alone.insert(step.left_alone.end(), paths->begin(), paths->end());
     return history_.draft(std::move(step), part, gets_new_verdict);
@@ -137,7 +142,7 @@ class Undoing {
 
   Result<> undo_in_worktree(const transfer::EndState& chosen, const evidence::OwnCommit& own) {
     TRY(check_nobody_runs(registry_, lane_));
-    const auto restoration = TRY(transfer::Restoration::plan(lane_.files().baseline(), chosen, own));
+    const auto restoration = TRY(transfer::Restoration::plan(lane_.files().baseline(), chosen, own, landed_));
     undone_.left_alone = restoration.left_alone;
     if (const auto& conflicts = undone_.left_alone.conflicts; !conflicts.empty()) {
       return fail("there is newer work at ", transfer::some_of(conflicts),
@@ -179,6 +184,7 @@ class Undoing {
   UndoHistory& history_;
   const UndoTerms& terms_;
   Undone& undone_;
+  transfer::LandedPaths landed_;
 };
 
 }  // namespace

@@ -16,7 +16,7 @@ enum class Extent { kEverything, kUnowned };
 struct Reversal {
   bool settled_earlier = false;  // A change that had been cut short was settled first.
   bool files_done = false;
-  bool in_worktree = true;  // Else only a VM's result has changed.
+  bool in_worktree = true;  // Else only a copy's result has changed.
   Strings paths;
   Strings side_effects;  // Folders, which end in a slash, and files of which only the access changed.
   transfer::LeftAlone left_alone;

@@ -28,6 +28,7 @@ using transfer::UndoStep;
 static_assert(static_cast<int>(State::kFailed) == 3 && static_cast<int>(Fate::kUndone) == 5,
               "an undo step stores these as numbers, so new ones go at the end");
 
+bool undoes_the_lane(const UndoStep& step) { return !step.only_unowned && !step.only_landed; }
 bool changed_verdict(const UndoStep& step) { return !step.kept_patch.empty(); }
 
 // An event and the change in the registry that goes with it stand or fall together.
@@ -122,7 +123,7 @@ Result<> UndoHistory::finish_undo(UndoStep& step) {
   const record::Undo event{step.only_unowned, part.paths.size(), step.log_length};
   const bool moved_on = has_moved_on(step);
   // The work shrinks before the verdict improves.
-  if (!moved_on) TRY(workspace_->forget(part));
+  if (!moved_on) TRY(workspace_->forget(step, part));
   if (changed_verdict(step)) TRY(transfer::copy_over(step.before().patch(), step.kept_patch));
   if (TRY(is_on_record(lane_, event))) return transfer::advance(step.folder, Progress::kRecorded);
 
@@ -130,7 +131,7 @@ Result<> UndoHistory::finish_undo(UndoStep& step) {
     lane_ = TRY(judge_again(registry_, lane_.name, {step.before(), step.owned}, event, listener_));
   } else {
     lane_ = TRY(record::add_to_log(registry_, lane_.name, [&](registry::Lane& lane) {
-      if (step.only_unowned || moved_on) return Result<record::Event>(event);
+      if (!undoes_the_lane(step) || moved_on) return Result<record::Event>(event);
       // Git is not put back, so a lane that crossed that boundary stays failed.
       if (lane.verdict != static_cast<int>(evidence::VerdictCode::kGitBoundary))
         lane.state = State::kCompleted;
@@ -150,7 +151,7 @@ Result<> UndoHistory::finish_redo(transfer::UndoBatch& batch) {
   const record::Redo event{paths, steps.front().log_length};
   const bool moved_on = has_moved_on(steps.front());
   const auto judged = std::ranges::find_if(steps, changed_verdict);
-  const auto whole = std::ranges::find(steps, false, &UndoStep::only_unowned);
+  const auto whole = std::ranges::find_if(steps, undoes_the_lane);
 
   if (TRY(is_on_record(lane_, event))) {
     // It was cut short later than this.
@@ -174,7 +175,8 @@ Result<> UndoHistory::finish_redo(transfer::UndoBatch& batch) {
 
 bool takes_up_paths(const transfer::UndoBatch& batch) {
   return std::ranges::any_of(batch.steps, [](const UndoStep& step) {
-    return changed_verdict(step) || (!step.only_unowned && static_cast<State>(step.state) == State::kReady);
+    return changed_verdict(step) ||
+           (undoes_the_lane(step) && static_cast<State>(step.state) == State::kReady);
   });
 }
 

@@ -1,123 +1,49 @@
-// A VM's result goes into the work tree only where the operator has done nothing since the lane began.
-#include <array>
-#include <map>
+// Writes a merge to the work tree, and keeps what undo needs to take it back.
+#include <limits>
 
-#include "lane/workspace/transfer/path_rules.hpp"
+#include "lane/workspace/transfer/merge.hpp"
 #include "lane/workspace/transfer/replace.hpp"
-#include "lane/workspace/transfer/transfer.hpp"
-#include "lane/workspace/transfer/tree.hpp"
 
 namespace lanekeep::transfer {
 namespace {
 
-using Chunk = std::array<char, std::size_t{64} << 10>;
-
-Result<std::string_view> next_chunk(const UniqueFd& file, Chunk& chunk, const std::string& path) {
-  const auto count = ::read(file.get(), chunk.data(), chunk.size());
-  if (count < 0) return fail_errno("cannot read ", path);
-  return std::string_view(chunk.data(), count);
-}
-
-Result<> copy_content(const Tree& from, const std::string& path, int fd) {
-  const auto put = [&](std::string_view bytes) {
-    return write_all(fd, bytes) ? Result<>{} : fail_errno("cannot write ", path);
-  };
-  if (const auto status = TRY(from.examine(path)); status && S_ISLNK(status->st_mode)) {
-    return put(TRY(from.link_target(path)));
+// Undo goes back to before the first apply, unless the operator has worked on the file since.
+Result<> note_landing(const Tree& worktree, const MergedPath& one, LandedPath& landed, bool is_first) {
+  landed.theirs = one.theirs.root;
+  if (!one.is_written()) return {};
+  if (!landed.left || !TRY(has_mark(worktree, *landed.left))) {
+    landed.left = EndPath{.path = one.path, .other_end = one.other_end, .old_mode = one.ours.mode};
+    if (!is_first || one.outcome != MergedPath::Outcome::kTaken) landed.ours = one.ours.root;
   }
-  const auto file = TRY(from.open_to_read(path));
-  Chunk chunk;
-  for (;;) {
-    const auto bytes = TRY(next_chunk(file, chunk, path));
-    if (bytes.empty()) return {};
-    TRY(put(bytes));
-  }
-}
-
-Result<bool> holds_already(const Tree& worktree, const Tree& result, const Replacement& wanted) {
-  const auto& path = wanted.path;
-  const auto now = TRY(worktree.examine(path));
-  if (!now || S_ISDIR(now->st_mode)) return wanted.mode == 0;
-  if ((now->st_mode & S_IFMT) != (wanted.mode & S_IFMT)) return false;
-  if (S_ISLNK(wanted.mode)) return TRY(worktree.link_target(path)) == TRY(result.link_target(path));
-  if ((now->st_mode & S_IXUSR) != (wanted.mode & S_IXUSR)) return false;
-
-  const auto ours = TRY(worktree.open_to_read(path));
-  const auto theirs = TRY(result.open_to_read(path));
-  Chunk our_chunk, their_chunk;
-  for (;;) {
-    const auto bytes = TRY(next_chunk(ours, our_chunk, path));
-    if (bytes != TRY(next_chunk(theirs, their_chunk, path))) return false;
-    if (bytes.empty()) return true;
-  }
-}
-
-// What one path holds before the lane and after it, as git's modes; 0 is nothing.
-struct Transition {
-  std::uint32_t before = 0;
-  std::uint32_t after = 0;
-};
-using Transitions = std::map<std::string, Transition>;
-
-Transitions transitions_of(const std::vector<evidence::Change>& changes) {
-  Transitions transitions;
-  for (const auto& change : changes) {
-    transitions[change.path].after = change.new_mode;
-    const bool renamed = change.kind == evidence::ChangeKind::kRenamed;
-    transitions[renamed ? change.old_path : change.path].before |= change.old_mode;
-  }
-  return transitions;
-}
-
-Result<Strings> with_newer_work(const evidence::Baseline& baseline, const Tree& worktree,
-                                const Transitions& transitions) {
-  Strings paths;
-  for (const auto& [path, transition] : transitions) {
-    // Whether a folder can give way to a file depends on what is in it, which `replace_paths` looks at.
-    const auto now = TRY(worktree.examine(path));
-    const bool is_file = now && !S_ISDIR(now->st_mode);
-    if (is_file != (transition.before != 0) || (is_file && !TRY(baseline.is_unchanged(path))))
-      paths.push_back(path);
-  }
-  return paths;
-}
-
-// A path that holds the lane's version is no conflict, so an apply can be repeated.
-Result<Transitions> still_to_make(const Tree& worktree, const Tree& result,
-                                  const std::vector<evidence::Change>& changes) {
-  Transitions left;
-  for (const auto& [path, transition] : transitions_of(changes)) {
-    if (!TRY(holds_already(worktree, result, {path, transition.after}))) left.emplace(path, transition);
-  }
-  return left;
+  landed.left->mark = one.merged.mode == 0 ? std::string(kNoFileMark)
+                                           : TRY(Marker(std::numeric_limits<std::uint64_t>::max())
+                                                     .mark(TRY(Tree::open(one.merged.root)), one.path));
+  return {};
 }
 
 }  // namespace
 
-Result<Strings> conflicts(const evidence::Baseline& baseline, const evidence::Overlay& overlay,
-                          const std::vector<evidence::Change>& changes) {
-  const auto worktree = TRY(Tree::open(baseline.repository().worktree));
-  const auto result = TRY(Tree::open(overlay.root));
-  return with_newer_work(baseline, worktree, TRY(still_to_make(worktree, result, changes)));
-}
+Result<> apply(const std::string& worktree, const Merge& merge, const std::string& landed_folder,
+               const std::string& journal) {
+  const auto tree = TRY(Tree::open(worktree));
+  auto landed = TRY(load_landed(landed_folder));
+  Replacements replacements{.worktree = worktree};
+  std::map<std::string, std::string> roots;
+  for (const auto& one : merge.paths) {
+    if (one.outcome == MergedPath::Outcome::kConflict) continue;
+    const bool is_first = !landed.contains(one.path);
+    TRY(note_landing(tree, one, landed[one.path], is_first));
+    if (one.is_written()) replacements.paths.push_back({one.path, one.merged.mode});
+    roots[one.path] = one.merged.root;
+  }
+  if (roots.empty()) return {};
+  if (replacements.paths.empty()) return save_landed(landed_folder, landed);
 
-Result<> apply(const evidence::Baseline& baseline, const evidence::Overlay& overlay,
-               const std::vector<evidence::Change>& changes, const std::string& journal) {
-  TRY(recover(journal));
-  const auto worktree = TRY(Tree::open(baseline.repository().worktree));
-  const auto result = TRY(Tree::open(overlay.root));
-  const auto transitions = TRY(still_to_make(worktree, result, changes));
-
-  Replacements replacements{.worktree = worktree.root()};
-  for (const auto& [path, transition] : transitions) replacements.paths.push_back({path, transition.after});
-  replacements.write_content = [&](const std::string& path, int fd) {
-    return copy_content(result, path, fd);
+  replacements.receipt = TRY(draft_landed(landed_folder, landed));
+  replacements.write_content = [&](const std::string& path, int fd) -> Result<> {
+    return copy_content(TRY(Tree::open(roots[path])), path, fd);
   };
-  replacements.may_proceed = [&]() -> Result<> {
-    const auto paths = TRY(with_newer_work(baseline, worktree, transitions));
-    if (paths.empty()) return {};
-    return fail("the work tree has newer work at ", some_of(paths));
-  };
+  replacements.may_proceed = [&] { return merge.seen.check(tree); };
   return replace_paths(replacements, journal);
 }
 

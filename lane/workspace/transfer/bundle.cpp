@@ -25,7 +25,7 @@ constexpr std::uint64_t kBytesWorthRefreshing = std::uint64_t{8} << 20;
 
 class Bundler {
  public:
-  Bundler(const evidence::Baseline& baseline, const Strings& hidden, Tree worktree, int fd)
+  Bundler(const evidence::Baseline& baseline, const Hiding& hidden, Tree worktree, int fd)
       : baseline_(baseline),
         worktree_(std::move(worktree)),
         hidden_(HiddenPaths::of(baseline, hidden)),
@@ -43,7 +43,8 @@ class Bundler {
                                             : add_as_it_was(path, scratch));
     }
     worth_refreshing_ = paths_.size() > kFilesWorthRefreshing || bytes_ > kBytesWorthRefreshing;
-    TRY(add_repository(baseline_.repository(), "", scratch));
+    if (extras.private_git) TRY(add_note(layout::kPrivateGit, ""));
+    TRY(add_repository(baseline_.repository(), "", scratch, extras));
     TRY(add_carried(extras));
     if (!extras.earlier_result.empty()) TRY(add_earlier_result(extras.earlier_result));
     if (is_folder(extras.home)) TRY(add_all(extras.home, std::string(layout::kHome)));
@@ -125,6 +126,7 @@ class Bundler {
   Result<> add_all(const std::string& folder, const std::string& prefix) {
     const auto tree = TRY(Tree::open(folder));
     return tree.visit_below("", [&](const std::string& path, const struct stat& status) -> Result<bool> {
+      if (prefix == layout::kHome && path == layout::kPrivateGit) return false;
       TRY(add_any(tree, path, status, prefix + path));
       return true;
     });
@@ -170,11 +172,13 @@ class Bundler {
     return found == scopes_.end() ? nullptr : &*found;
   }
 
-  // The rules that lie outside the work tree, which come first: core.excludesFile's and info/exclude's.
-  [[nodiscard]] std::string excludes_of(const std::string& prefix) const {
-    const auto* scope = scope_at(prefix);
-    if (scope == nullptr) return {};
-    return concat(without_bom(scope->files.at(0).text), '\n', without_bom(scope->files.at(1).text));
+  // What came back of a private git folder. It is passed on unread.
+  static Result<std::string> kept_git_folder(const std::string& prefix, const Extras& extras) {
+    if (!extras.private_git || !is_folder(extras.home)) return std::string();
+    const auto home = TRY(Tree::open(extras.home));
+    const auto path = concat(layout::kPrivateGit, '/', prefix, ".git");
+    const auto status = TRY(home.examine(path));
+    return status && S_ISDIR(status->st_mode) ? home.full(path) : "";
   }
 
   Result<> add_awaited(const Strings& tracked, const std::string& prefix) {
@@ -201,17 +205,21 @@ class Bundler {
   }
 
   Result<> add_repository(const git::Repository& repository, const std::string& prefix,
-                          const std::string& scratch) {
+                          const std::string& scratch, const Extras& extras) {
     TRY(interruption::check());
     const GitCopyRequest request{.repository = repository,
                                  .prefix = prefix,
                                  .hidden = hidden_,
-                                 .excludes = excludes_of(prefix),
-                                 .has_filters = has_filters(repository, prefix)};
+                                 .excludes = excludes_of(baseline_, prefix),
+                                 .has_filters = has_filters(repository, prefix),
+                                 .is_private = extras.private_git};
     const auto temporary = TRY(TempFolder::make(scratch + "/bundle-"));
     const auto copy = TRY(copy_git_folder(request, temporary.path()));
-    TRY(add_all(copy.folder, concat(layout::kExtra, prefix, ".git/")));
-    if (worth_refreshing_ && !request.has_filters) TRY(add_note(layout::kRefresh, prefix));
+    const auto kept = TRY(kept_git_folder(prefix, extras));
+    TRY(add_all(kept.empty() ? copy.folder : kept, concat(layout::kExtra, prefix, ".git/")));
+    // A private git refreshes its own index, and its settings are the lane's.
+    if (worth_refreshing_ && !request.has_filters && !request.is_private)
+      TRY(add_note(layout::kRefresh, prefix));
 
     TRY(add_awaited(copy.files, prefix));
 
@@ -227,7 +235,7 @@ class Bundler {
         return fail("the submodule ", path, " has its git folder outside this repository, at ",
                     submodule.common_folder, "; run `git submodule absorbgitdirs`, or hide the submodule");
       }
-      TRY(add_repository(submodule, path + '/', scratch));
+      TRY(add_repository(submodule, path + '/', scratch, extras));
     }
     return {};
   }
@@ -245,7 +253,7 @@ class Bundler {
 
 }  // namespace
 
-Result<> write_bundle(const evidence::Baseline& baseline, const Strings& hidden, const std::string& scratch,
+Result<> write_bundle(const evidence::Baseline& baseline, const Hiding& hidden, const std::string& scratch,
                       int fd, const Extras& extras) {
   TRY(make_folders(scratch));
   return Bundler(baseline, hidden, TRY(Tree::open(baseline.repository().worktree)), fd)

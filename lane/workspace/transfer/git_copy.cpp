@@ -12,6 +12,8 @@
 #include "common/sys/folder.hpp"
 #include "common/sys/path.hpp"
 #include "common/sys/spawn.hpp"
+#include "evidence/tree/snapshot.hpp"
+#include "lane/workspace/transfer/duplicate.hpp"
 #include "lane/workspace/transfer/git_settings.hpp"
 
 namespace lanekeep::transfer {
@@ -61,7 +63,8 @@ class GitCopier {
     const auto host_settings = TRY(read_settings());
     // Until the end the copy has no setting of the repository's, so git can name no program of its.
     TRY(put("config", git::format_config(format_settings(host_settings))));
-    TRY(put("objects/info/alternates", host_.common_folder + "/objects\n"));
+    TRY(put("objects/info/alternates",
+            concat(host_.common_folder, "/objects\n", request_.more_objects, '\n')));
     for (const auto* name : kCommonFiles) TRY(copy_file(host_.common_folder, name));
     for (const auto* name : kWorktreeFiles) TRY(copy_file(host_.git_folder, name));
     TRY(copy_refs());
@@ -69,13 +72,20 @@ class GitCopier {
     TRY(copy_heads());
     auto copy = TRY(copy_index());
 
-    auto settings = guest_settings(host_settings);
-    TRY(pack_objects(
-        std::ranges::any_of(settings, [](const git::Setting& s) { return s.key.ends_with(".promisor"); })));
-    TRY(remove_tree(in_copy("objects/info/alternates")));
-    if (request_.has_filters) {
+    const bool borrows = !request_.borrows_from.empty();
+    auto settings = guest_settings(host_settings, {.is_private = request_.is_private, .is_local = borrows});
+    if (borrows) {
+      TRY(put("objects/info/alternates", request_.borrows_from + '\n'));
+    } else {
+      TRY(pack_objects(
+          std::ranges::any_of(settings, [](const git::Setting& s) { return s.key.ends_with(".promisor"); })));
+      TRY(remove_tree(in_copy("objects/info/alternates")));
+    }
+    // The index describes the operator's files, with which a copy shares only size and time.
+    if (request_.has_filters || borrows) {
       settings.insert(settings.end(), {{"core.checkstat", "minimal"}, {"core.trustctime", "false"}});
     }
+    if (request_.is_private) TRY(copy_hooks());
     TRY(put("config", git::format_config(settings)));
     TRY(put("info/exclude", request_.excludes));
     return copy;
@@ -118,6 +128,11 @@ class GitCopier {
       files.push_back(host_.git_folder + "/config.worktree");
     }
     return without_credentials(TRY(read_config(files, context)));
+  }
+
+  [[nodiscard]] Result<> copy_hooks() const {
+    const auto from = TRY(Tree::open(host_.common_folder));
+    return TRY(from.examine("hooks")) ? copy_apart(from, TRY(Tree::open(folder_)), "hooks") : Result<>();
   }
 
   Result<> copy_refs() {
@@ -175,17 +190,24 @@ class GitCopier {
     std::erase_if(shared, [](const std::string& name) { return !name.starts_with("sharedindex."); });
     for (const auto& name : shared) TRY(copy_file(host_.git_folder, name));
     TRY(copy_file(host_.git_folder, "index"));
+    // Git does not trust the stat data of a file that is as new as the index.
+    const auto keep_time = [&] {
+      const std::array<timespec, 2> times{original.st_mtim, original.st_mtim};
+      if (has_index) ::utimensat(AT_FDCWD, in_copy("index").c_str(), times.data(), 0);
+    };
+    GitCopy copy{.folder = folder_};
+    // The git that wrote it will read it.
+    if (!request_.borrows_from.empty() && request_.hidden.asked_for().empty()) {
+      keep_time();
+      return copy;
+    }
     TRY(ask(On::kCopy, {"update-index", "--no-split-index", "--no-untracked-cache", "--no-fsmonitor",
                         "--clear-resolve-undo", "--force-write-index"}));
     for (const auto& name : shared) TRY(remove_tree(in_copy(name)));
 
     const auto entries = split(TRY(ask(On::kCopy, {"ls-files", "--stage", "-z"})), '\0');
     TRY(hide_in_index(entries));
-    // Git does not trust the stat data of a file that is as new as the index.
-    const std::array<timespec, 2> times{original.st_mtim, original.st_mtim};
-    if (has_index) ::utimensat(AT_FDCWD, in_copy("index").c_str(), times.data(), 0);
-
-    GitCopy copy{.folder = folder_};
+    keep_time();
     for (const auto& entry : entries) {
       auto& paths = entry.starts_with("160000 ") ? copy.submodules : copy.files;
       auto path = request_.prefix + path_in(entry);
@@ -245,6 +267,14 @@ class GitCopier {
 };
 
 }  // namespace
+
+std::string excludes_of(const evidence::Baseline& baseline, const std::string& prefix) {
+  for (const auto& scope : baseline.snapshot().scopes) {
+    if ((scope.root.empty() ? "" : scope.root + '/') == prefix)
+      return concat(without_bom(scope.users_excludes), '\n', without_bom(scope.own_excludes));
+  }
+  return {};
+}
 
 Result<GitCopy> copy_git_folder(const GitCopyRequest& request, const std::string& scratch) {
   auto copy = GitCopier(request, scratch).copy();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include "common/git/wildcard.hpp"
 
 namespace lanekeep::transfer {
 namespace {
@@ -41,16 +42,27 @@ git::Settings format_settings(const git::Settings& host) {
   return settings;
 }
 
-git::Settings guest_settings(const git::Settings& host) {
+git::Settings guest_settings(const git::Settings& host, GitUse use) {
   auto settings = format_settings(host);
   for (const auto& setting : host) {
     const bool left = std::ranges::any_of(kLeftBehind, [&](const LeftBehind& row) {
       return row.key.ends_with('.') ? setting.key.starts_with(row.key) : setting.key == row.key;
     });
-    if (!left) settings.push_back(setting);
+    // Without `process` and `required`, a filter that fails in the lane is a warning and not the end.
+    const bool needed = (use.is_private && git::fits_any("core.hookspath hook.*", setting.key)) ||
+                        (use.is_local && git::fits_any("filter.*.clean filter.*.smudge", setting.key));
+    if (!left || needed) settings.push_back(setting);
   }
+  // A lane has no signing key, and nothing should be at work in the folder once its command has ended.
+  for (const auto* key : {"commit.gpgsign", "tag.gpgsign", "maintenance.auto", "gc.autodetach"}) {
+    if (use.is_private) settings.push_back({key, "false"});
+  }
+  // What the index has cached of these is about the operator's folders.
+  if (use.is_local)
+    settings.insert(settings.end(), {{"core.untrackedcache", "false"}, {"core.fsmonitor", "false"}});
   // So that the shim can tell that a hook installer has nothing to do.
-  if (const auto hooks = value_of(host, "core.hookspath"); hooks && !hooks->starts_with('/'))
+  if (const auto hooks = value_of(host, "core.hookspath");
+      hooks && !hooks->starts_with('/') && !use.is_private)
     settings.push_back({concat(git::kOnHostPrefix, "core.hookspath"), *hooks});
   // Older partial clones name their source here.
   if (const auto remote = value_of(host, "extensions.partialclone")) {

@@ -30,16 +30,6 @@ std::string as_hfs_sees(std::string_view name) {
   return seen;
 }
 
-// `..` is taken by its spelling, as it was typed.
-std::string without_dots(std::string_view absolute) {
-  Strings names;
-  for (auto& name : split(absolute, '/')) {
-    if (name == ".." && !names.empty()) names.pop_back();
-    if (name != "." && name != "..") names.push_back(std::move(name));
-  }
-  return "/" + join(names, "/");
-}
-
 }  // namespace
 
 bool spells_dot_git(std::string_view name) {
@@ -70,34 +60,6 @@ std::optional<std::string_view> path_fault(std::string_view path) {
   if (const auto fault = shape_fault(path)) return fault;
   if (std::ranges::any_of(split(path, '/'), spells_dot_git)) return "is under `.git`";
   return std::nullopt;
-}
-
-HiddenPaths HiddenPaths::of(const evidence::Baseline& baseline, Strings hidden) {
-  const auto& worktree = baseline.repository().worktree;
-  for (const auto& scope : baseline.ignore_scopes()) {
-    const auto inner =
-        scope.root.empty() ? baseline.repository() : git::repository_at(path_join(worktree, scope.root));
-    if (!inner) continue;
-    hidden.insert(hidden.end(), {inner->git_folder, inner->common_folder});
-    if (inner->common_folder == baseline.repository().common_folder) hidden.push_back(inner->worktree);
-  }
-
-  HiddenPaths found;
-  for (const auto& given : hidden) {
-    const auto typed = path_join(worktree, given);
-    const auto plain = without_dots(typed);
-    const auto itself = path_join(resolve_path(parent_of(plain)).value_or(parent_of(plain)), name_of(plain));
-    for (const auto& path : {itself, resolve_path(typed).value_or(itself)}) {
-      // A hidden folder above the work tree does not hide the work tree, in place or here.
-      if (path != worktree && is_within(path, worktree))
-        found.paths_.push_back(path.substr(worktree.size() + 1));
-    }
-  }
-  return found;
-}
-
-bool HiddenPaths::covers(std::string_view path) const {
-  return std::ranges::any_of(paths_, [&](const std::string& hidden) { return is_within(path, hidden); });
 }
 
 std::string some_of(const Strings& paths) {

@@ -18,20 +18,6 @@ std::optional<std::string_view> shape_fault(std::string_view path);
 // Why `path` cannot name a file in a work tree, if it cannot.
 std::optional<std::string_view> path_fault(std::string_view path);
 
-// What neither goes into a VM nor comes back.
-class HiddenPaths {
- public:
-  // The boundary's `hidden` paths and what they lead to, the repository's other work trees, and git folders
-  // that are not called `.git`, as far as these lie in the baseline's work tree.
-  static HiddenPaths of(const evidence::Baseline& baseline, Strings hidden);
-
-  // Whether `path`, relative to the work tree, is hidden or lies in a hidden folder.
-  [[nodiscard]] bool covers(std::string_view path) const;
-
- private:
-  Strings paths_;
-};
-
 // "a, b, c and 4 more".
 std::string some_of(const Strings& paths);
 

@@ -9,6 +9,7 @@
 #include "common/host/digest.hpp"
 #include "common/host/interruption.hpp"
 #include "common/sys/folder.hpp"
+#include "common/sys/pieces.hpp"
 #include "lane/workspace/transfer/duplicate.hpp"
 #include "lane/workspace/transfer/flush.hpp"
 #include "lane/workspace/transfer/journal.hpp"
@@ -212,6 +213,15 @@ Result<> replace_paths(const Replacements& replacements, const std::string& jour
   // After a commit the change stands, and the next `recover` has another go at tidying up.
   if (!outcome && !settled) outcome.error().message += "; then " + settled.error().message;
   return outcome;
+}
+
+Result<> copy_content(const Tree& from, const std::string& path, int fd) {
+  const auto put = [&](std::string_view bytes) {
+    return write_all(fd, bytes) ? Result<>{} : fail_errno("cannot write ", path);
+  };
+  if (const auto status = TRY(from.examine(path)); status && S_ISLNK(status->st_mode))
+    return put(TRY(from.link_target(path)));
+  return for_each_piece(TRY(from.open_to_read(path)).get(), path, put);
 }
 
 std::string journal_for(const std::string& state_folder, const std::string& worktree) {

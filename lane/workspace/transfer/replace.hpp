@@ -49,6 +49,9 @@ struct Replacements {
 // or wholly new.
 Result<> replace_paths(const Replacements& replacements, const std::string& journal);
 
+// For `write_content`: the file's bytes, or the symlink's target.
+Result<> copy_content(const Tree& from, const std::string& path, int fd);
+
 // While this lives, a second process stands by to call `recover` the moment this one dies.
 // Make it while this process has one thread.
 struct Rescuer {

@@ -140,7 +140,7 @@ class Receiver {
 };
 
 Result<> receive(tar::Reader& reader, const std::string& folder, const evidence::Baseline& baseline,
-                 const Strings& hidden, const ResultLimits& limits) {
+                 const Hiding& hidden, const ResultLimits& limits) {
   auto entry = TRY(reader.next());
   if (!entry || entry->name != layout::kVersion || entry->size != layout::kResultVersion.size() ||
       TRY(reader.content()) != layout::kResultVersion) {
@@ -159,7 +159,7 @@ Result<> receive(tar::Reader& reader, const std::string& folder, const evidence:
 }  // namespace
 
 Result<evidence::Overlay> read_result(int fd, const std::string& folder, const evidence::Baseline& baseline,
-                                      const Strings& hidden, const ResultLimits& limits,
+                                      const Hiding& hidden, const ResultLimits& limits,
                                       const std::function<void(tar::Reader&)>& read_rest) {
   const auto as_refusal = [](Error error) {
     if (error.code == 0) error.message.insert(0, "the VM's result is refused: ");

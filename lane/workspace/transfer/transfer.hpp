@@ -11,6 +11,7 @@
 #include "common/sys/result.hpp"
 #include "common/tar/reader.hpp"
 #include "evidence/baseline.hpp"
+#include "lane/workspace/transfer/hidden_paths.hpp"
 
 namespace lanekeep::transfer {
 
@@ -20,10 +21,12 @@ struct Extras {
   Strings carried;             // Ignored paths, relative to `carried_from` and to the work tree.
   std::string earlier_result;  // The folder of the result that this run goes on from.
   std::string home;
+  bool private_git =
+      false;  // The git folders are the lane's own, and `home` may hold them from its last run.
 };
 
-// `hidden` is the boundary's `hide`. `scratch` is a private folder for temporary files.
-Result<> write_bundle(const evidence::Baseline& baseline, const Strings& hidden, const std::string& scratch,
+// `scratch` is a private folder for temporary files.
+Result<> write_bundle(const evidence::Baseline& baseline, const Hiding& hidden, const std::string& scratch,
                       int fd, const Extras& extras = {});
 
 struct ResultLimits {
@@ -34,7 +37,7 @@ struct ResultLimits {
 // Reads the untrusted archive into `folder`, in place of any result there. On failure nothing has changed.
 // Once the result is stored, `read_rest` is given what follows it; without one, nothing may follow.
 Result<evidence::Overlay> read_result(int fd, const std::string& folder, const evidence::Baseline& baseline,
-                                      const Strings& hidden, const ResultLimits& limits,
+                                      const Hiding& hidden, const ResultLimits& limits,
                                       const std::function<void(tar::Reader&)>& read_rest = {});
 
 // Reads the untrusted HOME that follows a result, in place of `folder`. On failure nothing has changed.
@@ -53,15 +56,6 @@ Result<> check_can_drop(const std::string& folder, const std::set<std::string>& 
 
 // The hidden paths that the lane wrote to, which `read_result` left out of `folder`.
 Result<Strings> withheld_paths(const std::string& folder);
-
-// The paths of `changes` at which the work tree holds neither what the baseline had nor what the lane made.
-Result<Strings> conflicts(const evidence::Baseline& baseline, const evidence::Overlay& overlay,
-                          const std::vector<evidence::Change>& changes);
-
-// Makes all of `changes` in the work tree, or none, even if killed halfway. Refuses where the work tree
-// has changed since the baseline. `journal` is a private folder that `recover` is later given.
-Result<> apply(const evidence::Baseline& baseline, const evidence::Overlay& overlay,
-               const std::vector<evidence::Change>& changes, const std::string& journal);
 
 // The journal for a work tree. One serves all its lanes, so that two changes to it never run at once.
 std::string journal_for(const std::string& state_folder, const std::string& worktree);

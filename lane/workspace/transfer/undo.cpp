@@ -42,7 +42,7 @@ std::pair<std::uint64_t, std::uint32_t> identity_of(const evidence::Stamp& stamp
 bool is_too_large_for_a_patch(std::uint64_t size) { return size > evidence::kLargestRead; }
 
 Result<Restoration> Restoration::plan(const std::string& baseline_folder, const EndState& left,
-                                      const evidence::OwnCommit& own) {
+                                      const evidence::OwnCommit& own, const LandedPaths& landed) {
   Strings changed;
   for (const auto& path : left.paths) changed.push_back(path.path);
   auto named = changed;
@@ -53,6 +53,9 @@ Result<Restoration> Restoration::plan(const std::string& baseline_folder, const 
 
   Restoration restoration(std::move(baseline), std::move(tree));
   restoration.committed_ = TRY(restoration.baseline_.committed_since(changed, own));
+  for (const auto& [path, one] : landed) {
+    if (one.ours) restoration.ours_[path] = *one.ours;
+  }
   for (const auto& path : left.paths) TRY(restoration.add(path));
   for (const auto& effect : left.side_effects) TRY(restoration.add(effect));
   TRY(restoration.move_back_files(left.ignored));
@@ -62,6 +65,8 @@ Result<Restoration> Restoration::plan(const std::string& baseline_folder, const 
 Result<> Restoration::add(const EndPath& left) {
   const auto commit = committed_.find(left.path);
   const bool is_committed = commit != committed_.end();
+  if (ours_.contains(left.path) && (!is_committed || commit->second.standing != Standing::kCheckedOut))
+    return add_merged(left, ours_[left.path]);
   if (is_committed && commit->second.standing != Standing::kEditedOnTop) {
     (commit->second.standing == Standing::kCheckedOut ? left_alone.committed : left_alone.entangled)
         .push_back(left.path);
@@ -101,6 +106,24 @@ Result<> Restoration::add(const EndPath& left) {
       .path = left.path, .mode = mode, .access = access, .displaces_folder = left.mark == kFolderMark};
   if (left.ignored && original) wanted.time = time_of(*original);
   return replace(left, std::move(wanted));
+}
+
+Result<> Restoration::add_merged(const EndPath& left, const std::string& root) {
+  const bool is_as_applied = TRY(has_mark(tree_, left));
+  if (!is_as_applied) {
+    const auto before =
+        root.empty() ? std::string(kNoFileMark) : TRY(Marker().mark(TRY(Tree::open(root)), left.path));
+    if (!TRY(has_mark(tree_, {.path = left.path, .mark = before}))) {
+      left_alone.conflicts.push_back(left.path);
+      return {};
+    }
+  }
+  covered.paths.push_back(left);
+  restored.push_back(left.path);
+  for (const auto& folder : folders_above(left.path)) {
+    if (!baseline_.had_folder(folder)) exact_.unwanted_folders.insert(folder);
+  }
+  return is_as_applied ? replace(left, {.path = left.path, .mode = left.old_mode}) : Result<>();
 }
 
 Result<> Restoration::replace(const EndPath& left, Replacement wanted) {
@@ -156,7 +179,8 @@ Result<> Restoration::move_back_files(const Strings& ignored) {
     return true;
   };
   for (auto& wanted : paths_) {
-    if (S_ISREG(wanted.mode) && !committed_.contains(wanted.path)) TRY(fill_in(wanted));
+    if (S_ISREG(wanted.mode) && !committed_.contains(wanted.path) && !ours_.contains(wanted.path))
+      TRY(fill_in(wanted));
   }
   for (const auto& path : ignored) {
     Replacement wanted{.path = path};
@@ -240,7 +264,8 @@ Result<> Restoration::carry_out(UndoStep& step, const std::string& journal) cons
                             .exact = exact_,
                             .sources = tree_.root(),
                             .receipt = {step.folder, name_at(step.folder, Progress::kUnrecorded)}};
-  replacements.write_content = [&](const std::string& path, int fd) {
+  replacements.write_content = [&](const std::string& path, int fd) -> Result<> {
+    if (ours_.contains(path)) return copy_content(TRY(Tree::open(ours_.at(path))), path, fd);
     const auto commit = committed_.find(path);
     return commit != committed_.end() ? baseline_.write_committed(commit->second, fd)
                                       : baseline_.write_content(path, fd);

@@ -5,6 +5,7 @@
 
 #include "evidence/baseline.hpp"
 #include "lane/workspace/transfer/end_state.hpp"
+#include "lane/workspace/transfer/landed.hpp"
 #include "lane/workspace/transfer/replace.hpp"
 #include "lane/workspace/transfer/undone.hpp"
 
@@ -23,9 +24,9 @@ struct LeftAlone {
 // What it takes to make the paths of an EndState as in the baseline, or as they have been committed since.
 class Restoration {
  public:
-  // Only looks.
+  // Only looks. Where `landed` has a version of the operator's, that is what comes back.
   static Result<Restoration> plan(const std::string& baseline_folder, const EndState& left,
-                                  const evidence::OwnCommit& own);
+                                  const evidence::OwnCommit& own, const LandedPaths& landed = {});
 
   // All or nothing. What goes is first kept in `step`, a draft, which this fills in and saves. The step
   // becomes unrecorded if and only if the work tree changes.
@@ -39,6 +40,7 @@ class Restoration {
   Restoration(evidence::Baseline baseline, Tree tree)
       : baseline_(std::move(baseline)), tree_(std::move(tree)) {}
   Result<> add(const EndPath& left);
+  Result<> add_merged(const EndPath& left, const std::string& root);
   Result<> add(const evidence::SideEffect& effect);
   Result<> replace(const EndPath& left, Replacement wanted);
   Result<> want_folder(const std::string& path);
@@ -49,6 +51,7 @@ class Restoration {
   evidence::Baseline baseline_;
   Tree tree_;
   evidence::CommittedFiles committed_;
+  std::map<std::string, std::string> ours_;  // The folder that holds the operator's version of each.
   std::vector<Replacement> paths_;
   Exactness exact_;
   std::vector<EndPath> replaced_;  // Those whose content changes.

@@ -30,6 +30,7 @@ void step_fields(auto& step, const auto& field) {
   field("note", step.note);
   field("owned", step.owned);
   field("only-unowned", step.only_unowned);
+  field("only-landed", step.only_landed);
   field("in-worktree", step.in_worktree);
   field("kept-patch", step.kept_patch);
   field("path", step.paths);

@@ -45,8 +45,9 @@ struct UndoStep {
   Strings owned;
 
   bool only_unowned = false;
-  bool in_worktree = true;  // Else only a VM's result changed.
-  std::string kept_patch;   // Where the patch from before goes, if the lane gets a new verdict.
+  bool only_landed = false;  // It took back the part that was applied, and the lane keeps all its work.
+  bool in_worktree = true;   // Else only a copy's result changed.
+  std::string kept_patch;    // Where the patch from before goes, if the lane gets a new verdict.
 
   std::vector<UndonePath> paths;
   Strings left_alone;                      // Covered, but the operator had committed them.

@@ -5,6 +5,7 @@
 
 #include "common/sys/quote.hpp"
 #include "guest/transfer/transfer.hpp"
+#include "lane/workspace/transfer/merge.hpp"
 
 namespace lanekeep::test {
 namespace {
@@ -113,6 +114,13 @@ Strings Trip::fetch() {
   return lines;
 }
 
-Result<> Trip::apply() const { return transfer::apply(baseline(), overlay, changes, at("journal")); }
+Result<> Trip::apply() const {
+  TRY(remove_tree(at("landed")));
+  const auto scratch = TRY(TempFolder::make(at("merge-")));
+  const auto merge = TRY(transfer::merge(baseline(), overlay, changes, {}, {}, scratch.path()));
+  const auto conflicts = merge.with(transfer::MergedPath::Outcome::kConflict);
+  if (!conflicts.empty()) return fail("conflicts at ", join(conflicts, ", "));
+  return transfer::apply(worktree, merge, at("landed"), at("journal"));
+}
 
 }  // namespace lanekeep::test

@@ -67,5 +67,28 @@ TEST_F(RealVm, ALaneIsSetUpResumedTrimmedAppliedAndUndone) {
   EXPECT_EQ(space.ok("lane undo day; git status -s"), "");
 }
 
+TEST_F(RealVm, PrivateGitLastsThroughARefreshAndTheWorkIsMerged) {
+  VmSpace space;
+  space.ok(R"(git config --global user.name Operator; git config --global user.email op@example.invalid
+              seq 30 >numbers; git add numbers; git commit -qm Numbers; echo SECRET | tee .env .env.example
+              mkdir -p .git/hooks; printf '#!/bin/sh\necho hook\n' >.git/hooks/pre-commit; chmod +x .git/hooks/pre-commit)");
+  const auto first =
+      space.sh(R"(lane run --vm --git private --name a --hide '**/.env*' --show .env.example -- sh -ec '
+    ls -d .env*; echo lane >>numbers; git commit -qam Work; git branch side; echo bad >.env.new; git push || echo $?')");
+  EXPECT_THAT(first, Exits(3));
+  EXPECT_EQ(first.out, ".env.example\n86\n");
+  EXPECT_THAT(first.err, HasSubstr("hook\n"));
+
+  space.ok("lane amend a --waive-refusals; sed -i '1s/.*/mine/' numbers; git commit -qnam Mine");
+  EXPECT_EQ(
+      space.ok(
+          "lane resume a --refresh -- sh -ec 'git log -2 --format=%s; git branch --list side; touch loose'"),
+      "Work\nMine\n  side\n");
+  EXPECT_EQ(
+      space.ok(R"(sed -i '2s/.*/later/' numbers; lane apply a; sed -n '1,2p;$p' numbers; test ! -e .env.new
+                        lane commit a --keep-commits -m Rest >&2; git log -3 --format=%s lane/a)"),
+      "mine\nlater\nlane\nRest\nWork\nMine\n");
+}
+
 }  // namespace
 }  // namespace lanekeep::test

@@ -1,0 +1,113 @@
+#include "lane/workspace/copy/remote_copy.hpp"
+
+#include "common/sys/file.hpp"
+#include "lane/workspace/carry.hpp"
+#include "lane/workspace/copy/copy.hpp"
+#include "lane/workspace/copy/stores.hpp"
+#include "lane/workspace/transfer/transfer.hpp"
+
+namespace lanekeep::workspace {
+namespace {
+
+// HOME holds package caches, which may well be larger than any result.
+constexpr transfer::ResultLimits kHomeLimits{.bytes = std::uint64_t{4} << 30, .entries = 1'000'000};
+
+Result<machine::Disk*> disk_of(const Session& session) {
+  auto* disk = session.machine.disk();
+  if (disk == nullptr) return fail("the machine ", session.machine.name(), " has no disk to hold a copy");
+  return disk;
+}
+
+class RemoteCopy final : public Copy {
+ public:
+  explicit RemoteCopy(const registry::Lane& lane) : Copy(lane) {}
+
+  [[nodiscard]] std::string where() const override { return "in a VM"; }
+
+  Result<> prepare(Session& session) override {
+    carried_ = TRY(paths_to_carry(session.origin, session.carry, session.baseline));
+    if (session.keeps_baseline) return {};
+    return store_objects(session.baseline, lane_.files().baseline(), lane_.files().earlier_baseline());
+  }
+
+  Result<> deliver(Session& session) override {
+    const transfer::Extras extras{.carried_from = session.origin,
+                                  .carried = carried_,
+                                  .earlier_result = path_exists(result()) ? result() : "",
+                                  .home = lane_.files().home(),
+                                  .private_git = session.private_git};
+    return TRY(disk_of(session))
+        ->put(session.shown_at.empty() ? lane_.worktree : session.shown_at, [&](int fd) -> Result<> {
+          const auto scratch = TRY(lane_.files().scratch("bundle"));
+          return transfer::write_bundle(session.baseline, session.boundary, scratch.path(), fd, extras);
+        });
+  }
+
+  Result<evidence::Findings> settle(Session& session) override {
+    auto* disk = TRY(disk_of(session));
+    const auto scratch = TRY(lane_.files().scratch("setup"));
+    evidence::Overlay overlay;
+    TRY(disk->settle([&](int fd) -> Result<> {
+      overlay = TRY(transfer::read_result(fd, registry::LaneFolder(scratch.path()).result(), session.baseline,
+                                          session.boundary, {.bytes = disk->largest_result()}));
+      return {};
+    }));
+    auto findings = TRY(session.baseline.compare(overlay));
+    if (!path_exists(result())) return findings;
+    const auto earlier = TRY(transfer::paths_of(TRY(transfer::load_result(result()))));
+    std::erase_if(findings.changes,
+                  [&](const evidence::Change& change) { return earlier.contains(change.path); });
+    return findings;
+  }
+
+  [[nodiscard]] Result<Changes> changes_so_far() const override {
+    return fail(
+        lane_.name,
+        " is running in a VM, and its changes come back when it ends; wait for it, or run `lane stop ",
+        lane_.name, '`');
+  }
+
+  Result<Changes> changes(Session& session) override {
+    auto* disk = TRY(disk_of(session));
+    auto fetched = fetch(session, *disk);
+    if (!fetched) fetched.error().message += disk->keep_for_rescue();
+    return fetched;
+  }
+
+  [[nodiscard]] Result<std::string> open() const override {
+    return fail(lane_.name, " has its files in a VM, and no folder here; `lane diff ", lane_.name,
+                "` shows its changes");
+  }
+
+  [[nodiscard]] std::string_view kept_part() const override { return "result"; }
+
+ private:
+  // HOME follows the result in one stream, so it costs no round trip of its own.
+  Result<Changes> fetch(const Session& session, machine::Disk& disk) const {
+    std::optional<evidence::Overlay> overlay;
+    Result<> home;
+    const auto exchanged = disk.get([&](int fd) -> Result<> {
+      overlay = TRY(transfer::read_result(
+          fd, result(), session.baseline, session.boundary, {.bytes = disk.largest_result()},
+          [&](tar::Reader& rest) { home = transfer::read_home(rest, lane_.files().home(), kHomeLimits); }));
+      return home;
+    });
+    if (!overlay) return tl::unexpected(exchanged.error());
+    if (!home) {
+      session.notify({"the lane's HOME did not come back, so a resume starts from the one before: " +
+                          exchanged.error().message,
+                      Tone::kWarning});
+    }
+    return Changes{TRY(session.baseline.compare(*overlay)), overlay->root};
+  }
+
+  Strings carried_;
+};
+
+}  // namespace
+
+std::unique_ptr<Workspace> remote_copy_for(const registry::Lane& lane) {
+  return std::make_unique<RemoteCopy>(lane);
+}
+
+}  // namespace lanekeep::workspace
