@@ -46,7 +46,11 @@ Environment lane_variables(const Rules& rules) {
     auto upstream = parse_url(secret.upstream);
     if (!upstream) continue;
     while (upstream->target.ends_with('/')) upstream->target.pop_back();
-    variables[secret.name] = placeholder_of(secret);
+    if (secret.credential == Credential::kEndpoint) {
+      upstream->target = kEndpointPath;
+    } else {
+      variables[secret.name] = placeholder_of(secret);
+    }
     variables[secret.url_env] = local_url(port_of_secret(index)) + upstream->target;
   }
   return variables;

@@ -36,6 +36,7 @@ Strings withheld_keys(const Setting& setting) {
 }
 
 constexpr int kMillisecondsToClose = 5000;
+constexpr int kMillisecondsToRenew = 60'000;
 
 // Orders go to the process's stdin, and events come back on the same socket, one JSON object a line.
 class BrokerProcess final : public Broker {
@@ -89,6 +90,10 @@ class BrokerProcess final : public Broker {
       keys.push_back(token_of(registry));
       if (registry.password.size() >= kShortestSought) keys.push_back(registry.password);
     }
+    for (const auto& secret : setting().rules.secrets) {
+      if (secret.credential == Credential::kEndpoint)
+        std::ranges::copy(credentials_of(secret), std::back_inserter(keys));
+    }
     std::ranges::copy(withheld_keys(setting()), std::back_inserter(keys));
     std::erase(keys, "");
     return keys;
@@ -124,8 +129,10 @@ class BrokerProcess final : public Broker {
     started_ = true;
     if (!channel_) return events;
     ::shutdown(channel_.get(), SHUT_WR);
+    const bool may_be_renewing =
+        std::ranges::count(setting().rules.secrets, Credential::kSignIn, &Secret::credential) > 0;
     for (pollfd readable{channel_.get(), POLLIN}; read_events(events);) {
-      if (::poll(&readable, 1, kMillisecondsToClose) == 0) break;
+      if (::poll(&readable, 1, may_be_renewing ? kMillisecondsToRenew : kMillisecondsToClose) == 0) break;
     }
     channel_.reset();
     process_.reset();

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "broker/lane_reach.hpp"
+#include "broker/sign_in.hpp"
 #include "common/sys/path.hpp"
 #include "common/sys/quote.hpp"
 #include "common/sys/spawn.hpp"
@@ -37,7 +38,9 @@ Result<std::string> read_source(const Secret& secret, const Setting& setting) {
 }
 
 Result<std::string> usable_key(const Secret& secret, const Setting& setting) {
+  if (secret.credential == Credential::kEndpoint) return std::string();
   const auto stored = TRY(read_source(secret, setting));
+  if (secret.credential == Credential::kSignIn) return TRY(SignIn::parse(stored)).access_token;
   const std::string key(trim(without_bom(stored)));
   if (key.empty()) return fail("it is empty");
   if (secret.as_file) return stored;  // The command's own format decides what its bytes mean.

@@ -6,6 +6,7 @@
 #include "broker/announcement.hpp"
 #include "broker/binding.hpp"
 #include "broker/egress.hpp"
+#include "common/git/wildcard.hpp"
 #include "common/sys/quote.hpp"
 
 namespace lanekeep::broker {
@@ -45,7 +46,7 @@ bool is_private_way(const Url& url) {
 Result<> validate_upstream(const Secret& secret) {
   const auto url = parse_url(secret.upstream);
   if (!url) return fail("\"upstream\" is not valid: ", url.error().message);
-  if (!url->user.empty() || contains(url->target, "?")) {
+  if (!url->user.empty() || (contains(url->target, "?") && secret.credential != Credential::kEndpoint)) {
     return fail("\"upstream\" must be a base URL, with no user, password or query");
   }
   if (!is_private_way(*url)) return fail("\"upstream\" must be https, unless it is on the host's loopback");
@@ -56,7 +57,13 @@ Result<> validate_upstream(const Secret& secret) {
 
 Result<> validate_fields(const Secret& secret) {
   TRY(validate_variable("name", secret.name));
-  TRY(validate_source(secret.from));
+  if (secret.credential != Credential::kEndpoint) TRY(validate_source(secret.from));
+  for (const auto& [name, value] : secret.fields) {
+    const auto is_control = [](unsigned char byte) { return byte < ' '; };
+    if (name.empty() || name.find_first_of(": ") != std::string::npos ||
+        std::ranges::any_of(name + value, is_control))
+      return fail("one of its header fields is malformed");
+  }
   if (secret.upstream.empty() == secret.commands.empty()) {
     return fail("give either \"upstream\", to broker the key, or \"commands\", to use it on demand");
   }
@@ -119,6 +126,24 @@ Result<> validate(const Rules& rules) {
 
 std::string token_of(const PackageRegistry& registry) {
   return registry.authorization.substr(registry.authorization.rfind(' ') + 1);
+}
+
+Strings credentials_of(const Secret& endpoint) {
+  constexpr std::size_t kShortestInUrl = 20;
+  Strings parts;
+  for (const auto& [name, value] : endpoint.fields) {
+    auto last = value.substr(value.rfind(' ') + 1);
+    if (last.size() >= kShortestSought &&
+        !git::fits_any("accept content-type user-agent *version", to_lower(name)))
+      parts.push_back(std::move(last));
+  }
+  auto target = parse_url(endpoint.upstream).value_or(Url{}).target;
+  std::ranges::replace_if(
+      target, [](char c) { return c == '?' || c == '&' || c == '='; }, '/');
+  for (auto& part : split(target, '/')) {
+    if (part.size() >= kShortestInUrl) parts.push_back(std::move(part));
+  }
+  return parts;
 }
 
 std::vector<Exception> exceptions_of(const Secret& secret) {

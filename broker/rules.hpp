@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "common/sys/environment.hpp"
 #include "common/sys/result.hpp"
 
 namespace lanekeep::broker {
@@ -18,6 +19,14 @@ struct Exception {
 enum class Screening { kNone, kAnyApi, kMakersApi };
 inline constexpr const char* kWebToolsFlag = "--allow-web-tools";
 
+// Only lanekeep's own presets give any but the first. No policy file can.
+enum class Credential {
+  kKey,       // `from` gives it, and it goes where a request has its placeholder.
+  kSignIn,    // The same, but `from` is the file of a sign-in, whose token the broker renews.
+  kEndpoint,  // `upstream` is one URL, which may itself be secret, and the lane finds it at kEndpointPath.
+};
+inline constexpr const char* kEndpointPath = "/endpoint";
+
 // Brokered when it has an `upstream`; on demand when it has `commands`.
 struct Secret {
   std::string name;      // The variable that holds the placeholder in the lane, or the key in a command.
@@ -29,6 +38,8 @@ struct Secret {
   bool as_file = false;  // The variable names a short-lived file that holds the key.
   bool consequential = false;              // For the approval of each use, not for the broker.
   Screening screening = Screening::kNone;  // Set for a preset's keys. No policy file can hold it.
+  Credential credential = Credential::kKey;
+  Environment fields;  // For an endpoint: header fields that each request is given.
 };
 
 // A registry that the broker answers for, under its real URL, since lock files and the registry's own
@@ -61,6 +72,9 @@ Result<> validate(const Rules& rules);  // Also that no two secrets claim one va
 
 // The credential, without its scheme.
 std::string token_of(const PackageRegistry& registry);
+
+// The parts of an endpoint's fields and URL that are long enough to be credentials.
+Strings credentials_of(const Secret& endpoint);
 
 // The exceptions that hold for a secret's own traffic, and not for the lane's.
 std::vector<Exception> exceptions_of(const Secret& secret);

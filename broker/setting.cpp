@@ -32,10 +32,19 @@ class Archive {
   void one(bool& flag) { flag = number(flag ? 1 : 0) != 0; }
   void one(std::chrono::milliseconds& time) { time = std::chrono::milliseconds(number(time.count())); }
   void one(Screening& screening) { screening = static_cast<Screening>(number(static_cast<int>(screening))); }
+  void one(Credential& credential) {
+    credential = static_cast<Credential>(number(static_cast<int>(credential)));
+  }
+  void one(std::pair<std::string, std::string>& pair) { all(pair.first, pair.second); }
+  void one(Environment& map) {
+    std::vector<std::pair<std::string, std::string>> pairs(map.begin(), map.end());
+    one(pairs);
+    map = {pairs.begin(), pairs.end()};
+  }
   void one(Exception& exception) { all(exception.to, exception.purpose); }
   void one(Secret& secret) {
     all(secret.name, secret.from, secret.upstream, secret.url_env, secret.commands, secret.network,
-        secret.as_file, secret.screening);
+        secret.as_file, secret.screening, secret.credential, secret.fields);
   }
   void one(PackageRegistry& registry) { all(registry.url, registry.authorization, registry.password); }
   template <typename Value>

@@ -22,8 +22,9 @@ Result<> write_home_files(const std::string& home, const std::map<std::string, s
       here.reset(::openat(here.get(), name->c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
     }
     if (here && existing == Existing::kReplace) ::unlinkat(here.get(), names.back().c_str(), 0);
+    const mode_t mode = content.starts_with("#!") || content.starts_with("\177ELF") ? 0700 : 0600;
     if (here)
-      here.reset(::openat(here.get(), names.back().c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+      here.reset(::openat(here.get(), names.back().c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
     if (here) {
       TRY(write_all(here.get(), content));
     } else if (errno != EEXIST && errno != ENOTDIR && errno != ELOOP && errno != EISDIR) {

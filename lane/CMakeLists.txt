@@ -1,4 +1,5 @@
 find_package(SQLite3 REQUIRED)
+find_path(LANEKEEP_TOML_INCLUDE toml++/toml.h REQUIRED)
 
 # From the bottom up. A library links only those above it here.
 lanekeep_library(lanekeep_registry FOLDERS registry LINKS lanekeep_host SQLite::SQLite3)
@@ -11,10 +12,10 @@ lanekeep_library(lanekeep_relay FOLDERS relay LINKS lanekeep_host)
 lanekeep_library(lanekeep_record FOLDERS policy record
   LINKS lanekeep_registry lanekeep_broker lanekeep_envscrub lanekeep_evidence)
 lanekeep_library(lanekeep_run FOLDERS run run/afterwards LINKS lanekeep_record lanekeep_relay lanekeep_machine lanekeep_workspace)
-lanekeep_library(lanekeep_agents FOLDERS agents agents/packages LINKS lanekeep_run)
+lanekeep_library(lanekeep_agents FOLDERS agents agents/packages agents/own LINKS lanekeep_run)
 lanekeep_library(lanekeep_report FOLDERS report LINKS lanekeep_run)
 lanekeep_library(lanekeep_gate FOLDERS gate LINKS lanekeep_agents)
-lanekeep_library(lanekeep_cli FOLDERS cli cli/vm
+lanekeep_library(lanekeep_cli FOLDERS cli cli/front_door cli/vm
   LINKS lanekeep_gate lanekeep_report lanekeep_shim)
 
 lanekeep_program(lane MAIN main.cpp LINKS lanekeep_cli)

@@ -49,6 +49,13 @@ void Head::remove(std::string_view name) {
   std::erase_if(fields, [&](const Field& field) { return is_named(field, name); });
 }
 
+void Head::set(const Environment& more) {
+  for (const auto& [name, value] : more) {
+    remove(to_lower(name));
+    fields.push_back({name, value});
+  }
+}
+
 void Head::remove_hop_fields() {
   for (const auto& name : items("connection")) remove(name);
   for (const auto* name : kHopFields) remove(name);

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "common/sys/environment.hpp"
 #include "common/sys/result.hpp"
 
 namespace lanekeep::broker {
@@ -27,6 +28,8 @@ struct Head {
   // The comma-separated items of all those fields, in lower case.
   [[nodiscard]] Strings items(std::string_view name) const;
   void remove(std::string_view name);
+  // Each in place of any field of that name.
+  void set(const Environment& more);
   // Removes the fields that belong to one connection, the body's framing among them.
   void remove_hop_fields();
 

@@ -6,6 +6,7 @@
 
 #include "broker/announcement.hpp"
 #include "broker/server/identity.hpp"
+#include "broker/server/renewal.hpp"
 #include "broker/server/session.hpp"
 #include "broker/server/system_authorities.hpp"
 #include "common/sys/descriptor_limit.hpp"
@@ -82,8 +83,12 @@ Result<> prepare(Context& context, const Strings& keys) {
       continue;
     }
     auto upstream = TRY(parse_url(secret.upstream));
+    Strings spellings;
+    for (const auto& key :
+         secret.credential == Credential::kEndpoint ? credentials_of(secret) : Strings{keys.at(index)})
+      std::ranges::move(envscrub::spellings_of(key), std::back_inserter(spellings));
     context.brokered[port_of_secret(index)] = {std::move(party), std::move(upstream), keys.at(index),
-                                               envscrub::spellings_of(keys.at(index))};
+                                               std::move(spellings)};
   }
   return {};
 }
@@ -128,6 +133,7 @@ void run_service(int channel) {
   EventLog events(channel);
   const auto served = serve_lane(channel, events);
   if (!served) events.record_always(Event("broker_stopped").text("reason", served.error().message));
+  stop_renewing();
   events.close();
   ::_exit(served ? 0 : 1);
 }

@@ -10,9 +10,12 @@
 #include "broker/server/on_demand.hpp"
 #include "broker/server/placeholder.hpp"
 #include "broker/server/registry_read.hpp"
+#include "broker/server/renewal.hpp"
 #include "broker/server/tunnel.hpp"
 #include "broker/server/web_tools.hpp"
+#include "common/git/wildcard.hpp"
 #include "common/sys/inheritance.hpp"
+#include "envscrub/spellings.hpp"
 
 namespace lanekeep::broker {
 namespace {
@@ -34,6 +37,7 @@ bool lists(const Head& head, std::string_view name, std::string_view item) {
 struct Key {
   Strings spellings;                         // Masked in the answer.
   std::function<std::string(Head&)> add_to;  // Returns the key's name, if it was added.
+  std::function<void(const Head&)> on_answer;
 };
 
 // One request's share of the memory that screened requests may take.
@@ -149,19 +153,59 @@ class Session {
     if (head.method == "CONNECT" || head.method == "TRACE")
       return refuse(405, head.method, " is not brokered");
     if (!target.starts_with('/')) return refuse(400, "this is a base URL, not a proxy");
+    const auto& secret = *brokered.party.secret;
+    if (secret.credential == Credential::kEndpoint) return serve_endpoint(brokered, target);
     if (!stays_under(target, brokered.upstream.target)) {
       const Ruling ruling{.reason = "the request's path is not under " + brokered.upstream.target};
       return tl::unexpected(deny(context_, brokered.party, brokered.upstream.to.text(), ruling));
     }
+    if (secret.credential == Credential::kSignIn) return serve_signed_in(brokered, target);
     const auto add_key = [&](Head& request) {
-      const auto& secret = *brokered.party.secret;
       return swap_placeholder(request, placeholder_of(secret), brokered.key) ? secret.name : "";
     };
+    return forward_brokered(brokered, target, {brokered.spellings, add_key});
+  }
+
+  Served forward_brokered(const BrokeredKey& brokered, const std::string& target, const Key& key) {
     auto request = outgoing(brokered.upstream, target);
-    const Key key{brokered.spellings, add_key};
     if (brokered.party.secret->screening == Screening::kNone || wants_websocket())
       return forward(brokered.party, brokered.upstream, std::move(request), key);
     return forward_screened(brokered, std::move(request), key);
+  }
+
+  // The older transport of MCP has the server name a second path, for the client's messages.
+  Served serve_endpoint(const BrokeredKey& brokered, const std::string& target) {
+    const auto path = target.substr(0, target.find('?'));
+    const bool is_message = request_->head().method == "POST" &&
+                            path.find_first_of("%.;\\") == std::string::npos &&
+                            git::fits_any("*/message */messages */messages/", path);
+    if (target != kEndpointPath && !is_message) return refuse(404, "only ", kEndpointPath, " is here");
+    const auto add_fields = [&](Head& request) {
+      request.set(brokered.party.secret->fields);
+      return brokered.party.secret->name;
+    };
+    const auto& own = brokered.upstream.target;
+    return forward_brokered(brokered,
+                            is_message             ? target
+                            : own.starts_with('/') ? own
+                                                   : '/' + own,
+                            {brokered.spellings, add_fields});
+  }
+
+  Served serve_signed_in(const BrokeredKey& brokered, const std::string& target) {
+    const auto& secret = *brokered.party.secret;
+    const auto sign_in = fresh_sign_in(context_, secret);
+    if (!sign_in) return refuse(401, sign_in.error().message);
+    const auto add_token = [&](Head& request) {
+      request.set(sign_in->fields);
+      return swap_placeholder(request, placeholder_of(secret), sign_in->access_token) ? secret.name : "";
+    };
+    // The agent's next try then has a new token.
+    const auto note_answer = [&](const Head& response) {
+      if (response.status == 401) (void)fresh_sign_in(context_, secret, sign_in->access_token);
+    };
+    return forward_brokered(brokered, target,
+                            {envscrub::spellings_of(sign_in->access_token), add_token, note_answer});
   }
 
   // The server hears nothing of the request until all of it has been read.
@@ -284,7 +328,7 @@ class Session {
   }
 
   Served forward(const Party& party, const Url& url, Head request, const Key& key,
-                 std::optional<std::string> body = {}, std::function<bool(const Head&)> diverts = {}) {
+                 std::optional<std::string> body = {}, const std::function<bool(const Head&)>& diverts = {}) {
     if (wants_websocket()) {
       return refuse(426, "a WebSocket passes only through CONNECT, and with no brokered key");
     }
@@ -307,7 +351,10 @@ class Session {
     invite_body();
 
     Exchange exchange({client_, unread_, *request_, std::move(body)}, *link_, key.spellings, patience());
-    exchange.divert_if(std::move(diverts));
+    exchange.divert_if([&](const Head& response) {
+      if (key.on_answer) key.on_answer(response);
+      return diverts && diverts(response);
+    });
     const auto reusable = exchange.run(std::move(request));
     // The server dropped an idle connection just now. Clients know how to retry that, but not a 502.
     if (!reusable && reused && exchange.was_ignored()) return Then::kClose;

@@ -18,6 +18,9 @@ void pose(std::string_view text);
 // The next line, trimmed and in lower case; empty at the end of input. Nothing if none comes in time.
 std::optional<std::string> answer(std::chrono::milliseconds wait);
 
+// Waits for one of the `keys`, with no Enter. Nothing after Ctrl-C, Ctrl-D or the loss of the terminal.
+std::optional<char> choose(std::string_view text, std::string_view keys);
+
 // Waits for a yes or a no.
 Result<bool> confirm(std::string_view text);
 

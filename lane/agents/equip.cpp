@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "broker/announcement.hpp"
+#include "common/host/console.hpp"
 #include "common/host/digest.hpp"
 #include "common/sys/file.hpp"
 #include "common/sys/folder.hpp"
@@ -34,19 +35,6 @@ Result<Strings> built_in_names() {
     if (file.ends_with(kPresetEnding)) names.push_back(file.substr(0, file.size() - kPresetEnding.size()));
   }
   return names;
-}
-
-Result<Preset> built_in_preset(const std::string& name) {
-  const auto folder = TRY(this_install()).share("agents");
-  const auto names = TRY(built_in_names());
-  if (std::ranges::count(names, name) == 0) {
-    const auto meant = nearest(name, names);
-    return fail("there is no agent preset '", name.substr(0, 80), "'; ",
-                meant ? concat("did you mean ", *meant, '?')
-                      : concat("use ", join(names, ", "), ", or a file's path"));
-  }
-  const auto path = concat(folder, '/', name, kPresetEnding);
-  return parse_preset(TRY(read_file(path, policy::kLongestDocument)), path);
 }
 
 Result<Preset> load_preset(registry::Registry& registry, run::Task& task) {
@@ -95,6 +83,12 @@ Result<> add_keys(const Preset& preset, const Environment& environment, broker::
     if (is_served(key)) continue;
     if (auto held = TRY(as_operator_has(key, environment))) rules.secrets.push_back(std::move(*held));
   }
+  if (std::ranges::count(rules.secrets, "CLAUDE_CODE_OAUTH_TOKEN", &broker::Secret::name) > 0) {
+    console::say(
+        "Anthropic's terms do not let other programs pass on a subscription's token, as the broker is about "
+        "to; use `lane claude`, or an API key",
+        Tone::kWarning);
+  }
   if (preset.keys.empty() || std::ranges::any_of(preset.keys, is_served)) return {};
   return fail(preset.agent, " needs a key, since a subscription's log-in stays outside the lane; export ",
               join(sources, " or "));
@@ -110,9 +104,9 @@ std::string filled_in(std::string text, const Environment& variables) {
   return text;
 }
 
-Result<> apply_preset(const Preset& preset, const broker::Setting& host, run::Task& task) {
+Result<> apply_preset(const Preset& preset, const broker::Setting& host, Keys keys, run::Task& task) {
   auto& policy = task.policy;
-  TRY(add_keys(preset, host.environment, policy.broker));
+  if (keys == Keys::kNeeded) TRY(add_keys(preset, host.environment, policy.broker));
   policy.environment.set.insert(preset.variables.begin(), preset.variables.end());
   for (const auto& [name, below] : preset.moved_by) policy.environment.drop.push_back(name);
   // Left in, the base URL of a key that is not used would send the agent where the lane cannot go.
@@ -128,7 +122,20 @@ Result<> apply_preset(const Preset& preset, const broker::Setting& host, run::Ta
 
 }  // namespace
 
-Result<> equip(registry::Registry& registry, run::Task& task) {
+Result<Preset> built_in_preset(const std::string& name) {
+  const auto folder = TRY(this_install()).share("agents");
+  const auto names = TRY(built_in_names());
+  if (std::ranges::count(names, name) == 0) {
+    const auto meant = nearest(name, names);
+    return fail("there is no agent preset '", name.substr(0, 80), "'; ",
+                meant ? concat("did you mean ", *meant, '?')
+                      : concat("use ", join(names, ", "), ", or a file's path"));
+  }
+  const auto path = concat(folder, '/', name, kPresetEnding);
+  return parse_preset(TRY(read_file(path, policy::kLongestDocument)), path);
+}
+
+Result<> equip(registry::Registry& registry, run::Task& task, Keys keys) {
   task.as_asked = task.policy;
   broker::Setting host{
       .worktree = task.origin, .redact = task.policy.redact, .writable = task.policy.boundary.write};
@@ -136,7 +143,7 @@ Result<> equip(registry::Registry& registry, run::Task& task) {
   std::optional<Preset> preset;
   if (!task.policy.agent.empty()) preset = TRY(load_preset(registry, task));
   TRY(open_registries(host, task));
-  if (preset) TRY(apply_preset(*preset, host, task));
+  if (preset) TRY(apply_preset(*preset, host, keys, task));
   run::remember_keys(task);
   return {};
 }

@@ -18,14 +18,6 @@ namespace {
 constexpr std::size_t kMostBytes = std::size_t{4} << 20;
 constexpr std::size_t kMostEntries = 10'000;
 
-std::string folder_on_host(const Preset& preset, const Environment& environment) {
-  for (const auto& [name, below] : preset.moved_by) {
-    if (const auto moved = variable(environment, name); moved.starts_with('/'))
-      return path_join(moved, below);
-  }
-  return concat(variable(environment, "HOME"), '/', preset.folder);
-}
-
 class Collector {
  public:
   explicit Collector(const broker::Setting& host) : reach_(host), worktree_(host.worktree) {}
@@ -81,17 +73,23 @@ class Collector {
   std::size_t entries_ = 0;
 };
 
-Result<> mask_credentials_in(Files& files, const broker::Setting& host) {
+}  // namespace
+
+std::string folder_on_host(const Preset& preset, const Environment& environment) {
+  for (const auto& [name, below] : preset.moved_by) {
+    if (const auto moved = variable(environment, name); moved.starts_with('/'))
+      return path_join(moved, below);
+  }
+  return concat(variable(environment, "HOME"), '/', preset.folder);
+}
+
+Result<envscrub::Redactor> redactor_for(const broker::Setting& host) {
   envscrub::RedactionRules rules{.patterns = host.redact};
   for (const auto& [name, value] : host.environment) {
     if (envscrub::rule_on(name, value, {}).secret) rules.values.push_back(value);
   }
-  auto redactor = TRY(envscrub::Redactor::make(rules));
-  for (auto& [path, text] : files) text = redactor.redact(text);
-  return {};
+  return envscrub::Redactor::make(rules);
 }
-
-}  // namespace
 
 Result<Files> instruction_files(const Preset& preset, const std::string& brief, const broker::Setting& host) {
   const auto folder = folder_on_host(preset, host.environment);
@@ -114,7 +112,8 @@ Result<Files> instruction_files(const Preset& preset, const std::string& brief, 
                         left_out.size() > 1 ? concat(" and ", left_out.size() - 1, " more") : ""),
                  Tone::kWarning);
   }
-  TRY(mask_credentials_in(files, host));
+  auto redactor = TRY(redactor_for(host));
+  for (auto& [path, text] : files) text = redactor.redact(text);
   if (!main.empty()) files[main] += brief;
   return files;
 }

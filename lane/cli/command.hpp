@@ -22,6 +22,7 @@ struct Command {
   std::string example;
   std::vector<Option> options;
   Rest rest = Rest::kNone;
+  bool needs_rest = true;
   // Returns the exit status. An error is printed as one line, and exits kOwnFailure.
   std::function<Result<int>(const Arguments&)> run;
 

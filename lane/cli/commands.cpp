@@ -91,7 +91,7 @@ Result<int> parse_and_run(const Command& command, const Strings& words) {
     return 0;
   }
   TRY(usage::name_operands("lane", form, arguments));
-  if (command.rest == Rest::kAfterDashes && arguments.rest.empty()) {
+  if (command.rest == Rest::kAfterDashes && command.needs_rest && arguments.rest.empty()) {
     return fail("no command to run; give one after --, as in: ", command.example);
   }
   return command.run(arguments);
@@ -121,7 +121,7 @@ Result<int> route(const std::vector<Command>& commands, Strings words) {
 }  // namespace
 
 std::vector<Command> all_commands() {
-  std::vector<Command> commands;
+  auto commands = front_door_commands();
   for (const auto make :
        {run_command,         resume_command,      list_command,        status_command, path_command,
         show_command,        diff_command,        log_command,         report_command, apply_command,

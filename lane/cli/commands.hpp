@@ -26,6 +26,7 @@ int dispatch(const std::vector<Command>& commands, Strings words);
 // It makes no state where there is none, and keeps quiet about any failure.
 std::vector<usage::Term> existing_values(const usage::Form& form, const usage::Option& option);
 
+std::vector<Command> front_door_commands();  // `lane claude` and its like, and `lane login`.
 Command run_command();
 Command resume_command();
 Command list_command();

@@ -19,7 +19,7 @@ std::string result_as_json(const Result<run::Ended>& ended, const std::string& c
 }  // namespace
 
 std::function<Result<int>(const Arguments&)> reporting(LaneWork work) {
-  return [work](const Arguments& arguments) -> Result<int> {
+  return [work = std::move(work)](const Arguments& arguments) -> Result<int> {
     std::string conflict;
     auto ended = work(arguments, conflict);
     if (arguments.has("--json")) print(result_as_json(ended, conflict) + '\n');

@@ -7,7 +7,7 @@
 namespace lanekeep::cli {
 
 // Where another lane is in the way, the string gets its name.
-using LaneWork = Result<run::Ended> (*)(const Arguments&, std::string&);
+using LaneWork = std::function<Result<run::Ended>(const Arguments&, std::string&)>;
 
 // Exits as the lane does. Under --json, prints the manifest, or why there is none.
 std::function<Result<int>(const Arguments&)> reporting(LaneWork work);

@@ -5,9 +5,11 @@
 #include "common/sys/file.hpp"
 #include "common/sys/install.hpp"
 #include "common/sys/quote.hpp"
+#include "common/wire/json.hpp"
 #include "lane/agents/equip.hpp"
 #include "lane/cli/commands.hpp"
 #include "lane/cli/task_options.hpp"
+#include "lane/policy/proposal.hpp"
 #include "lane/run/brief.hpp"
 
 namespace lanekeep::cli {
@@ -15,7 +17,16 @@ namespace {
 
 Result<int> write_template(const Arguments& arguments) {
   const auto path = arguments.get("FILE", "lane.jsonc");
-  const auto text = TRY(read_file(TRY(this_install()).share("policy/policy.template.jsonc")));
+  auto text = TRY(read_file(TRY(this_install()).share("policy/policy.template.jsonc")));
+  const auto proposed = policy::propose_for(TRY(policy_base()));
+  Strings lines;
+  for (const auto& [key, values] :
+       {std::pair{"registries", proposed.registries}, {"setup", proposed.setup}, {"tests", proposed.tests}}) {
+    if (!values.empty()) lines.push_back(concat('"', key, "\": ", to_json_text(values), ','));
+  }
+  if (!lines.empty())
+    text.insert(text.find("\n\n"),
+                concat("\n\n  // Proposed from this project's files.\n  ", join(lines, "\n  ")));
   const auto file = open_file(path, O_WRONLY | O_CREAT | O_EXCL, 0666);
   if (!file && file.error().code == EEXIST)
     return fail(path, " is already there; name another file: lane init FILE");
@@ -23,6 +34,7 @@ Result<int> write_template(const Arguments& arguments) {
   TRY(write_all(file->get(), text));
   console::say(
       concat("wrote ", path, "; edit it, then: lane run --policy ", shell_quote(path), " -- COMMAND"));
+  for (const auto& line : lines) console::detail("proposed  " + line);
   return 0;
 }
 
@@ -49,7 +61,8 @@ Result<int> print_brief(const Arguments& arguments) {
 
 Command init_command() {
   return {.name = "init",
-          .summary = "Write a commented policy to start from",
+          .summary =
+              "Write a policy to start from, with the registries, setup and tests that this project suggests",
           .example = "lane init lane.jsonc",
           .options = {{"FILE", "", "Where to write it (default: lane.jsonc)"}},
           .run = write_template};

@@ -1,4 +1,5 @@
 // lane run, lane resume
+#include "lane/cli/run_command.hpp"
 #include "common/host/console.hpp"
 #include "common/host/interruption.hpp"
 #include "common/host/question.hpp"
@@ -29,9 +30,11 @@ bool is_missing_on_host(const run::Task& task) {
 }
 
 // A first run, or a follow-up to `earlier`.
-Result<run::Ended> start_and_finish(const Arguments& arguments, AskedTask asked,
+Result<run::Ended> start_and_finish(const Arguments& arguments, const RunDefaults& defaults, AskedTask asked,
                                     const std::optional<run::FollowUp>& earlier, std::string& conflict) {
   auto& task = asked.task;
+  if (defaults.adjust) TRY(defaults.adjust(asked));
+  const auto listener = defaults.listener ? defaults.listener : show_event;
   if (arguments.has("--json")) task.streams.fds[1] = STDERR_FILENO;
   if (is_missing_on_host(task)) {
     console::say(
@@ -39,7 +42,7 @@ Result<run::Ended> start_and_finish(const Arguments& arguments, AskedTask asked,
         Tone::kBad);
     return run::Ended{127};
   }
-  auto machine = TRY(run::machine_for(task, show_event));
+  auto machine = TRY(run::machine_for(task, listener));
   auto registry = TRY(registry::Registry::open());
   if (asked.file) task.approvals = TRY(policy::require_approval(registry, *asked.file));
   if (arguments.has("--finding")) {
@@ -48,20 +51,12 @@ Result<run::Ended> start_and_finish(const Arguments& arguments, AskedTask asked,
     task.policy.brief +=
         concat(task.policy.brief.empty() ? "" : "\n\n", "Correct this finding:\n\n", finding.content);
   }
-  TRY(agents::equip(registry, task));
+  TRY(asked.equip ? asked.equip(registry, task) : agents::equip(registry, task));
   TRY(interruption::watch());
   auto admitted = TRY(earlier ? run::readmit(registry, earlier->lane, earlier->baseline, conflict)
                               : run::admit(registry, task, conflict));
   TerminalAsker asker;
-  return run::run_lane(registry, std::move(admitted), std::move(task), std::move(machine), show_event,
-                       &asker);
-}
-
-Result<run::Ended> first_run(const Arguments& arguments, std::string& conflict) {
-  auto asked = TRY(task_from(arguments));
-  if (arguments.has("--run-dir")) asked.task.run_folder = TRY(resolve_path(arguments.get("--run-dir")));
-  TRY(run::check_folders(TRY(state_folder(current_environment())), asked.task));
-  return start_and_finish(arguments, std::move(asked), std::nullopt, conflict);
+  return run::run_lane(registry, std::move(admitted), std::move(task), std::move(machine), listener, &asker);
 }
 
 // Where the last run had network or keys that `task` was not given: asks at the terminal, or says how to get
@@ -89,20 +84,27 @@ Result<> offer_network_again(const run::FollowUp& earlier, run::Task& task) {
   return {};
 }
 
-Result<run::Ended> follow_up(const Arguments& arguments, std::string& conflict) {
+}  // namespace
+
+Result<run::Ended> first_run(const Arguments& arguments, const RunDefaults& defaults, std::string& conflict) {
+  auto asked = TRY(task_from(arguments, std::nullopt, defaults.policy));
+  if (arguments.has("--run-dir")) asked.task.run_folder = TRY(resolve_path(arguments.get("--run-dir")));
+  TRY(run::check_folders(TRY(state_folder(current_environment())), asked.task));
+  return start_and_finish(arguments, defaults, std::move(asked), std::nullopt, conflict);
+}
+
+Result<run::Ended> follow_up(const Arguments& arguments, const RunDefaults& defaults, std::string& conflict) {
   const auto earlier = TRY(run::find_follow_up(
       lane_named(arguments),
       arguments.has("--new-baseline") ? run::BaselineChoice::kNew : run::BaselineChoice::kKeep,
       arguments.has("--adopt") ? run::OthersEdits::kAdopt : run::OthersEdits::kRefuse, console::tell));
-  auto asked = TRY(task_from(arguments, earlier.task));
+  auto asked = TRY(task_from(arguments, earlier.task, defaults.policy));
   if (arguments.has("--markers") && !arguments.has("--refresh"))
     return fail("--markers is about the conflicts of a refresh; add --refresh");
   if (arguments.has("--refresh")) asked.task.refresh = {.markers = arguments.has("--markers")};
   TRY(offer_network_again(earlier, asked.task));
-  return start_and_finish(arguments, std::move(asked), earlier, conflict);
+  return start_and_finish(arguments, defaults, std::move(asked), earlier, conflict);
 }
-
-}  // namespace
 
 Command run_command() {
   auto options = task_options();
@@ -115,7 +117,9 @@ Command run_command() {
           .example = "lane run --own 'src/parser/**' -- my-agent \"fix the parser\"",
           .options = std::move(options),
           .rest = Rest::kAfterDashes,
-          .run = reporting(first_run)};
+          .run = reporting([](const Arguments& arguments, std::string& conflict) {
+            return first_run(arguments, {}, conflict);
+          })};
 }
 
 Command resume_command() {
@@ -133,7 +137,9 @@ Command resume_command() {
           .example = "lane resume last -- my-agent --continue \"now add a test\"",
           .options = std::move(options),
           .rest = Rest::kAfterDashes,
-          .run = reporting(follow_up)};
+          .run = reporting([](const Arguments& arguments, std::string& conflict) {
+            return follow_up(arguments, {}, conflict);
+          })};
 }
 
 }  // namespace lanekeep::cli

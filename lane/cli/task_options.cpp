@@ -6,6 +6,7 @@
 #include "common/sys/units.hpp"
 #include "guard/profile.hpp"
 #include "lane/cli/from_root.hpp"
+#include "lane/policy/combined.hpp"
 #include "lane/registry/registry.hpp"
 #include "lane/workspace/transfer/hidden_paths.hpp"
 #include "lane/workspace/workspace.hpp"
@@ -198,18 +199,22 @@ std::vector<Option> follow_up_options() {
   return options;
 }
 
-Result<AskedTask> task_from(const Arguments& arguments, std::optional<run::Task> earlier) {
+Result<AskedTask> task_from(const Arguments& arguments, std::optional<run::Task> earlier,
+                            const std::optional<policy::Policy>& defaults) {
   AskedTask asked{earlier ? std::move(*earlier) : TRY(task_here(arguments))};
   auto& task = asked.task;
   task.command = arguments.rest;
+  auto named = defaults;
   if (arguments.has("--policy")) {
     asked.file = TRY(policy::read_policy_file(arguments.get("--policy"), task.origin));
-    auto named = asked.file->policy;
-    policy::move_paths(named.boundary, task.origin, task.repository.worktree);
+    named = defaults ? TRY(policy::combined(*defaults, asked.file->policy)) : asked.file->policy;
+  }
+  if (named) {
+    policy::move_paths(named->boundary, task.origin, task.repository.worktree);
     if (earlier) {
-      policy::mend(named, task.policy);
+      policy::mend(*named, task.policy);
     } else {
-      task.policy = std::move(named);
+      task.policy = std::move(*named);
     }
   }
   task.policy.brief = arguments.get("--brief", task.policy.brief);

@@ -17,11 +17,15 @@ Result<> add_agent(const Arguments& arguments, policy::Policy& policy);
 struct AskedTask {
   run::Task task;
   std::optional<policy::PolicyFile> file;  // Not yet checked for approval.
+  // Called once the policy is approved, in place of `agents::equip`.
+  std::function<Result<>(registry::Registry&, run::Task&)> equip;
 };
 
 // The policy file, if one is named, with the flags on top: lists add up, and single values replace.
-// A follow-up starts from the `earlier` task instead, and a policy file only mends that.
-Result<AskedTask> task_from(const Arguments& arguments, std::optional<run::Task> earlier = std::nullopt);
+// A follow-up starts from the `earlier` task instead, and a policy file only mends that. `defaults` lie under
+// the file.
+Result<AskedTask> task_from(const Arguments& arguments, std::optional<run::Task> earlier = std::nullopt,
+                            const std::optional<policy::Policy>& defaults = std::nullopt);
 
 // The policy that --policy names, anchored at the current work tree; an empty one without that flag.
 Result<policy::Policy> named_policy(const Arguments& arguments);

@@ -92,6 +92,11 @@ Result<Approval> approve_policy(registry::Registry& registry, const PolicyFile& 
                                      .consequential = file.policy.consequential});
 }
 
+Result<bool> is_approved(registry::Registry& registry, const PolicyFile& file) {
+  const auto approvals = TRY(approvals_for(registry, file));
+  return !approvals.empty() && approvals.back().digest == file.digest;
+}
+
 Result<std::vector<Approval>> require_approval(registry::Registry& registry, const PolicyFile& file) {
   auto before = TRY(approvals_for(registry, file));
   if (!before.empty() && before.back().digest == file.digest) return before;

@@ -24,6 +24,9 @@ Result<Strings> widened_since_approval(registry::Registry& registry, const Polic
 Result<registry::Approval> approve_policy(registry::Registry& registry, const PolicyFile& file,
                                           registry::ApprovalClass kind, const std::string& rollback);
 
+// Whether it has one as it now is.
+Result<bool> is_approved(registry::Registry& registry, const PolicyFile& file);
+
 // Passes if the file needs no approval, has one as it now is, or gets a yes at the terminal.
 // Returns the approvals that it rests on.
 Result<std::vector<registry::Approval>> require_approval(registry::Registry& registry,

@@ -116,6 +116,7 @@ class LaneRun {
     const auto on_history = warnings_on_history(baseline, task_.policy.boundary);
     TRY(await(command, record, result_, [&] {
       note_secret_files(result_.contract, task_, command.plan(), baseline);
+      add_caveats(result_.contract, task_.caveats);
       auto warnings = others.warnings(command.plan(), result_.contract);
       warnings.insert(warnings.end(), on_history.begin(), on_history.end());
       return announce(record, std::move(warnings));

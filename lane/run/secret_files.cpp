@@ -93,6 +93,19 @@ std::string as_typed_in(std::string folder, const std::string& file, const std::
 
 }  // namespace
 
+void add_caveats(wire::Contract& contract, const wire::Contract& caveats) {
+  for (const auto& caveat : caveats) {
+    const auto row = std::ranges::find(contract, caveat.name, &wire::Protection::name);
+    if (row == contract.end()) {
+      contract.push_back(caveat);
+    } else if (row->status == wire::Status::kEnforced) {
+      *row = caveat;
+    } else {
+      row->detail = concat(caveat.detail, "; ", row->detail);
+    }
+  }
+}
+
 void note_secret_files(wire::Contract& contract, const Task& task, const wire::Plan& plan,
                        const evidence::Baseline& baseline) {
   const auto row = std::ranges::find(contract, "secrets", &wire::Protection::name);

@@ -15,4 +15,7 @@ namespace lanekeep::run {
 void note_secret_files(wire::Contract& contract, const Task& task, const wire::Plan& plan,
                        const evidence::Baseline& baseline);
 
+// Each weakens the contract's row of its name, or becomes a new one.
+void add_caveats(wire::Contract& contract, const wire::Contract& caveats);
+
 }  // namespace lanekeep::run

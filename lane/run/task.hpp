@@ -6,6 +6,7 @@
 #include <set>
 
 #include "common/git/repository.hpp"
+#include "common/wire/contract.hpp"
 #include "evidence/verdict.hpp"
 #include "lane/policy/policy.hpp"
 #include "lane/registry/approvals.hpp"
@@ -37,8 +38,10 @@ struct Task {
   bool private_git = false;         // It has a git folder of its own, in which it may commit.
   bool reserves = true;             // As in registry::Lane.
   std::optional<transfer::MergeTerms>
-      refresh;           // For a follow-up in a copy: bring in the operator's newer work.
-  std::string shown_at;  // Where the command finds the work tree, if not at its own path.
+      refresh;              // For a follow-up in a copy: bring in the operator's newer work.
+  std::string shown_at;     // Where the command finds the work tree, if not at its own path.
+  bool front_door = false;  // It was started by `lane claude` or its like.
+  wire::Contract caveats;   // Where the host knows that a protection falls short, whatever the machine does.
   StreamChoice streams;
   std::vector<registry::Approval> approvals;  // What this run rests on, for its audit log.
 };

@@ -10,7 +10,10 @@
 namespace lanekeep::run {
 
 void remember_keys(Task& task) {
-  for (const auto& secret : task.policy.broker.secrets) task.known_keys.emplace(secret.name, secret.from);
+  for (const auto& secret : task.policy.broker.secrets) {
+    // The others come from no variable, and from no file that a lane could be shown.
+    if (secret.credential == broker::Credential::kKey) task.known_keys.emplace(secret.name, secret.from);
+  }
 }
 
 void withdraw_keys(Task& task) {
