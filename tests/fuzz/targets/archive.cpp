@@ -96,7 +96,7 @@ void check(std::string_view input) {
   sure(make_folders(outside));
   const auto fd = sure(open_file(file, O_RDONLY));
   Strings expected;
-  const auto overlay = transfer::read_result(fd.get(), lane + "/result", baseline, {"secret"}, kLimits,
+  const auto overlay = transfer::read_result(fd.get(), lane + "/result", baseline, Strings{"secret"}, kLimits,
                                              [&](tar::Reader& rest) {
                                                if (transfer::read_home(rest, world().lane + "/home", kLimits))
                                                  expected.emplace_back("home");

@@ -219,7 +219,8 @@ TEST_F(Bundle, TakesNoOtherRepositoryThroughASubmodulesPointer) {
   const auto sink = must(open_file("/dev/null", O_WRONLY));
   EXPECT_THAT(error_of(transfer::write_bundle(baseline(), {}, at("scratch"), sink.get())),
               HasSubstr("sub has its git folder outside this repository"));
-  EXPECT_EQ(error_of(transfer::write_bundle(baseline(), {"sub"}, at("scratch"), sink.get())), "(no error)");
+  EXPECT_EQ(error_of(transfer::write_bundle(baseline(), Strings{"sub"}, at("scratch"), sink.get())),
+            "(no error)");
   EXPECT_THAT(must(list_folder(at("scratch"))), IsEmpty());
 }
 
