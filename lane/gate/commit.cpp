@@ -9,6 +9,7 @@
 #include "lane/gate/landing.hpp"
 #include "lane/gate/trial.hpp"
 #include "lane/record/history.hpp"
+#include "lane/run/attempts.hpp"
 #include "lane/run/stored_task.hpp"
 #include "lane/workspace/workspace.hpp"
 
@@ -85,7 +86,9 @@ Result<> check_undisturbed(registry::Registry& registry, const git::Repository& 
                            const Target& target) {
   for (const auto& other : TRY(registry.list(repository.common_folder))) {
     if (other.state != registry::State::kRunning || workspace::traits_of(other.place).is_copy) continue;
-    if (other.worktree == repository.worktree || !target.checked_out) {
+    // Where it cannot write git's folder, a new branch is only a note in its verdict.
+    if (target.checked_out ? other.worktree == repository.worktree
+                           : !run::git_was_held(other).value_or(false)) {
       return fail("the lane ", other.name,
                   " is running, and would be blamed for this commit; wait for it, or run `lane stop ",
                   other.name, '`');

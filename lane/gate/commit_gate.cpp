@@ -277,9 +277,13 @@ class CommitGate {
   }
 
   Observation nothing_prohibited() {
-    return check_artifacts(
-        git(), content_,
-        {candidate_.target.parent, candidate_.tree, task_.policy.redact, statements_.allowed});
+    const auto& parent = candidate_.target.parent;
+    const auto allowed = TRY(check_artifacts(
+        git(), content_, {parent, candidate_.tree, task_.policy.redact, statements_.allowed}));
+    const auto ignored = TRY(new_but_ignored(git(), parent, candidate_.tree, content_.paths));
+    if (ignored.empty()) return allowed;
+    return concat(allowed, allowed.empty() ? "" : "; ", "WARNING: it holds ", some_of(ignored),
+                  ", which `git add` would leave out; a new ignore rule hides nothing from the gate");
   }
 
   Observation each_commit_passes() {

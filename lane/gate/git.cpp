@@ -126,7 +126,7 @@ Result<Program> Git::program_for(const Strings& arguments, const Call& call) con
 Result<std::string> Git::output(const Strings& arguments, const Call& call) const {
   auto program = TRY(program_for(arguments, call));
   const auto options = call.reads_lanes_objects
-                           ? CaptureOptions{call.input, std::chrono::seconds(60), std::size_t{64} << 20}
+                           ? CaptureOptions{call.input, std::chrono::seconds(60), call.limit}
                            : CaptureOptions{.input = call.input, .limit = kLongestOutput};
   auto ran = TRY(call.into.empty() ? capture(std::move(program), options)
                                    : run_with_files(std::move(program), call));

@@ -30,7 +30,8 @@ struct Call {
   bool quarantined = true;
   bool signs = false;                // The signing program may run.
   bool reads_lanes_objects = false;  // They may be built to take all memory or time, so both are limited.
-  std::string author_date;           // Default: now.
+  std::size_t limit = std::size_t{64} << 20;  // With that, on the output: EFBIG.
+  std::string author_date;                    // Default: now.
 };
 
 class Git {

@@ -24,6 +24,9 @@ using transfer::Tree;
 
 constexpr std::uint64_t kMostBytesRebuilt = std::uint64_t{4} << 30;
 constexpr std::size_t kLongestMessage = std::size_t{64} << 10;
+constexpr std::size_t kMostBytesOfNewNames = std::size_t{8} << 20;
+// In all the commits together, beyond a few times those that differ in the end.
+constexpr std::size_t kMostPassingChanges = 20'000;
 const Call kWary{.reads_lanes_objects = true};
 
 // Text from a lane stays text in a terminal, and only the gate writes its own trailers.
@@ -70,6 +73,7 @@ class Rebuilder {
 
   Result<std::vector<CommitStep>> run() {
     auto before = baseline_.head();
+    if (!before.empty()) names_at_the_start_ = TRY(names_in(before, {})).size();
     for (const auto& commit : TRY(lanes_commits())) {
       TRY(interruption::check());
       if (const auto added = add(before, commit); !added) {
@@ -115,6 +119,7 @@ class Rebuilder {
     TRY(check_message(*step.message));
     subject_ = step.message->substr(0, std::min<std::size_t>(step.message->find('\n'), 60));
 
+    TRY(check_breadth(commit));
     auto content = TRY(write_out(before, commit));
     const bool was_empty = content.paths.empty();
     const auto operators = TRY(take_out_operators(content));
@@ -128,6 +133,21 @@ class Rebuilder {
     tree_ = step.tree;
     steps_.push_back(std::move(step));
     return {};
+  }
+
+  Result<std::string> names_in(const std::string& commit, const Call& call) const {
+    return git_.output({"ls-tree", "-r", "-t", "-z", "--name-only", commit}, call);
+  }
+
+  // A few trees that name each other many times unfold into any number of paths. A listing can be cut off,
+  // where a diff prints nothing until it holds them all.
+  Result<> check_breadth(const std::string& commit) const {
+    auto call = kWary;
+    call.limit = names_at_the_start_ + kMostBytesOfNewNames;
+    const auto names = names_in(commit, call);
+    if (!names && names.error().code == EFBIG)
+      return fail("it adds more than ", format_size(kMostBytesOfNewNames), " of file names");
+    return names.map([](const std::string&) {});
   }
 
   Result<> check_message(const std::string& message) const {
@@ -168,6 +188,9 @@ class Rebuilder {
       entries.push_back(concat(fields[1], ' ', fields.at(3), '\t', path));
       blobs.push_back(fields[3] + '\n');
     }
+    changes_ += paths.size();
+    if (const auto most = kMostPassingChanges + 4 * content_.paths.size(); changes_ > most)
+      return fail("the commits change more than ", most, " files, far more than differ in the end");
     TRY(check_committable(paths, baseline_));
     TRY(check_sizes(blobs));
 
@@ -270,6 +293,8 @@ class Rebuilder {
   std::vector<CommitStep> steps_;
   std::string subject_;
   std::uint64_t bytes_ = 0;
+  std::size_t changes_ = 0;
+  std::size_t names_at_the_start_ = 0;  // In bytes.
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include <functional>
 #include "common/sys/folder.hpp"
 #include "common/sys/path.hpp"
 #include "lane/gate/attributes.hpp"
@@ -116,6 +117,23 @@ Result<Strings> paths_between(const Git& git, const std::string& from, const std
       {"diff-tree", "-r", "-z", "--name-only", TRY(or_empty_tree(git, from)), TRY(or_empty_tree(git, to))}));
   std::ranges::sort(paths);
   return paths;
+}
+
+Result<Strings> new_but_ignored(const Git& git, const std::string& parent, const std::string& tree,
+                                const Strings& paths) {
+  const auto has_rules = [](const std::string& path) { return name_of(path) == ".gitignore"; };
+  if (std::ranges::none_of(paths, has_rules)) return Strings{};
+  Call call{.index = TRY(index_of(git, tree)), .tree = TRY(git.new_folder())};
+  auto rules = TRY(git.items({"ls-files", "-z"}, call));
+  std::erase_if(rules, std::not_fn(has_rules));
+  call.input = terminated(rules);
+  TRY(git.output({"checkout-index", "-z", "--stdin"}, call));
+  call.input.clear();
+  auto ignored =
+      TRY(git.items({"ls-files", "-z", "--cached", "--ignored", "--exclude-per-directory=.gitignore"}, call));
+  const auto old = TRY(git.items({"ls-files", "-z"}, {.index = TRY(index_of(git, parent))}));
+  std::erase_if(ignored, [&](const std::string& path) { return std::ranges::binary_search(old, path); });
+  return ignored;
 }
 
 Result<> check_out(const Git& git, const std::string& tree, const std::string& folder) {

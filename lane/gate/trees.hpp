@@ -21,6 +21,10 @@ Result<std::string> tree_with(const Git& git, const std::string& base, const std
 // The paths that differ between two trees or commits, sorted.
 Result<Strings> paths_between(const Git& git, const std::string& from, const std::string& to);
 
+// Those of `paths` that are new since `parent`, and that a .gitignore in `tree` ignores.
+Result<Strings> new_but_ignored(const Git& git, const std::string& parent, const std::string& tree,
+                                const Strings& paths);
+
 // Writes all of `tree` to `folder`, with the submodules that are checked out.
 Result<> check_out(const Git& git, const std::string& tree, const std::string& folder);
 

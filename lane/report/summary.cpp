@@ -124,9 +124,9 @@ std::string in_plain_words(std::string text) {
 Lines next_lines(const registry::Lane& lane, const Strings& steps) {
   Lines lines;
   for (const auto& step : steps)
-    lines.push_back({labelled(lines.empty()                           ? "next"
-                              : lane.state == registry::State::kReady ? "then"
-                                                                      : "or",
+    lines.push_back({labelled(lines.empty()                                                ? "next"
+                              : lane.state == registry::State::kReady && lines.size() == 1 ? "then"
+                                                                                           : "or",
                               step)});
   return lines;
 }

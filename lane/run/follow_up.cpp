@@ -4,6 +4,7 @@
 
 #include "common/wire/json.hpp"
 #include "evidence/baseline.hpp"
+#include "lane/record/history.hpp"
 #include "lane/run/conclusion.hpp"
 #include "lane/run/stored_task.hpp"
 #include "lane/workspace/transfer/end_state.hpp"
@@ -70,6 +71,12 @@ Result<> check_tree_since(registry::Registry& registry, FollowUp& earlier, Other
 
 }  // namespace
 
+Result<bool> went_to_its_branch(const registry::Lane& lane) {
+  if (lane.fate != registry::Fate::kCommitted) return false;
+  const auto commits = record::all<record::Commit>(TRY(record::history_of(lane)));
+  return !commits.empty() && commits.back().ref == evidence::ref_of_lane(lane.name);
+}
+
 Result<FollowUp> find_follow_up(const std::string& name, BaselineChoice wanted, OthersEdits edits,
                                 const Notify& notify) {
   auto registry = TRY(registry::Registry::open());
@@ -94,6 +101,11 @@ Result<FollowUp> find_follow_up(const std::string& name, BaselineChoice wanted, 
   if (lane.state == registry::State::kCompleted) {
     TRY(workspace::Workspace::of(lane)->check_judged());
     earlier.baseline = BaselineChoice::kNew;
+    if (is_copy && TRY(went_to_its_branch(lane))) {
+      notify({concat("the follow-up starts from your work tree, so it has the work on ",
+                     evidence::branch_of_lane(lane.name), " only if you have merged that"),
+              Tone::kWarning});
+    }
   } else if (is_copy && wanted == BaselineChoice::kNew) {
     return fail("a new baseline would lose the changes that ", lane.name, " holds; run `lane apply ",
                 lane.name, "` first, or keep them with --refresh");

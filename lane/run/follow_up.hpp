@@ -21,4 +21,7 @@ enum class OthersEdits { kRefuse, kAdopt };
 Result<FollowUp> find_follow_up(const std::string& name, BaselineChoice wanted, OthersEdits edits,
                                 const Notify& notify);
 
+// Whether the lane's latest work was committed to lane/NAME.
+Result<bool> went_to_its_branch(const registry::Lane& lane);
+
 }  // namespace lanekeep::run

@@ -2,27 +2,33 @@
 
 #include <fcntl.h>
 
+#include <span>
 #include "common/git/host_git.hpp"
+#include "common/git/wildcard.hpp"
 #include "common/sys/file.hpp"
 #include "common/sys/folder.hpp"
 #include "common/sys/path.hpp"
+#include "common/sys/quote.hpp"
 #include "common/sys/units.hpp"
 #include "lane/run/withheld_keys.hpp"
+#include "lane/workspace/transfer/path_rules.hpp"
 
 namespace lanekeep::run {
 namespace {
 
 // The index is this, and then the base and the tip, each after a `=` and ended by a NUL. The tip is there
-// only if the commits came back.
+// only if the commits came back. Each name that is aside follows, after a `+`.
 constexpr std::string_view kCommitsVersion = "lanekeep commits 1";
 constexpr std::uint64_t kLargestPack = std::uint64_t{1} << 30;
 constexpr std::chrono::minutes kTimeForGit{2};
 
-// $1 is the base. Prints HEAD, and then a pack.
-constexpr const char* kSendCommits = R"(exec 2>/dev/null
+// $1 is the base. Prints one line, with HEAD and then ID:NAME for each branch that is not merged into it, and
+// then a pack.
+constexpr const char* kSendCommits = R"sh(exec 2>/dev/null
 tip=$(git rev-parse -q --verify HEAD) || git symbolic-ref -q HEAD >/dev/null || exit
-echo "$tip"
-[ -z "$tip" ] || [ "$tip" = "$1" ] || printf '%s\n' "$tip" ${1:+"^$1"} | git pack-objects --revs --stdout -q)";
+echo "=$tip" $(git for-each-ref --format='%(objectname):%(refname:short)' --sort=-committerdate --count=100 \
+  ${tip:+--no-merged "$tip"} refs/heads refs/stash)
+[ -z "$tip" ] || [ "$tip" = "$1" ] || printf '%s\n' "$tip" ${1:+"^$1"} | git pack-objects --revs --stdout -q)sh";
 
 // $1 is the old base and $2 the new one, whose objects are on stdin. The files are as they should be already,
 // so the rebase takes place in another work tree. Exits 3 if it had conflicts.
@@ -44,9 +50,41 @@ git reset -q "$tip" && exit $status)";
 
 Result<> store_commits(const registry::LaneFolder& lane, const PrivateCommits& commits) {
   TRY(make_folders(lane.commits()));
-  return write_file_atomic(lane.commits() + "/index",
-                           concat(kCommitsVersion, '\0', '=', commits.base, '\0',
-                                  commits.came_back ? concat('=', commits.tip, '\0') : ""));
+  auto index = concat(kCommitsVersion, '\0', '=', commits.base, '\0');
+  if (commits.came_back) index += concat('=', commits.tip, '\0');
+  for (const auto& name : commits.aside) index += concat('+', name, '\0');
+  return write_file_atomic(lane.commits() + "/index", index);
+}
+
+bool is_commit_id(std::string_view text) {
+  return (text.size() == 40 || text.size() == 64) &&
+         text.find_first_not_of("0123456789abcdef") == std::string_view::npos;
+}
+
+Result<git::HostGit> git_of_the_store(const PrivateGit& git) {
+  const auto store = path_join(evidence::stores_in(git.folder.baseline()), evidence::name_of_store(""));
+  return git::HostGit::open(store, {git.task.repository.worktree}, git::HostGit::Obeys::kRepository);
+}
+
+// Of each ID:NAME, the name, unless the commit is one of the operator's.
+Result<Strings> names_of_own(const PrivateGit& git, std::span<const std::string> branches) {
+  std::string asked;
+  Strings names, own;
+  for (const auto& branch : branches) {
+    const auto parts = split(branch, ':');
+    // The work on a branch that `catch_up` made is in the files.
+    if (parts.size() != 2 || !is_commit_id(parts[0]) || git::fits_any("before-????????????", parts[1]))
+      continue;
+    asked += parts[0] + '\n';
+    names.push_back(printable(parts[1].substr(0, 100)));
+  }
+  if (names.empty()) return own;
+  const auto program = TRY(TRY(git_of_the_store(git)).program({{"cat-file", "--batch-check"}}));
+  const auto answers = split(TRY(output_of(program, {.input = asked})), '\n');
+  for (std::size_t i = 0; i < std::min(names.size(), answers.size()); ++i) {
+    if (answers[i].ends_with(" missing")) own.push_back(names[i]);
+  }
+  return own;
 }
 
 // With no network and no key. Returns its exit status.
@@ -76,9 +114,7 @@ Result<int> run_in_lane(const PrivateGit& git, const char* script, const Strings
 
 // What `to` has beyond `from`, out of the baseline's store.
 Result<> pack_newer_work(const PrivateGit& git, const std::string& from, const std::string& to, int fd) {
-  const auto store = path_join(evidence::stores_in(git.folder.baseline()), evidence::name_of_store(""));
-  const auto host =
-      TRY(git::HostGit::open(store, {git.task.repository.worktree}, git::HostGit::Obeys::kRepository));
+  const auto host = TRY(git_of_the_store(git));
   auto program =
       TRY(host.program({{"pack-objects", "--revs", "--stdout", "--quiet", "--missing=allow-any"}}));
   auto wanted = TRY(make_pipe());
@@ -97,13 +133,24 @@ Result<PrivateCommits> PrivateCommits::load(const registry::LaneFolder& lane) {
   const auto fields = split(TRY(read_file(file)), '\0');
   if (fields.size() < 2 || fields[0] != kCommitsVersion)
     return fail(file, " is damaged, or was written by a newer lanekeep; use that version");
-  return PrivateCommits{fields[1].substr(1), fields.size() > 2 ? fields[2].substr(1) : "", fields.size() > 2};
+  PrivateCommits commits{fields[1].substr(1)};
+  for (const auto& field : std::span(fields).subspan(2)) {
+    if (field.starts_with('+')) {
+      commits.aside.push_back(field.substr(1));
+    } else {
+      commits.tip = field.substr(1);
+      commits.came_back = true;
+    }
+  }
+  return commits;
 }
 
 Result<> PrivateGit::catch_up() const {
   if (!task.private_git) return {};
   const auto head = session.baseline.head();
-  auto base = path_exists(folder.commits() + "/index") ? TRY(PrivateCommits::load(folder)).base : head;
+  const auto earlier =
+      path_exists(folder.commits() + "/index") ? TRY(PrivateCommits::load(folder)) : PrivateCommits{head};
+  auto base = earlier.base;
   if (base != head && !head.empty()) {
     const auto pack = TRY(open_file(PrivateCommits::pack_in(folder), O_RDWR | O_CREAT | O_TRUNC));
     const auto suffix = head.substr(0, 12);
@@ -124,30 +171,39 @@ Result<> PrivateGit::catch_up() const {
     }
     if (status == 0 || status == 3) base = head;
   }
-  return store_commits(folder, {base});
+  return store_commits(folder, {.base = base, .aside = earlier.aside});
 }
 
 Result<> PrivateGit::fetch_commits() const {
   if (!task.private_git) return {};
   auto commits = TRY(PrivateCommits::load(folder));
   const auto pack = TRY(open_file(PrivateCommits::pack_in(folder), O_WRONLY | O_CREAT | O_TRUNC));
-  constexpr std::size_t kLongestId = 64;
+  constexpr std::size_t kLongestLine = std::size_t{64} << 10;
+  std::string line;
   bool in_pack = false;
   std::uint64_t size = 0;
-  commits.tip.clear();
   const auto status =
       run_in_lane(*this, kSendCommits, {commits.base}, -1, [&](std::string_view bytes) -> Result<> {
         for (; !in_pack && !bytes.empty(); bytes.remove_prefix(1)) {
           in_pack = bytes.front() == '\n';
-          if (!in_pack && commits.tip.size() <= kLongestId) commits.tip += bytes.front();
+          if (!in_pack && line.size() < kLongestLine) line += bytes.front();
         }
         if ((size += bytes.size()) > kLargestPack)
           return fail("they take more than ", format_size(kLargestPack));
         return write_all(pack.get(), bytes);
       });
-  commits.came_back = status == 0 && in_pack && commits.tip.size() <= kLongestId &&
-                      commits.tip.find_first_not_of("0123456789abcdef") == std::string::npos;
-  if (!commits.came_back) {
+  const auto words = split(line, ' ');
+  commits.tip = line.starts_with('=') ? words[0].substr(1) : "?";
+  commits.came_back = status == 0 && in_pack && (commits.tip.empty() || is_commit_id(commits.tip));
+  if (commits.came_back) {
+    commits.aside = TRY(names_of_own(*this, std::span(words).subspan(1)));
+    if (!commits.aside.empty()) {
+      session.notify({concat("only what the lane has checked out is judged, and its git has other work in: ",
+                             transfer::some_of(commits.aside), "; to take that too, run `lane resume ",
+                             surroundings.lane, " -- git merge BRANCH`, or `git stash pop` likewise"),
+                      Tone::kWarning});
+    }
+  } else {
     TRY(remove_tree(PrivateCommits::pack_in(folder)));
     session.notify(
         {concat("the lane's commits did not come back (",

@@ -14,6 +14,7 @@ struct PrivateCommits {
   std::string base;  // The operator's commit on which the lane's git started. Empty if there was none.
   std::string tip;   // Its HEAD, as it says. Empty if that has no commit.
   bool came_back = false;
+  Strings aside;  // Its branches, and its stash, that end in a commit of its own which the tip does not have.
 
   static Result<PrivateCommits> load(const registry::LaneFolder& lane);
   static std::string pack_in(const registry::LaneFolder& lane) { return lane.commits() + "/pack"; }

@@ -75,7 +75,8 @@ class OnHost : public Workspace {
 
   [[nodiscard]] Result<> check_can_land() const override {
     return fail("lane ", lane_.name,
-                " did not run on a copy, so there is nothing to apply: its changes are in ", lane_.worktree);
+                " did not run in a VM or a copy, so there is nothing to apply: its changes are in ",
+                lane_.worktree);
   }
 
   [[nodiscard]] Result<transfer::EndState> work() const override {

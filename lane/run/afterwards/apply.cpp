@@ -3,6 +3,7 @@
 #include "evidence/verdict.hpp"
 #include "lane/run/afterwards/undo_history.hpp"
 #include "lane/run/afterwards/writing.hpp"
+#include "lane/run/follow_up.hpp"
 
 namespace lanekeep::run {
 namespace {
@@ -20,6 +21,15 @@ Result<> check_applicable(const registry::Lane& lane) {
   return {};
 }
 
+// Otherwise "nothing left to apply" would say that the work tree has the work.
+Result<> point_to_its_branch(const registry::Lane& lane, const Listener& listener) {
+  if (!TRY(went_to_its_branch(lane))) return {};
+  const auto branch = evidence::branch_of_lane(lane.name);
+  return listener(Notice{concat("the work of ", lane.name, " was committed to the branch ", branch,
+                                "; `git merge ", branch, "` brings it here"),
+                         Tone::kWarning});
+}
+
 }  // namespace
 
 Result<> apply(registry::Registry& registry, registry::Lane& lane, const transfer::MergeTerms& terms,
@@ -30,7 +40,7 @@ Result<> apply(registry::Registry& registry, registry::Lane& lane, const transfe
   applied.settled_earlier = history.settled_earlier();
   TRY(history.finish());
   TRY(check_applicable(lane));
-  if (lane.state == registry::State::kCompleted) return {};
+  if (lane.state == registry::State::kCompleted) return point_to_its_branch(lane, listener);
   const auto writing = TRY(begin_writing(registry, lane));
 
   TRY(history.files().land(writing.journal, terms, applied));

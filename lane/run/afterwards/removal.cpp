@@ -1,6 +1,7 @@
 #include "lane/run/afterwards/removal.hpp"
 
 #include "common/sys/file.hpp"
+#include "lane/run/private_git.hpp"
 #include "lane/run/stored_task.hpp"
 #include "lane/workspace/transfer/path_rules.hpp"
 #include "lane/workspace/workspace.hpp"
@@ -8,6 +9,22 @@
 namespace lanekeep::run {
 
 using workspace::Workspace;
+
+namespace {
+
+// A private git folder can hold work that is in none of the lane's files.
+Result<> check_no_commit_is_lost(const registry::Lane& lane) {
+  const auto commits = PrivateCommits::load(lane.files());
+  if (!commits) return commits.error().code == ENOENT ? Result<>() : tl::unexpected(commits.error());
+  auto names = commits->aside;
+  if (lane.state != registry::State::kCompleted && commits->came_back && commits->tip != commits->base)
+    names.emplace_back("HEAD");
+  if (names.empty()) return {};
+  return fail(lane.name, " has work in its own git that has not landed, in: ", transfer::some_of(names),
+              "; see `lane resume ", lane.name, " -- git log --all`, and add --force to lose it");
+}
+
+}  // namespace
 
 Result<> check_nothing_is_lost(const registry::Lane& lane) {
   if (const auto copies = TRY(transfer::unpatched_work(lane.files())).only_copies; !copies.empty()) {
@@ -17,10 +34,12 @@ Result<> check_nothing_is_lost(const registry::Lane& lane) {
   }
   const auto task = stored_task(lane);
   const auto holds = Workspace::of(lane)->holds_only_copy(task && !task->policy.setup.empty());
-  if (holds && !*holds) return {};
+  if (holds && !*holds) return check_no_commit_is_lost(lane);
   return fail(lane.name, " holds work that has not landed",
-              holds ? "" : concat(", or may: ", holds.error().message), "; see `lane diff ", lane.name,
-              "`, and add --force to lose it");
+              holds ? "" : concat(", or may: ", holds.error().message),
+              lane.verdict ? concat("; see `lane diff ", lane.name, '`')
+                           : concat("; `lane resume ", lane.name, " -- true` shows it"),
+              ", and add --force to lose it");
 }
 
 bool has_unlanded_work(const registry::Lane& lane) {

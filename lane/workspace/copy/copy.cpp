@@ -19,6 +19,20 @@ using transfer::some_of;
 using transfer::Tree;
 using Outcome = transfer::MergedPath::Outcome;
 
+// Such a file would drop out of the lane's changes, and go with its copy.
+Result<> check_none_became_ignored(const transfer::Merge& merge, const evidence::Baseline& fresh,
+                                   const std::string& name) {
+  Strings ignored;
+  for (const auto& one : merge.paths) {
+    if (one.outcome != Outcome::kThere && one.merged.mode != 0 && fresh.ignores(one.path))
+      ignored.push_back(one.path);
+  }
+  if (ignored.empty()) return {};
+  return fail("nothing was refreshed: your git now ignores ", some_of(ignored), ", which lane ", name,
+              " wrote and could then no longer land; first take that with `lane apply ", name,
+              " --only PATH`, or remove it with `lane resume ", name, " -- rm PATH`");
+}
+
 // The merge as a result on `fresh`, in the folder `next`. Where nothing could be merged, the lane's version
 // stays.
 Result<> store_refreshed(const transfer::Merge& merge, const evidence::Baseline& fresh,
@@ -90,6 +104,7 @@ Result<> Copy::refresh(const wire::Boundary& boundary, const transfer::MergeTerm
                 some_of(conflicts),
                 "; add --markers to have the conflicts marked in the copy, for its command to settle");
   }
+  TRY(check_none_became_ignored(merge, fresh, lane_.name));
   TRY(store_refreshed(merge, fresh, next));
   if (::rename(next.root().c_str(), files.refreshed().c_str()) != 0)
     return fail_errno("cannot write ", files.refreshed());
@@ -147,12 +162,17 @@ Result<> Copy::land(const std::string& journal, const transfer::MergeTerms& term
   }
 
   landed.conflicts = merge.with(Outcome::kConflict);
-  if (!landed.conflicts.empty() && !terms.markers) {
+  if (!landed.conflicts.empty() && (!terms.markers || landed.conflicts.size() == merge.paths.size())) {
     const auto& name = lane_.name;
-    return fail(
-        "nothing was applied: lane ", name, " conflicts with newer work at ", some_of(landed.conflicts),
-        "; `lane apply ", name, " --markers` writes conflict markers, and `lane commit ", name,
-        " -m TEXT` puts its work on the branch ", evidence::branch_of_lane(name), ", for you to merge");
+    const auto other_way =
+        std::ranges::any_of(merge.paths,
+                            [](const auto& one) { return one.can_be_marked && !one.is_written(); })
+            ? concat("`lane apply ", name, " --markers` writes conflict markers, and ")
+            : "markers cannot show that, since one side deleted or moved the file, or it is not text; ";
+    return fail("nothing was applied: lane ", name, " conflicts with newer work at ",
+                some_of(landed.conflicts), "; ", other_way, "`lane commit ", name,
+                " -m TEXT` puts its work on the branch ", evidence::branch_of_lane(name),
+                ", for you to merge");
   }
   if (auto written = transfer::apply(lane_.worktree, merge, lane_.files().landed(), journal); !written) {
     written.error().message.insert(0, "nothing was applied: ");

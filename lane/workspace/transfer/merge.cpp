@@ -115,6 +115,7 @@ class Merger {
                         path_join(to.theirs.root, to.path)};
     const auto output = TRY(TRY(Tree::open(merged.root)).create_file(to.path, merged.mode & 0777));
     const auto conflicts = TRY(merge_files(files, output.get()));
+    to.can_be_marked = conflicts.has_value();
     if (!conflicts || (*conflicts > 0 && !terms_.markers)) return {};
     to.merged = merged;
     to.outcome = *conflicts > 0 ? Outcome::kMarked : Outcome::kBlended;

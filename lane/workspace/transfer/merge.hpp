@@ -38,6 +38,7 @@ struct MergedPath {
   Version ours;
   Version theirs;
   Version merged;
+  bool can_be_marked = false;  // Its conflict is one of lines.
 
   [[nodiscard]] bool is_written() const {
     return outcome != Outcome::kThere && outcome != Outcome::kConflict;

@@ -68,6 +68,44 @@ TEST_F(Landing, WhatCannotBeMarkedStaysInTheLane) {
           "lane apply a --markers --json | jq -c .remaining; tail -n 1 README.md; head -c 1 binary; ls new"),
       "[\"README.md\",\"binary\"]\nmine\nbnew\n");
   EXPECT_THAT(space.sh("lane discard a").err, HasSubstr("has not landed"));
+  for (const auto* again : {"lane apply a", "lane apply a --markers"}) {
+    const auto ran = space.sh(again);
+    EXPECT_THAT(ran, Exits(125));
+    EXPECT_THAT(ran.err, ::testing::AllOf(HasSubstr("lane commit a -m"), Not(HasSubstr("--markers"))));
+  }
+}
+
+TEST_F(Landing, WorkGoesToItsBranchBesideALaneInPlaceAndApplySaysWhereItIs) {
+  space.ok(CopySpace::run("echo lane >>numbers"));
+  space.ok(
+      R"(rm -f ../out; { until grep -qs waiting ../out; do sleep 0.02; done; lane commit a -m Work >&2; echo; } |
+              lane run --name b --own docs --allow-empty -- sh -c 'echo waiting; read -r _' >../out)");
+  EXPECT_EQ(space.ok("git log -1 --format=%s lane/a"), "Work\n");
+  EXPECT_THAT(space.sh("lane apply a").err, HasSubstr("`git merge lane/a`"));
+  EXPECT_THAT(space.sh(CopySpace::resume("touch new")).err, HasSubstr("lane/a only if you have merged"));
+}
+
+TEST_F(Landing, DiscardSaysHowToSeeTheWorkOfAKilledLane) {
+  space.ok(R"(lane run --copy --name a -- sh -c 'touch new; echo waiting; sleep 60' >../out &
+              until grep -qs waiting ../out; do sleep 0.02; done; kill -9 $!; wait)");
+  EXPECT_THAT(space.sh("lane discard a").err, HasSubstr("`lane resume a -- true` shows it"));
+  EXPECT_THAT(space.sh("lane resume a -- true").err, HasSubstr("added     new"));
+}
+
+TEST_F(Landing, ARefreshDoesNotDropWorkThatIsNowIgnored) {
+  space.ok(CopySpace::run("mkdir out; echo lane >out/x; echo lane >>numbers") + "; echo /out >>.gitignore");
+  const auto refused = space.sh(CopySpace::resume("true", "--refresh"));
+  EXPECT_THAT(refused, Exits(125));
+  EXPECT_THAT(refused.err, HasSubstr("now ignores out/x"));
+  space.ok("lane apply a --only out/x; " + CopySpace::resume("true", "--refresh"));
+  EXPECT_EQ(space.ok("lane apply a; cat out/x; tail -n 1 numbers"), "lane\nlane\n");
+}
+
+TEST_F(Landing, TheGateNamesNewFilesThatGitWouldIgnore) {
+  space.ok(CopySpace::run("echo numbers >>.gitignore; echo x >>numbers; touch plain"));
+  EXPECT_THAT(space.ok("lane gate commit a"), Not(HasSubstr("WARNING")));
+  space.ok(CopySpace::resume("mkdir own; echo '*' >own/.gitignore; touch own/made"));
+  EXPECT_THAT(space.ok("lane gate commit a"), HasSubstr("WARNING: it holds own/.gitignore, own/made, which"));
 }
 
 TEST_F(Landing, OnlyLandsAPartAndKeepsTheRest) {

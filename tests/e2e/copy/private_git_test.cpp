@@ -39,7 +39,7 @@ TEST_P(PrivateGit, TheLaneCommitsBranchesStashesRebasesAndBisects) {
             "1\n");
   EXPECT_EQ(space.checkout(), before);
   EXPECT_EQ(space.ok(CopySpace::resume("git log -2 --format=%s; git status -s")), "One\nTwo\n M numbers\n");
-  EXPECT_THAT(space.ok("lane status a"), HasSubstr("lane commit a --keep-commits"));
+  EXPECT_THAT(space.ok("lane status a"), HasSubstr("or        lane commit a --keep-commits"));
   EXPECT_EQ(kept(), "Two\nlib/main.c\nOne\none\nUncommitted work of lane a\nnumbers\n");
   EXPECT_THAT(space.ok("git log -1 --format=%B lane/a~"), StartsWith("One\n\nBody\n\nLane-Run: a\n"));
   EXPECT_EQ(
@@ -158,10 +158,33 @@ TEST_P(PrivateGit, AHugeHistoryOrTreeIsRefusedQuickly) {
                                                 if (NR == 1) print "from refs/heads/main^0" }' | git fast-import --quiet)"));
   EXPECT_THAT(refusal(), HasSubstr("more than 200 commits"));
   space.ok("lane discard a --force");
-  space.ok(run(R"(touch new; id=$(echo x | git hash-object -w --stdin); kind='100644 blob'
-      for level in $(seq 12); do id=$(for n in $(seq 10); do printf '%s %s\t%s\n' "$kind" $id $n; done | git mktree); kind='040000 tree'; done
+  const std::string file = "id=$(echo x | git hash-object -w --stdin); kind='100644 blob'";
+  for (const auto& [leaf, said] : std::vector<std::pair<std::string, std::string>>{
+           {file + "; depth=12", "it adds more than 8 MiB"},
+           {"id=$(git mktree </dev/null); kind='040000 tree'; depth=12", "it adds more than 8 MiB"},
+           {file + "; depth=5", "the commits change more than"}}) {
+    space.ok(run(leaf + R"(; touch new
+      for level in $(seq $depth); do id=$(for n in $(seq 10); do printf '%s %s\t%s\n' "$kind" $id $n; done | git mktree); kind='040000 tree'; done
       git update-ref HEAD $(git commit-tree -p HEAD -m Bomb $id))"));
-  EXPECT_THAT(refusal(), HasSubstr("(Bomb)"));
+    EXPECT_THAT(refusal(), HasSubstr("(Bomb): " + said));
+    space.ok("lane discard a --force");
+  }
+}
+
+TEST_P(PrivateGit, WorkOnAnotherBranchOrInTheStashIsNamedAndNotThrownAway) {
+  space.ok("git switch -qc mine; git commit -q --allow-empty -m Mine; git switch -q main");
+  const auto ran = space.sh(
+      run(R"(git rev-parse -q --verify mine; git switch -qc topic; echo x >>numbers; git commit -qam Topic
+      git switch -q main; echo y >>README.md; git stash -q)"));
+  EXPECT_THAT(ran.err, ::testing::ContainsRegex("other work in: (topic, stash|stash, topic);"));
+  EXPECT_THAT(space.sh("lane discard a").err, HasSubstr("has not landed"));
+  EXPECT_EQ(space.ok("lane prune --older-than 0s --json | jq -c .kept"), "[\"a\"]\n");
+  space.ok(CopySpace::resume("git merge -q topic; git stash pop -q"));
+  EXPECT_EQ(kept("-m Rest"), "Topic\nnumbers\nRest\nREADME.md\n");
+  space.ok("lane discard a");
+
+  EXPECT_THAT(space.sh(run("echo x >>numbers; git commit -qam Work; git checkout -q HEAD~ -- .")), Exits(2));
+  EXPECT_THAT(space.sh("lane discard a").err, HasSubstr("has not landed, in: HEAD"));
 }
 
 TEST_P(PrivateGit, APlantedConfigRunsNothingOnTheHost) {
