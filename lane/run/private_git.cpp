@@ -169,7 +169,7 @@ Result<> PrivateGit::catch_up() const {
                              status ? "" : ": " + status.error().message),
                       Tone::kWarning});
     }
-    if (status == 0 || status == 3) base = head;
+    if (status && (*status == 0 || *status == 3)) base = head;
   }
   return store_commits(folder, {.base = base, .aside = earlier.aside});
 }
