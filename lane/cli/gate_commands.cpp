@@ -30,10 +30,14 @@ Result<gate::Candidate> run_commit_gate(const Arguments& arguments, registry::Re
   const auto lane = TRY(registry.find(lane_named(arguments)));
   for (const auto* flag : {"--accept", "--allow-file"})
     TRY(confirm_meant_from_root(arguments, flag, Typed::kPaths, lane.repository));
+  const std::string reason(trim(arguments.get("--accept-test-changes")));
+  if (arguments.has("--accept-test-changes") && reason.empty())
+    return fail(
+        "--accept-test-changes needs a reason, for the record; say why the old tests no longer apply");
   TRY(interruption::watch());
   const gate::Statements statements{arguments.has("--brief-met"), rooted_paths(arguments, "--accept", lane),
                                     rooted_paths(arguments, "--allow-file", lane),
-                                    arguments.has("--keep-commits")};
+                                    arguments.has("--keep-commits"), reason};
   return gate::check_for_commit(registry, lane, statements, testing);
 }
 
@@ -131,6 +135,7 @@ std::vector<Command> gate_commands() {
        Count::kMany},
       {"--allow-file", "PATH", "State that this file is harmless, although it looks prohibited",
        Count::kMany},
+      {"--accept-test-changes", "REASON", "Say why the tests from before the lane need not pass any more"},
       {"--keep-commits", "", "Rebuild the commits that it made with private git, on the branch lane/NAME"},
       kJsonFlag};
   auto with_message = statements;

@@ -20,8 +20,10 @@ Result<int> write_template(const Arguments& arguments) {
   auto text = TRY(read_file(TRY(this_install()).share("policy/policy.template.jsonc")));
   const auto proposed = policy::propose_for(TRY(policy_base()));
   Strings lines;
-  for (const auto& [key, values] :
-       {std::pair{"registries", proposed.registries}, {"setup", proposed.setup}, {"tests", proposed.tests}}) {
+  for (const auto& [key, values] : {std::pair{"registries", proposed.registries},
+                                    {"setup", proposed.setup},
+                                    {"tests", proposed.tests},
+                                    {"test_files", proposed.test_files}}) {
     if (!values.empty()) lines.push_back(concat('"', key, "\": ", to_json_text(values), ','));
   }
   if (!lines.empty())

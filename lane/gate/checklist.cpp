@@ -8,8 +8,8 @@
 namespace lanekeep::gate {
 namespace {
 
-constexpr std::array kStatusNames{"pass", "fail", "skipped", "shadow"};
-constexpr std::array kStatusMarks{"ok      ", "FAIL    ", "skipped ", "shadow  "};
+constexpr std::array kStatusNames{"pass", "fail", "skipped", "shadow", "waived"};
+constexpr std::array kStatusMarks{"ok      ", "FAIL    ", "skipped ", "shadow  ", "waived  "};
 
 }  // namespace
 

@@ -11,6 +11,7 @@ enum class Status {
   kFail,
   kSkipped,  // An earlier failure left nothing to check.
   kShadow,   // It failed, and is only reported.
+  kWaived,   // It failed, and the operator has accepted that.
 };
 
 struct Condition {

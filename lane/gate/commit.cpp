@@ -140,13 +140,14 @@ Result<std::optional<MadeCommit>> same_commit_before(const registry::Lane& lane,
   return std::optional(std::move(made));
 }
 
-Result<std::string> commit(registry::Registry& registry, const Candidate& candidate,
-                           std::string_view message) {
+Result<std::string> commit(registry::Registry& registry, const Candidate& candidate, std::string_view message,
+                           const BeforeLanding& before_landing) {
   if (!candidate.git || !candidate.checklist.passed()) return fail("the gate has not been passed");
   const auto& git = *candidate.git;
   const auto written = [&]() -> Result<Landing> {
     auto id = candidate.target.parent;
     std::string text;
+    Strings commits;
     for (const auto& step :
          candidate.steps.empty() ? std::vector<CommitStep>{{candidate.tree}} : candidate.steps) {
       // The lane's own git has cleaned its messages.
@@ -158,9 +159,11 @@ Result<std::string> commit(registry::Registry& registry, const Candidate& candid
       }
       text = with_trailers(text, candidate);
       id = TRY(write_commit(git, step, id, text));
+      commits.push_back(id);
     }
     TRY(git.keep(id, candidate.target.parent));
     TRY(interruption::check());
+    if (before_landing) TRY(before_landing(commits));
     return Landing{std::move(id), text.substr(0, text.find('\n')), sha256_of(message)};
   }();
   if (!written)

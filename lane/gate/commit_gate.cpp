@@ -8,6 +8,7 @@
 #include "common/sys/quote.hpp"
 #include "lane/gate/artifacts.hpp"
 #include "lane/gate/attributes.hpp"
+#include "lane/gate/test_verdict.hpp"
 #include "lane/gate/trees.hpp"
 #include "lane/gate/trial.hpp"
 #include "lane/record/history.hpp"
@@ -102,12 +103,26 @@ class CommitGate {
       list_.add(kBriefMet,
                 fail("only you can say so: read `lane diff ", lane_.name, "`, then add --brief-met"));
     }
-    const bool testable = built && (testing == Testing::kWheneverPossible || list_.passed());
-    if (testable && task_.policy.tests.empty()) return list_.add_not_run(kTested, "it names none");
-    check_if(testable, kTested, &CommitGate::tests_pass);
+    check_tests(built && (testing == Testing::kWheneverPossible || list_.passed()));
   }
 
  private:
+  void check_tests(bool possible) {
+    const auto& policy = task_.policy;
+    const bool has_none = possible && policy.tests.empty();
+    if (has_none) list_.add_not_run(kTested, "it names none");
+    const bool passed = !has_none && check_if(possible, kTested, &CommitGate::tests_pass);
+    if (policy.test_files.empty()) return;
+    if (passed) {
+      const auto before = tree_with(git(), candidate_.target.parent, content_.before, content_.paths,
+                                    {"core.safecrlf=false"});
+      return judge_tests(registry_, candidate_, policy, before, statements_.test_changes);
+    }
+    for (const auto& condition : {kOldTests, kNewTests}) {
+      has_none ? list_.add_not_run(condition, "the policy names no tests") : list_.skip(condition);
+    }
+  }
+
   bool check_if(bool possible, const Condition& condition, Observation (CommitGate::*find)()) {
     if (!possible) list_.skip(condition);
     return possible && list_.add(condition, (this->*find)());
@@ -334,7 +349,13 @@ Result<Candidate> check_for_commit(registry::Registry& registry, const registry:
   if (lane.state != State::kRunning && lane.verdict) {
     const record::Gate event{
         .gate = "commit", .passed = candidate.checklist.passed(), .checks = rows_of(candidate.checklist)};
-    record::mention(registry, lane.name, event, console::tell);
+    // An acceptance is on record nowhere else, so it does not count unless the log takes it.
+    if (std::ranges::count(candidate.checklist.checks, Status::kWaived, &Check::status) > 0) {
+      TRY(record::add_to_log(registry, lane.name,
+                             [&](registry::Lane& /*now*/) { return Result<record::Event>(event); }));
+    } else {
+      record::mention(registry, lane.name, event, console::tell);
+    }
   }
   return candidate;
 }

@@ -19,6 +19,7 @@ struct Statements {
   Strings accepted;  // Dirty when the lane began, and wanted in the commit.
   Strings allowed;   // Harmless, although they look prohibited.
   bool keep_commits = false;
+  std::string test_changes;  // Why the tests from before the lane need not pass any more.
 };
 
 // Where the commit would go.
@@ -50,9 +51,12 @@ Result<Candidate> check_for_commit(registry::Registry& registry, const registry:
 Result<> check_undisturbed(registry::Registry& registry, const git::Repository& repository,
                            const Target& target);
 
+// Is given the new commits, oldest first, before any branch has them. If it fails, nothing is committed.
+using BeforeLanding = std::function<Result<>(const Strings& commits)>;
+
 // Commits a candidate that has passed, and completes its lane. Returns the commit's id.
-Result<std::string> commit(registry::Registry& registry, const Candidate& candidate,
-                           std::string_view message);
+Result<std::string> commit(registry::Registry& registry, const Candidate& candidate, std::string_view message,
+                           const BeforeLanding& before_landing = {});
 
 struct MadeCommit {
   record::Commit commit;

@@ -102,11 +102,11 @@ class IntegrationGate {
       }
       if (commands.empty()) continue;
       TRY(interruption::check());
-      const auto [changed, warning] =
+      const auto tried =
           TRY(run_trial(registry_, git_, TRY(registry_.find(task.name)), {commit_, commit_, commands}));
-      if (!warning.empty()) warnings += "; " + warning;
-      if (diff == Diff::kForbidden && !changed.empty()) {
-        return fail('`', join(commands, "`, `"), "` changed ", transfer::some_of(changed),
+      if (!tried.warning.empty()) warnings += "; " + tried.warning;
+      if (diff == Diff::kForbidden && !tried.changed.empty()) {
+        return fail('`', join(commands, "`, `"), "` changed ", transfer::some_of(tried.changed),
                     "; run it, and commit the result");
       }
     }

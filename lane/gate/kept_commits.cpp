@@ -274,13 +274,7 @@ class Rebuilder {
 
   Result<std::string> as_at_the_start(const std::string& tree, const Strings& paths) const {
     const auto start = TRY(git_.line({"write-tree"}, {.index = TRY(index_of(git_, whole_.parent))}));
-    auto entries = split(TRY(index_changes(git_, tree, start)), '\0');
-    std::erase_if(entries, [&](const std::string& entry) {
-      return !std::ranges::binary_search(paths, entry.substr(entry.find('\t') + 1));
-    });
-    const auto index = TRY(index_of(git_, tree));
-    TRY(git_.output({"update-index", "-z", "--index-info"}, {.input = terminated(entries), .index = index}));
-    return git_.line({"write-tree"}, {.index = index});
+    return tree_mixed(git_, tree, start, paths);
   }
 
   const Git& git_;

@@ -159,6 +159,17 @@ Result<> check_out(const Git& git, const std::string& tree, const std::string& f
   return {};
 }
 
+Result<std::string> tree_mixed(const Git& git, const std::string& base, const std::string& other,
+                               const Strings& paths) {
+  auto entries = split(TRY(index_changes(git, base, other)), '\0');
+  std::erase_if(entries, [&](const std::string& entry) {
+    return !std::ranges::binary_search(paths, entry.substr(entry.find('\t') + 1));
+  });
+  const auto index = TRY(index_of(git, base));
+  TRY(git.output({"update-index", "-z", "--index-info"}, {.input = terminated(entries), .index = index}));
+  return git.line({"write-tree"}, {.index = index});
+}
+
 Result<std::string> index_changes(const Git& git, const std::string& from, const std::string& to) {
   const auto listed =
       TRY(git.items({"diff-tree", "-r", "-z", "--raw", "--no-abbrev", TRY(or_empty_tree(git, from)), to}));

@@ -28,6 +28,10 @@ Result<Strings> new_but_ignored(const Git& git, const std::string& parent, const
 // Writes all of `tree` to `folder`, with the submodules that are checked out.
 Result<> check_out(const Git& git, const std::string& tree, const std::string& folder);
 
+// `base`, but with `paths`, which are sorted, as `other` has them or lacks them.
+Result<std::string> tree_mixed(const Git& git, const std::string& base, const std::string& other,
+                               const Strings& paths);
+
 // What differs between the two, as input for `git update-index -z --index-info`.
 Result<std::string> index_changes(const Git& git, const std::string& from, const std::string& to);
 

@@ -101,8 +101,17 @@ Reach reach_of(const run::Task& task) {
 
 Result<Tried> run_trial(registry::Registry& registry, const Git& git, const registry::Lane& lane,
                         const Trial& trial) {
+  auto tried = TRY(try_commands(registry, git, lane, trial, Failure::kShown));
+  if (!tried.failure.empty()) return fail(tried.failure, "; the output is in ", tried.log);
+  return tried;
+}
+
+Result<Tried> try_commands(registry::Registry& registry, const Git& git, const registry::Lane& lane,
+                           const Trial& trial, Failure failure) {
   auto task = TRY(run::stored_task(lane));
-  console::say(concat("running `", join(trial.commands, "`, `"), "` in a fresh lane"), Tone::kQuiet);
+  console::say(concat("running `", join(trial.commands, "`, `"), "` in a fresh lane",
+                      trial.name.empty() ? "" : ", for ", trial.name),
+               Tone::kQuiet);
   const auto folder = TRY(real_path(TRY(git.new_folder())));
   TRY(check_out(git, trial.tree, folder));
   const auto dependencies = TRY(dependencies_for(lane, task, folder));
@@ -116,17 +125,26 @@ Result<Tried> run_trial(registry::Registry& registry, const Git& git, const regi
   ::unlink((folder + ".output").c_str());
   auto fresh = TRY(task_for(task, folder, trial.commands));
   fresh.streams = {.fds = {nowhere.get(), output.get(), output.get()}, .allow_terminal = false};
-  const auto log = lane.files().gate_log();
+  auto log = lane.files().gate_log();
+  if (!trial.name.empty()) log.insert(log.rfind('.'), '.' + trial.name);
   const auto manifest = run_and_remove(registry, fresh, log);
   if (manifest && manifest->at("exit") == 0) {
     Strings changed;
     for (const auto& change : manifest->at("changes")) changed.push_back(change.value("path", ""));
-    return Tried{std::move(changed), dependencies.warning};
+    return Tried{.changed = std::move(changed), .warning = dependencies.warning, .log = log};
   }
   const auto end = end_of(output.get());
-  show_end(end, task.policy.redact);
+  const auto status =
+      manifest && manifest->at("faults").empty() ? manifest->at("command").at("exit") : Json();
+  const bool command_failed = status.is_number_integer() && status != 0;
+  if (failure == Failure::kShown || !command_failed) show_end(end, task.policy.redact);
   if (!manifest) return tl::unexpected(manifest.error());
-  return fail(why_it_failed(*manifest, trial.commands, end), "; the output is in ", log);
+  auto why = why_it_failed(*manifest, trial.commands, end);
+  if (!command_failed) return fail(why, "; the output is in ", log);
+  return Tried{.warning = dependencies.warning,
+               .failure = std::move(why),
+               .exit_status = status.get<int>(),
+               .log = log};
 }
 
 }  // namespace lanekeep::gate

@@ -114,6 +114,7 @@ class PolicyReader {
                            {"processes", value(limits.processes, parse_count)},
                            {"disk", value(limits.disk, above_zero(parse_size))}})},
         {"tests", list(policy.tests)},
+        {"test_files", list(policy.test_files, evidence::normalise_glob)},
         {"commits", value(policy.commits, parse_count)},
         {"consequential", yes_or_no(policy.consequential)},
         {"integration", object({{"tests", list(policy.integration.tests)},

@@ -80,6 +80,7 @@ std::string to_text(const Policy& policy) {
                                    {"processes", limits.processes},
                                    {"disk", limits.disk}})},
       {"tests", policy.tests},
+      {"test_files", globs_as_typed(policy.test_files)},
       {"commits", policy.commits == 1 ? 0 : policy.commits},
       {"consequential", policy.consequential},
       {"integration", without_defaults({{"tests", policy.integration.tests},
@@ -146,6 +147,7 @@ void mend(const Policy& from, Policy& to) {
   add_missing(from.boundary.hide, to.boundary.hide);
   add_missing(from.boundary.show, to.boundary.show);
   add_missing(from.redact, to.redact);
+  add_missing(from.test_files, to.test_files);
   for (const auto& [name, value] : from.environment.set) to.environment.set[name] = value;
 }
 

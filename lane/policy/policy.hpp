@@ -37,6 +37,7 @@ struct Policy {
   bool containers = false;
   Strings redact;
   Strings tests;
+  Strings test_files;         // Normalised globs.
   std::uint64_t commits = 1;  // The most that the lane may make.
   bool consequential = false;
   Integration integration;

@@ -40,6 +40,26 @@ constexpr auto kProjectSigns = std::to_array<ProjectSign>({
     {"other", "Makefile", "", "", "make test"},
 });
 
+// Where each kind of project usually keeps its tests, and the files that can switch them off.
+constexpr auto kUsualTestFiles = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {"node",
+     "test/** tests/** **/__tests__/** **/__snapshots__/** **/*.test.* **/*.spec.* jest.config.* "
+     "vitest.config.* .mocharc.*"},
+    {"python", "test/** tests/** **/test_*.py **/*_test.py **/conftest.py pytest.ini"},
+    {"rust", "**/tests/**"},
+    {"go", "**/*_test.go **/testdata/**"},
+    {"other", "test/** tests/**"},
+});
+
+void add_test_files(std::string_view kind, Strings& globs) {
+  for (const auto& [its_kind, usual] : kUsualTestFiles) {
+    if (its_kind != kind) continue;
+    for (auto& glob : split(usual, ' ')) {
+      if (std::ranges::count(globs, glob) == 0) globs.push_back(std::move(glob));
+    }
+  }
+}
+
 bool has_tests(const ProjectSign& sign, const std::string& worktree) {
   const auto text_of = [&](std::string_view name) {
     const auto file = open_file(path_join(worktree, name), O_RDONLY | O_NONBLOCK);
@@ -67,7 +87,9 @@ Policy propose_for(const std::string& worktree) {
       continue;
     if (!sign.registry.empty()) policy.registries.emplace_back(sign.registry);
     if (!sign.setup.empty()) policy.setup.emplace_back(sign.setup);
-    if (has_tests(sign, worktree)) policy.tests.emplace_back(sign.tests);
+    if (!has_tests(sign, worktree)) continue;
+    policy.tests.emplace_back(sign.tests);
+    add_test_files(sign.kind, policy.test_files);
   }
   return policy;
 }

@@ -39,6 +39,7 @@ Strings scope_of(const Policy& policy, const Strings& granted) {
   add("must not see ", policy.boundary.hide);
   add("must not see the variable ", policy.environment.drop);
   add("must pass the test ", policy.tests);
+  add("must pass the earlier version of ", policy.test_files);
   add("must pass the integration test ", policy.integration.tests);
   add("must leave no diff after ", policy.integration.migrations);
   add("must leave no diff after ", policy.integration.generated);
