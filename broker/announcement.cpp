@@ -1,6 +1,7 @@
 #include "broker/announcement.hpp"
 
 #include <algorithm>
+#include "broker/narrowing.hpp"
 
 namespace lanekeep::broker {
 namespace {
@@ -17,6 +18,11 @@ Strings certified_hosts(const Rules& rules) {
   Strings hosts;
   for (const auto& registry : rules.package_registries) {
     if (const auto url = parse_url(registry.url); url && url->tls) hosts.push_back(url->to.host);
+  }
+  for (const auto& to : narrowed_destinations(rules)) {
+    const bool wildcard = to.starts_with("*.");
+    if (const auto parsed = parse_destination(to.substr(wildcard ? 2 : 0)))
+      hosts.push_back((wildcard ? "*." : "") + parsed->host);
   }
   return hosts;
 }

@@ -7,8 +7,10 @@
 #include <csignal>
 
 #include "broker/announcement.hpp"
+#include "broker/egress.hpp"
 #include "broker/key_source.hpp"
 #include "broker/lane_reach.hpp"
+#include "broker/narrowing.hpp"
 #include "broker/operator_network.hpp"
 #include "common/sys/install.hpp"
 #include "common/sys/path.hpp"
@@ -105,6 +107,39 @@ class BrokerProcess final : public Broker {
   Result<> serve_connection(UniqueFd connection, std::uint16_t port) override {
     return order({control::kConnection, concat(port)}, {{connection.get()}});
   }
+  Result<> serve_direct_listener(UniqueFd listener, const std::string& to) override {
+    return order({control::kDirectListener, to}, {{listener.get()}});
+  }
+  Result<> serve_direct_connection(UniqueFd connection, const std::string& to) override {
+    return order({control::kDirectConnection, to}, {{connection.get()}});
+  }
+
+  [[nodiscard]] const Rules& rules() const override { return setting().rules; }
+
+  [[nodiscard]] std::vector<std::uint16_t> ports_at(const std::string& host) const override {
+    auto reachable = rules().network;
+    for (const auto& secret : rules().secrets) {
+      if (is_served_by_name(secret)) reachable.push_back(exceptions_of(secret).at(0));
+    }
+    return Egress::make(reachable)
+        .value_or(Egress())
+        .amended(amendments_, Egress::Whose::kLanes)
+        .ports_at(host);
+  }
+
+  Result<> amend(const Amendment& amendment) override {
+    auto receipt = TRY(make_pipe());
+    TRY(order({amendment.allows ? control::kAllow : control::kDeny, amendment.to, amendment.purpose},
+              {{receipt.write.get()}}));
+    amendments_.push_back(amendment);
+    receipt.write.reset();
+    for (pollfd closed{receipt.read.get(), POLLIN}; closed.revents == 0;) {
+      if (::poll(&closed, 1, kMillisecondsToClose) == 0)
+        return fail("the broker does not answer; end the lane with `lane stop`");
+    }
+    return {};
+  }
+
   Result<> decide(std::uint64_t request, Decision decision) override {
     return order({control::kDecision, concat(request), concat(static_cast<int>(decision))}, {});
   }
@@ -160,7 +195,9 @@ class BrokerProcess final : public Broker {
     TRY(wire::send_words(channel_.get(), encode(std::move(setup))));
     if (certified_hosts(setting().rules).empty()) return {};
     const auto answer = wire::receive_words(channel_.get());
-    if (!answer) return fail("the broker could not make a certificate for the package registry");
+    if (!answer)
+      return fail("the broker could not make a certificate for ",
+                  join(certified_hosts(setting().rules), ", "));
     own_authority_ = answer->words.front();
     system_authorities_ = answer->words.back();
     return {};
@@ -200,6 +237,7 @@ class BrokerProcess final : public Broker {
   }
 
   Setup setup_;
+  std::vector<Amendment> amendments_;
   std::optional<Child> process_;
   UniqueFd channel_;
   std::string own_authority_;

@@ -32,8 +32,8 @@ class Broker {
   [[nodiscard]] virtual Strings withheld_files() const = 0;
   // The operator's CA files, by the variable that names each. The lane's own TLS clients need them too.
   [[nodiscard]] virtual Environment authority_files() const = 0;
-  // In PEM, what signed the broker's certificate for package registries, to be added to each of those
-  // files. Empty where it has none.
+  // In PEM, what signed the broker's certificate for package registries and narrowed destinations, to be
+  // added to each of those files. Empty where it has none.
   [[nodiscard]] virtual std::string own_authority() const = 0;
   // In PEM, what stands for a file whose name is empty.
   [[nodiscard]] virtual std::string system_authorities() const = 0;
@@ -44,6 +44,17 @@ class Broker {
   // as one end of a socket pair.
   virtual Result<> serve_listener(UniqueFd listener, std::uint16_t port) = 0;
   virtual Result<> serve_connection(UniqueFd connection, std::uint16_t port) = 0;
+
+  // The same, for a program that has connected to the address which it was given for a name. `to` is
+  // NAME:PORT.
+  virtual Result<> serve_direct_listener(UniqueFd listener, const std::string& to) = 0;
+  virtual Result<> serve_direct_connection(UniqueFd connection, const std::string& to) = 0;
+
+  // The ports at which the lane may reach a normalised host just now. It resolves nothing.
+  [[nodiscard]] virtual std::vector<std::uint16_t> ports_at(const std::string& host) const = 0;
+  // Returns once it holds.
+  virtual Result<> amend(const Amendment& amendment) = 0;
+  [[nodiscard]] virtual const Rules& rules() const = 0;
 
   // Readable when `take_events` has something; -1 while no process runs.
   [[nodiscard]] virtual int event_fd() const = 0;

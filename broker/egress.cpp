@@ -31,13 +31,43 @@ Result<Egress> Egress::make(const std::vector<Exception>& exceptions, const Stri
   return egress;
 }
 
+Egress Egress::amended(const std::vector<Amendment>& amendments, Whose whose) const {
+  auto egress = *this;
+  for (const auto& [allows, to, purpose] : amendments) {
+    for (auto pattern : make({{to, purpose}}).value_or(Egress()).patterns_) {
+      pattern.effect = !allows                  ? Effect::kDenies
+                       : whose == Whose::kLanes ? Effect::kAllows
+                                                : Effect::kLiftsDenial;
+      if (!allows && (!contains(to, ":") || trim(to).ends_with(']'))) pattern.to.port = 0;
+      egress.patterns_.insert(egress.patterns_.begin(), std::move(pattern));
+    }
+  }
+  return egress;
+}
+
+std::vector<std::uint16_t> Egress::ports_at(const std::string& host) const {
+  std::vector<std::uint16_t> ports;
+  for (const auto& pattern : patterns_) {
+    const auto port = pattern.to.port;
+    if (std::ranges::count(ports, port) == 0 && rule_on({host, port}).allowed) ports.push_back(port);
+  }
+  return ports;
+}
+
 Ruling Egress::rule_on(const Destination& to) const {
+  bool lifted = false;
   std::string reason = patterns_.empty() ? "there is no network exception" : "no exception names it";
   for (const auto& pattern : patterns_) {
     // The host's own services are opened only by name, never by *.internal.
     const bool named = pattern.wildcard ? to.host.ends_with('.' + pattern.to.host) && to.host != kHostLoopback
                                         : to.host == pattern.to.host;
     if (!named) continue;
+    if (pattern.effect != Effect::kAllows) {
+      if (pattern.to.port != 0 && pattern.to.port != to.port) continue;
+      lifted = lifted || pattern.effect == Effect::kLiftsDenial;
+      if (lifted) continue;
+      return {.reason = "the operator has closed it", .closed = true};
+    }
     auto exception = concat(pattern.wildcard ? "*." : "", pattern.to.text());
     if (to.port == pattern.to.port) {
       return {.allowed = true, .exception = std::move(exception), .purpose = pattern.purpose};
@@ -51,6 +81,7 @@ Ruling Egress::rule_on(const Destination& to, const Address& address) const {
   auto ruling = rule_on(to);
   const auto scope = scope_of(address);
   const Destination literal{address.text(), to.port};
+  if (auto of_address = rule_on(literal); ruling.allowed && of_address.closed) return of_address;
   if (!ruling.allowed || scope == Scope::kPublic || rule_on(literal).allowed) return ruling;
   // Some proxies and VPNs answer every name from this range, and then carry the connection to that name.
   if (in_range(address, "198.18.0.0/15")) return ruling;

@@ -6,6 +6,7 @@
 #include "broker/announcement.hpp"
 #include "broker/binding.hpp"
 #include "broker/egress.hpp"
+#include "broker/narrowing.hpp"
 #include "common/git/wildcard.hpp"
 #include "common/sys/quote.hpp"
 
@@ -69,6 +70,8 @@ Result<> validate_fields(const Secret& secret) {
   }
   if (!secret.upstream.empty()) TRY(validate_upstream(secret));
   if (secret.upstream.empty() && !secret.url_env.empty()) return fail("\"url_env\" needs an \"upstream\"");
+  if (secret.upstream.empty() && !secret.requests.empty()) return fail("\"requests\" needs an \"upstream\"");
+  for (const auto& rule : secret.requests) TRY(validate_request_rule(rule));
   for (const auto& command : secret.commands) TRY(Binding::parse(command));
   TRY(Egress::make(exceptions_of(secret)));
   return {};
@@ -88,8 +91,16 @@ void Rules::add(const Rules& more) {
 
 Result<> validate(const Exception& exception) {
   TRY(Egress::make({exception}));
+  for (const auto& rule : exception.requests) TRY(validate_request_rule(rule));
   if (!trim(exception.purpose).empty()) return {};
   return fail("cannot allow '", printable(exception.to), "' without a purpose; say what it is for");
+}
+
+Result<> validate(const Amendment& amendment) {
+  auto valid = validate(Exception{amendment.to, amendment.allows ? amendment.purpose : "none"});
+  if (!valid && !amendment.allows)
+    valid.error().message.replace(0, std::strlen("cannot allow"), "cannot deny");
+  return valid;
 }
 
 Result<> validate(const Secret& secret) {

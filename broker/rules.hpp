@@ -12,6 +12,20 @@ namespace lanekeep::broker {
 struct Exception {
   std::string to;  // HOST[:PORT] or *.SUFFIX[:PORT]; the port is 443 when none is given.
   std::string purpose;
+  Strings requests;  // If there are any, only these pass (see narrowing.hpp).
+
+  // It unpacks as [to, purpose].
+  template <std::size_t kIndex>
+  [[nodiscard]] const std::string& get() const {
+    return kIndex == 0 ? to : purpose;
+  }
+};
+
+// The operator's word while the lane runs. It overrides the exceptions, and every earlier amendment.
+struct Amendment {
+  bool allows = false;
+  std::string to;  // As in an exception, but a denial that names no port is for all.
+  std::string purpose;
 };
 
 // How closely requests to an upstream are read for web tools. The endpoints of the makers' own APIs are
@@ -39,6 +53,7 @@ struct Secret {
   bool consequential = false;              // For the approval of each use, not for the broker.
   Screening screening = Screening::kNone;  // Set for a preset's keys. No policy file can hold it.
   Credential credential = Credential::kKey;
+  Strings requests;    // As in an exception, for an upstream.
   Environment fields;  // For an endpoint: header fields that each request is given.
 };
 
@@ -66,6 +81,7 @@ struct Rules {
 
 // Whether each is well formed. They read no key and resolve no name.
 Result<> validate(const Exception& exception);
+Result<> validate(const Amendment& amendment);
 Result<> validate(const Secret& secret);
 Result<> validate(const PackageRegistry& registry);
 Result<> validate(const Rules& rules);  // Also that no two secrets claim one variable.
@@ -80,3 +96,10 @@ Strings credentials_of(const Secret& endpoint);
 std::vector<Exception> exceptions_of(const Secret& secret);
 
 }  // namespace lanekeep::broker
+
+template <>
+struct std::tuple_size<lanekeep::broker::Exception> : std::integral_constant<std::size_t, 2> {};
+template <std::size_t kIndex>
+struct std::tuple_element<kIndex, lanekeep::broker::Exception> {
+  using type = const std::string;
+};

@@ -41,10 +41,10 @@ class Archive {
     one(pairs);
     map = {pairs.begin(), pairs.end()};
   }
-  void one(Exception& exception) { all(exception.to, exception.purpose); }
+  void one(Exception& exception) { all(exception.to, exception.purpose, exception.requests); }
   void one(Secret& secret) {
     all(secret.name, secret.from, secret.upstream, secret.url_env, secret.commands, secret.network,
-        secret.as_file, secret.screening, secret.credential, secret.fields);
+        secret.as_file, secret.screening, secret.credential, secret.fields, secret.requests);
   }
   void one(PackageRegistry& registry) { all(registry.url, registry.authorization, registry.password); }
   template <typename Value>

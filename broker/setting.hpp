@@ -35,9 +35,14 @@ enum class Decision { kNo, kOnce, kForLane };
 
 // The first word of each message from `lane` (see common/wire/words.hpp).
 namespace control {
-inline constexpr const char* kListener = "listener";      // Then the port; with a descriptor.
-inline constexpr const char* kConnection = "connection";  // Then the port; with a descriptor.
-inline constexpr const char* kDecision = "decision";      // Then the request's id and the decision.
+inline constexpr const char* kListener = "listener";                   // Then the port; with a descriptor.
+inline constexpr const char* kConnection = "connection";               // Then the port; with a descriptor.
+inline constexpr const char* kDirectListener = "direct-listener";      // Then NAME:PORT; with a descriptor.
+inline constexpr const char* kDirectConnection = "direct-connection";  // The same.
+// Then the destination and the purpose; with a descriptor, which is closed once the order holds.
+inline constexpr const char* kAllow = "allow";
+inline constexpr const char* kDeny = "deny";
+inline constexpr const char* kDecision = "decision";  // Then the request's id and the decision.
 }  // namespace control
 
 // The message that comes before those.

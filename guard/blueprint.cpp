@@ -2,6 +2,9 @@
 
 #include <sys/stat.h>
 
+#include <unistd.h>
+#include <algorithm>
+#include <array>
 #include "common/sys/file.hpp"
 #include "common/sys/path.hpp"
 #include "common/wire/lane_card.hpp"
@@ -65,6 +68,34 @@ void add_kernel_rules(Blueprint& blueprint, const Request& request) {
     blueprint.filters.push_back(request.ports.empty() ? Filter::kNoInternet : Filter::kTcpOnly);
 }
 
+// A machine may leave all names to a service of its own, which the lane cannot reach.
+void have_names_asked_by_dns(View& view) {
+  const auto real = real_path("/etc/nsswitch.conf");
+  if (!real || !view.shows(*real)) return;
+  auto lines = split(read_file(*real).value_or(""), '\n');
+  const auto hosts = std::ranges::find_if(lines, [](const auto& line) { return line.starts_with("hosts:"); });
+  if (hosts == lines.end() || contains(hosts->substr(0, hosts->find('#')), " dns")) return;
+  *hosts = "hosts: files dns";
+  view.put(*real, {.kind = Kind::kGenerated,
+                   .source = join(lines, "\n") + '\n',
+                   .why = "has names asked of the lane's own resolver",
+                   .folder = false});
+}
+
+// Where the file is absent, or a link that leads nowhere, programs ask the loopback anyway.
+void point_at_own_resolver(View& view) {
+  have_names_asked_by_dns(view);
+  const auto real = real_path("/etc/resolv.conf");
+  if (!real || !view.shows(*real)) return;
+  std::array<char, 256> host{};
+  ::gethostname(host.data(), host.size() - 1);
+  // With no list to search, a name that fails would be tried again under this machine's domain.
+  view.put(*real, {.kind = Kind::kGenerated,
+                   .source = concat("nameserver 127.0.0.1\n", contains(host.data(), ".") ? "search .\n" : ""),
+                   .why = "names the lane's own resolver",
+                   .folder = false});
+}
+
 void confine_root(Blueprint& blueprint) {
   if (!blueprint.features.mounts || !blueprint.layout.identity.root_outside) return;
   // The root of a rootless container is an ordinary user to /proc, but for its own namespaces' settings.
@@ -112,6 +143,7 @@ Result<Blueprint> make_blueprint(const Request& request, const Features& feature
     TRY(hide_host_sockets(layout.view));
   }
 
+  if (request.entrance && features.mounts && features.network) point_at_own_resolver(layout.view);
   if (features.mounts) place_pnpm_store(layout, request.environment, blueprint.folder);
 
   // One filesystem for both, so that a file can be renamed or linked from one to the other.

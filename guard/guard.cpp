@@ -78,6 +78,7 @@ class Lane final : public Guarded {
   UniqueFd take_terminal() override { return std::move(terminal_); }
   std::vector<UniqueFd> take_listeners() override { return std::move(listeners_); }
   std::optional<HostLoopback> take_host_loopback() override { return std::move(host_loopback_); }
+  UniqueFd take_entrance() override { return std::move(entrance_); }
   [[nodiscard]] int event_fd() const override { return control_.get(); }
 
   void expect_exit() override { leaving_ = true; }
@@ -158,10 +159,13 @@ class Lane final : public Guarded {
     auto [ours, theirs] = TRY(make_control_pair());
     control_ = std::move(ours);
     own_processes_ = blueprint.features.processes;
+    UniqueFd inner_entrance;
+    if (request.entrance) std::tie(entrance_, inner_entrance) = TRY(make_control_pair());
     const InitSetup setup{.blueprint = blueprint,
                           .request = request,
                           .outside = {::geteuid(), ::getegid()},
                           .control = theirs.get(),
+                          .entrance = inner_entrance.get(),
                           .cgroup = cgroup_ ? cgroup_->entrance() : -1,
                           .engine_cgroup = cgroup_ ? cgroup_->engine_entrance() : -1,
                           .forbid_cgroup_namespaces = blueprint.profile == wire::Profile::kCompat &&
@@ -171,6 +175,7 @@ class Lane final : public Guarded {
     if (init_ == 0) run_init(setup);
     if (init_ < 0) return fail_errno("cannot start the lane");
     theirs.reset();
+    inner_entrance.reset();
     if (blueprint.stand_in) {
       TRY(blueprint.stand_in->map_users_of(init_));
       TRY(send_note(control_.get(), {.word = Word::kUsersMapped}));
@@ -218,6 +223,7 @@ class Lane final : public Guarded {
   bool ended_ = false;
   bool leaving_ = false;
   UniqueFd control_;
+  UniqueFd entrance_;
   UniqueFd terminal_;
   std::vector<UniqueFd> listeners_;
   std::optional<HostLoopback> host_loopback_;

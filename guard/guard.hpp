@@ -44,7 +44,8 @@ struct Request {
   bool listen = true;  // False where there is no network namespace, and the caller listens on them itself.
   std::array<int, 3> streams{0, 1, 2};     // Those that `terminal` claims are ignored.
   std::optional<wire::Terminal> terminal;  // A new pty, as the command's controlling terminal.
-  std::optional<Engine> engine;            // Needs every namespace and a cgroup, even under best effort.
+  bool entrance = false;  // The caller will serve an Entrance, and answer the lane's queries for names.
+  std::optional<Engine> engine;  // Needs every namespace and a cgroup, even under best effort.
 };
 
 // Whether this process could give a lane a mount namespace. It costs a trial, so ask only under
@@ -65,6 +66,9 @@ class Guarded {
   virtual std::vector<UniqueFd> take_listeners() = 0;  // One for each of `ports`.
   // Set where the caller listens and the kernel allows it. The caller must serve it, and admit only the lane.
   virtual std::optional<HostLoopback> take_host_loopback() { return std::nullopt; }
+
+  // The socket for an Entrance, where the request asked for one.
+  virtual UniqueFd take_entrance() { return {}; }
 
   enum class Reach { kCommand, kProcessGroup };
   virtual void signal(int number, Reach reach) = 0;

@@ -5,15 +5,21 @@
 #include <netinet/tcp.h>
 #include <sys/socket.h>
 
+#include <sys/wait.h>
+#include <unistd.h>
 #include "common/sys/debug.hpp"
 #include "common/sys/descriptor_limit.hpp"
 #include "common/sys/file.hpp"
 #include "common/wire/channel.hpp"
 #include "common/wire/json.hpp"
 #include "common/wire/refusal.hpp"
+#include "guard/entrance.hpp"
+#include "guard/process/streams.hpp"
 #include "guest/engine_setup.hpp"
 #include "guest/host_ports.hpp"
+#include "guest/lane_servers.hpp"
 #include "guest/other_path.hpp"
+#include "guest/resolver.hpp"
 #include "guest/sandbox_setup.hpp"
 #include "guest/terminal_link.hpp"
 #include "guest/unguarded.hpp"
@@ -28,8 +34,10 @@ constexpr std::array kOutgoingStreams{wire::kOutputStream, wire::kErrorStream, w
 
 class Supervisor {
  public:
-  Supervisor(UniqueFd in, UniqueFd out)
-      : channel_(std::move(in), std::move(out), [this](const wire::Frame& frame) { return receive(frame); }) {
+  // With `visited`, the plan's command runs in the lane that has that entrance.
+  Supervisor(UniqueFd in, UniqueFd out, const guard::Entrance* visited = nullptr)
+      : visited_(visited),
+        channel_(std::move(in), std::move(out), [this](const wire::Frame& frame) { return receive(frame); }) {
   }
 
   Result<> run() {
@@ -45,6 +53,13 @@ class Supervisor {
   }
 
  private:
+  // Its connections go through the channel, each announced by a frame of this type and payload.
+  struct Listener {
+    UniqueFd socket;
+    FrameType type;
+    std::string leads_to;
+  };
+
   Result<wire::Outcome> see_through() {
     while (!started_) TRY(channel_.step({}, -1));
     std::optional<wire::Outcome> outcome;
@@ -63,16 +78,24 @@ class Supervisor {
     const bool room = channel_.has_room();
     std::vector<pollfd> watched{{command_->event_fd(), POLLIN},
                                 {room && setup_ ? setup_->refusals.get() : -1, POLLIN},
-                                {host_loopback_ ? host_loopback_->fd() : -1, POLLIN}};
-    for (const auto& listener : listeners_) {
-      watched.push_back({room && channel_.can_add_stream() ? listener.get() : -1, POLLIN});
-    }
+                                {entrance_ ? entrance_->fd() : -1, POLLIN},
+                                {room && resolver_ ? resolver_->fd() : -1, POLLIN}};
+    for (const auto& loopback : host_loopbacks_) watched.push_back({loopback.fd(), POLLIN});
+    for (const auto& listener : listeners_)
+      watched.push_back({room && channel_.can_add_stream() ? listener.socket.get() : -1, POLLIN});
+    const auto listeners = listeners_.size();  // The step may add some.
     TRY(terminal_ ? terminal_->step(watched) : channel_.step(watched, -1));
-    if (watched[1].revents != 0) forward_refusal();
-    if (host_loopback_ && watched[2].revents != 0) host_loopback_->serve(watched[2].revents);
-    for (std::size_t i = 0; i < listeners_.size(); ++i) {
-      if (watched[i + 3].revents != 0) TRY(accept_connection(i));
+
+    auto polled = watched.begin() + 4;
+    for (auto& loopback : host_loopbacks_) {
+      if (const auto events = (polled++)->revents; events != 0) loopback.serve(events);
     }
+    for (std::size_t i = 0; i < listeners; ++i) {
+      if ((polled++)->revents != 0) TRY(accept_connection(listeners_[i]));
+    }
+    if (watched[1].revents != 0) forward_refusal();
+    if (entrance_ && watched[2].revents != 0) take_news(*entrance_);
+    if (resolver_ && watched[3].revents != 0) resolver_->take_query();
     if (watched[0].revents == 0) return std::nullopt;
     auto outcome = TRY(command_->next());
     if (!outcome) channel_.send(FrameType::kSuspended);
@@ -98,6 +121,15 @@ class Supervisor {
           terminal_->resize(
               {static_cast<std::uint16_t>(frame.number >> 16), static_cast<std::uint16_t>(frame.number)});
         break;
+      case FrameType::kResolved:
+        if (resolver_) resolver_->answer(frame.number, frame.payload);
+        break;
+      case FrameType::kOpen: {
+        auto socket = entrance_ ? open_service(*entrance_, frame.payload).value_or(UniqueFd()) : UniqueFd();
+        if (frame.number != 0) return channel_.add_socket(frame.number, std::move(socket));
+        join_connections(channel_.take_descriptor(), std::move(socket));
+        break;
+      }
       default:
         break;
     }
@@ -115,40 +147,90 @@ class Supervisor {
     if (!plan.shown_at.empty()) show_worktree_elsewhere(plan);
     if (!plan.copy.tree.empty()) TRY(cover_worktree_with_copy(plan));
     ports_ = plan.broker_ports;
+    std::vector<UniqueFd> listeners;
     if (plan.guarded && !ports_.empty() && plan.boundary.effort == wire::Effort::kBestEffort &&
         !guard::can_make_network())
-      listeners_ = TRY(take_host_ports(plan));
+      listeners = TRY(take_host_ports(plan));
     guard::Request request{.command = plan.command,
                            .environment = plan.environment,
                            .folder = plan.folder,
                            .terminal = plan.terminal};
-    if (plan.guarded) {
+    if (plan.guarded && visited_ == nullptr) {
       setup_.emplace(TRY(set_up_sandbox(plan)));
       request = std::move(setup_->request);
-      request.listen = listeners_.empty();
+      request.listen = listeners.empty();
+      request.entrance = true;
       if (plan.containers) engine_lock_ = TRY(equip_with_engine(plan, request));
     } else {
       for (const auto& [name, value] : plan.environment_rules.set) request.environment[name] = value;
     }
     const auto command_ends = TRY(make_pipes(plan, request.streams));
-    command_ = TRY(plan.guarded ? guard::launch(request) : launch_unguarded(request));
+    command_ = TRY(visited_ != nullptr ? visited_->visit(request)
+                   : plan.guarded      ? guard::launch(request)
+                                       : launch_unguarded(request));
     debug::sink = nullptr;
     if (plan.terminal)
       terminal_.emplace(TRY(TerminalLink::make(channel_, command_->take_terminal(), *plan.terminal)));
-    if (listeners_.empty()) listeners_ = command_->take_listeners();
-    host_loopback_ = command_->take_host_loopback();
-    const bool hand_over = plan.hand_over_listeners && !host_loopback_;
+    if (listeners.empty()) listeners = command_->take_listeners();
+    if (auto loopback = command_->take_host_loopback()) host_loopbacks_.push_back(std::move(*loopback));
+    if (auto entrance = command_->take_entrance()) entrance_.emplace(std::move(entrance));
+    hand_over_ = plan.hand_over_listeners && host_loopbacks_.empty();
 
     auto contract = command_->contract();
     if (setup_) contract.insert(contract.end(), setup_->contract.begin(), setup_->contract.end());
     std::vector<int> handed_over;
-    for (const auto& listener : listeners_) {
-      TRY(set_nonblocking(listener.get()));
-      if (hand_over) handed_over.push_back(listener.get());
+    for (std::size_t i = 0; i < listeners.size(); ++i) {
+      TRY(set_nonblocking(listeners[i].get()));
+      if (hand_over_) {
+        handed_over.push_back(listeners[i].get());
+      } else {
+        listeners_.push_back({std::move(listeners[i]), FrameType::kConnection, concat(ports_.at(i))});
+      }
     }
-    TRY(channel_.send_now({FrameType::kReady, 0, to_json_text(encode(contract))}, handed_over));
-    if (hand_over) listeners_.clear();
-    return {};
+    return channel_.send_now({FrameType::kReady, 0, to_json_text(encode(contract))}, handed_over);
+  }
+
+  void take_news(guard::Entrance& entrance) {
+    auto news = entrance.take_news();
+    if (news.running) channel_.send(FrameType::kRunning);
+    if (news.loopback) host_loopbacks_.push_back(std::move(*news.loopback));
+    if (!news.resolver) return;
+    resolver_.emplace(channel_, entrance, std::move(news.resolver),
+                      [this](UniqueFd socket, const std::string& to) {
+                        if (!hand_over_ || !channel_.send_passing({FrameType::kDirect, 0, to}, socket))
+                          listeners_.push_back({std::move(socket), FrameType::kDirect, to});
+                      });
+  }
+
+  // The socket for a stream that the host has opened. If there is none, the stream just ends.
+  Result<UniqueFd> open_service(const guard::Entrance& entrance, std::string_view service) {
+    if (const auto port = parse_number(service))
+      return connect_in_lane(entrance, static_cast<std::uint16_t>(*port));
+    auto [ours, theirs] = TRY(make_socket_pair());
+    if (service == wire::kShellService) {
+      TRY(supervise_visitor(entrance.fd(), theirs.get()));
+    } else if (service == wire::kPortsService) {
+      std::string text;
+      for (const auto port : listening_ports(TRY(entrance.tcp_tables()))) {
+        if (std::ranges::count(ports_, port) == 0) text += concat(port, ' ');
+      }
+      ::send(theirs.get(), text.data(), text.size(), MSG_DONTWAIT);
+    }
+    return std::move(ours);
+  }
+
+  // In a process of its own, which ends when its channel closes.
+  Result<> supervise_visitor(int entrance, int channel) {
+    std::erase_if(visitors_, [](pid_t pid) { return ::waitpid(pid, nullptr, WNOHANG) != 0; });
+    const pid_t pid = ::fork();
+    if (pid < 0) return fail_errno("cannot start a supervisor");
+    if (pid > 0) {
+      visitors_.push_back(pid);
+      return {};
+    }
+    if (!guard::keep_only({-1, -1, -1}, {&entrance, &channel})) ::_exit(1);
+    const guard::Entrance visited{UniqueFd(entrance)};
+    ::_exit(Supervisor(UniqueFd(channel), UniqueFd(::dup(channel)), &visited).run() ? 0 : 1);
   }
 
   // Makes a pipe for each stream that is not the terminal, and returns the command's ends.
@@ -183,23 +265,30 @@ class Supervisor {
     return count >= 0;
   }
 
-  Result<> accept_connection(std::size_t index) {
-    UniqueFd connection(::accept4(listeners_[index].get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
-    if (!connection || (host_loopback_ && !host_loopback_->is_from_lane(connection.get()))) return {};
+  Result<> accept_connection(const Listener& listener) {
+    UniqueFd connection(::accept4(listener.socket.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
+    const auto knows_it = [&](const auto& loopback) { return loopback.is_from_lane(connection.get()); };
+    if (!connection || (!host_loopbacks_.empty() && std::ranges::none_of(host_loopbacks_, knows_it)))
+      return {};
     const int on = 1;
     ::setsockopt(connection.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
-    channel_.send(FrameType::kConnection, next_stream_, concat(ports_.at(index)));
+    channel_.send(listener.type, next_stream_, listener.leads_to);
     return channel_.add_socket(next_stream_++, std::move(connection));
   }
 
+  const guard::Entrance* visited_;
   wire::Channel channel_;
   std::optional<SandboxSetup> setup_;
   UniqueFd engine_lock_;
   std::unique_ptr<guard::Guarded> command_;  // After its setup, so that it ends first.
   std::optional<TerminalLink> terminal_;
   std::vector<std::uint16_t> ports_;  // As the host knows them.
-  std::vector<UniqueFd> listeners_;
-  std::optional<guard::HostLoopback> host_loopback_;
+  std::vector<Listener> listeners_;
+  bool hand_over_ = false;                           // The host accepts from listeners by itself.
+  std::vector<guard::HostLoopback> host_loopbacks_;  // The command's, and then its visitors'.
+  std::optional<guard::Entrance> entrance_;
+  std::optional<Resolver> resolver_;
+  std::vector<pid_t> visitors_;
   std::uint32_t next_stream_ = wire::kFirstConnection;
   bool started_ = false;
 };

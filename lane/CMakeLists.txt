@@ -8,14 +8,14 @@ lanekeep_library(lanekeep_machine FOLDERS machine machine/local machine/lima
   LINKS lanekeep_transfer lanekeep_lima ${LANEKEEP_GUARD})
 lanekeep_library(lanekeep_workspace FOLDERS workspace workspace/worktree workspace/copy
   LINKS lanekeep_transfer ${LANEKEEP_GUARD})
-lanekeep_library(lanekeep_relay FOLDERS relay LINKS lanekeep_host)
+lanekeep_library(lanekeep_relay FOLDERS relay LINKS lanekeep_host ${CMAKE_DL_LIBS})
 lanekeep_library(lanekeep_record FOLDERS policy record
   LINKS lanekeep_registry lanekeep_broker lanekeep_envscrub lanekeep_evidence)
 lanekeep_library(lanekeep_run FOLDERS run run/afterwards LINKS lanekeep_record lanekeep_relay lanekeep_machine lanekeep_workspace)
 lanekeep_library(lanekeep_agents FOLDERS agents agents/packages agents/own LINKS lanekeep_run)
 lanekeep_library(lanekeep_report FOLDERS report LINKS lanekeep_run)
 lanekeep_library(lanekeep_gate FOLDERS gate LINKS lanekeep_agents)
-lanekeep_library(lanekeep_cli FOLDERS cli cli/front_door cli/vm
+lanekeep_library(lanekeep_cli FOLDERS cli cli/front_door cli/live cli/vm
   LINKS lanekeep_gate lanekeep_report lanekeep_shim)
 
 lanekeep_program(lane MAIN main.cpp LINKS lanekeep_cli)

@@ -129,6 +129,18 @@ sandcastle_tools() {
     cp package-lock.json node_modules/installed)
 }
 
+# Prints the folder that holds vite.
+vite_folder() { # NODE_FOLDER
+  local prefix
+  prefix=$(tools_folder)/vite
+  if [ ! -x "$prefix/bin/vite" ]; then
+    note "installing vite into $prefix"
+    (umask 022 && PATH=$1:$PATH npm install --global --prefix "$prefix" --ignore-scripts --no-audit --no-fund \
+      --loglevel=error vite@6) >&2 || return 1
+  fi
+  echo "$prefix/bin"
+}
+
 prepare_tests() {
   if grep -qx ID=debian /etc/os-release 2>/dev/null; then install_packages debian-test; fi
   if [ "${CI-}" = true ]; then require_lima; else find_lima || lima_advice; fi
@@ -138,8 +150,12 @@ prepare_tests() {
     useradd --no-create-home --home-dir /nonexistent --shell /bin/sh lanekeep-test
   fi
   if folder=$(conda_tool git git git); then export LANEKEEP_TEST_NEW_GIT=$folder/git; fi
+  # Debian's packages of these two would start a server on the machine.
+  if folder=$(conda_tool openssh openssh sshd); then export LANEKEEP_TEST_SSHD=$folder; fi
+  if folder=$(conda_tool postgresql postgresql psql); then export LANEKEEP_TEST_POSTGRES=$folder; fi
   if folder=$(node_folder); then
     export LANEKEEP_TEST_NODE=$folder
+    if LANEKEEP_TEST_VITE=$(vite_folder "$folder"); then export LANEKEEP_TEST_VITE; fi
     if folder=$(agents_folder "$folder"); then export LANEKEEP_TEST_AGENTS=$folder; fi
     (sandcastle_tools) || note "could not install Sandcastle, which its tests need"
   fi

@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "broker/egress.hpp"
+#include "broker/server/amendments.hpp"
 #include "broker/server/approvals.hpp"
 
 namespace lanekeep::broker {
@@ -34,10 +35,11 @@ struct Context {
   EventLog& events;
   Approvals approvals;
   Party lane;
+  Amendments amendments;
   std::map<const Secret*, Party> commands;
   std::map<std::uint16_t, BrokeredKey> brokered;  // By the port in the lane.
   std::vector<ServedRegistry> registries;         // The longest URL first.
-  ssl_ctx_st* identity = nullptr;                 // For those of them that are https.
+  ssl_ctx_st* identity = nullptr;                 // For those that are https, and for narrowed destinations.
 
   std::atomic<int> open_connections{0};
   std::atomic<int> open_commands{0};

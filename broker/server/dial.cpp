@@ -123,7 +123,9 @@ bool is_local_upstream(const Party& party, const Destination& to) {
 
 tl::expected<Link, Refusal> dial(Context& context, const Party& party, const Destination& to,
                                  Traffic traffic) {
-  const auto ruling = party.egress.rule_on(to);
+  const auto egress = context.amendments.applied_to(
+      party.egress, &party == &context.lane ? Egress::Whose::kLanes : Egress::Whose::kKeys);
+  const auto ruling = egress.rule_on(to);
   if (!ruling.allowed) return tl::unexpected(deny(context, party, to.text(), ruling));
 
   // Resolved once: the addresses that are judged are the ones connected to.
@@ -135,7 +137,7 @@ tl::expected<Link, Refusal> dial(Context& context, const Party& party, const Des
   if (addresses && !is_local_upstream(party, to)) {
     std::optional<Ruling> objection;
     std::erase_if(*addresses, [&](const Address& address) {
-      const auto verdict = party.egress.rule_on(to, address);
+      const auto verdict = egress.rule_on(to, address);
       if (!verdict.allowed && !objection) objection = verdict;
       return !verdict.allowed;
     });
@@ -147,7 +149,11 @@ tl::expected<Link, Refusal> dial(Context& context, const Party& party, const Des
 
   context.events.record(connection_event(party, to.text(), ruling));
   auto link = proxy ? connect_to(to, addresses, *proxy, traffic) : tl::unexpected(proxy.error());
-  if (link) return std::move(*link);
+  if (link) {
+    link->tracked = context.amendments.track(link->stream.fd(), to, addresses.value_or(Addresses{}));
+    if (link->tracked) return std::move(*link);
+    return tl::unexpected(deny(context, party, to.text(), {.reason = "the operator has closed it"}));
+  }
   return tl::unexpected(Refusal{502, concat("cannot reach ", to.text(), ": ", link.error().message)});
 }
 
@@ -157,7 +163,10 @@ Refusal deny(Context& context, const Party& party, std::string_view to, const Ru
   if (ruling.needs.empty()) return refusal;
   if (party.secret == nullptr) {
     refusal.flag = ways_to_allow(ruling.needs);
-    refusal.message += " The operator can allow it with: lane run " + refusal.flag;
+    refusal.message +=
+        " If the task needs it, ask the operator, who can allow it at once with `lane allow`, or from the "
+        "start with: lane run " +
+        refusal.flag;
   } else {
     refusal.message += concat(" The operator can add ", ruling.needs, " to the \"network\" of the secret ",
                               party.secret->name, '.');

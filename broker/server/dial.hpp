@@ -11,6 +11,7 @@ struct Link {
   Stream stream;
   std::string unread;        // What the destination has already said.
   std::optional<Url> proxy;  // Set when plain requests go to the operator's proxy, in place of the server.
+  std::shared_ptr<void> tracked;  // After the stream, so that it ends first.
 };
 
 tl::expected<Link, Refusal> dial(Context& context, const Party& party, const Destination& to,

@@ -1,4 +1,5 @@
-// The certificate with which the broker answers for a package registry. Only its own lane trusts it.
+// The certificate with which the broker answers for a package registry or a narrowed destination.
+// Only its own lane trusts it.
 #pragma once
 
 #include "common/sys/result.hpp"

@@ -140,7 +140,7 @@ class ExecCall {
       if (waits[1].revents != 0) pass_on(outputs[1]);
       if (waits[2].revents != 0) {
         const auto& party = context_.commands.at(&secret);
-        if (!accept_sessions(context_, party, running.listener(), kProxyPort)) running.close_listener();
+        if (!accept_sessions(context_, party, running.listener(), {kProxyPort})) running.close_listener();
       }
       ended = ended || waits[3].revents != 0;
     }

@@ -54,13 +54,21 @@ class Service {
     if (words[0] == control::kDecision) {
       context_.approvals.decide(number, static_cast<Decision>(parse_number(words[2]).value_or(0)));
     }
-    const auto port = static_cast<std::uint16_t>(number);
+    if (words[0] == control::kAllow || words[0] == control::kDeny)
+      context_.amendments.add({words[0] == control::kAllow, words[1], words[2]});
+    Arrival arrival{static_cast<std::uint16_t>(number)};
+    const bool is_direct = words[0] == control::kDirectConnection || words[0] == control::kDirectListener;
+    if (is_direct) {
+      auto to = parse_destination(words[1]);
+      if (!to) return true;
+      arrival = {kProxyPort, std::move(*to)};
+    }
     for (auto& fd : order->descriptors) {
-      if (words[0] == control::kConnection)
-        start_session(context_, context_.lane, std::move(fd), port);
-      else if (words[0] == control::kListener && set_nonblocking(fd.get())) {
-        watch(std::move(fd), [this, port](int listener) {
-          return accept_sessions(context_, context_.lane, listener, port);
+      if (words[0] == control::kConnection || words[0] == control::kDirectConnection)
+        start_session(context_, context_.lane, std::move(fd), arrival);
+      else if ((words[0] == control::kListener || is_direct) && set_nonblocking(fd.get())) {
+        watch(std::move(fd), [this, arrival](int listener) {
+          return accept_sessions(context_, context_.lane, listener, arrival);
         });
       }
     }

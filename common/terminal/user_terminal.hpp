@@ -39,6 +39,9 @@ class UserTerminal {
   void release();
   [[nodiscard]] bool is_raw() const { return saved_.has_value(); }
 
+  // Whether `read_keys` has found that a terminal which was the command's stdin is no more.
+  [[nodiscard]] bool is_gone() const { return is_terminal_[0] && keyboard_ < 0; }
+
   // Call `read_keys` once `fd` is readable, or the time has passed. Either may be -1.
   struct Wait {
     int fd = -1;

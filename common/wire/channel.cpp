@@ -7,6 +7,7 @@
 #include <chrono>
 #include <thread>
 
+#include <algorithm>
 #include "common/sys/descriptor_passing.hpp"
 #include "common/sys/file.hpp"
 
@@ -44,6 +45,20 @@ Result<> Channel::send_now(const Frame& frame, std::span<const int> descriptors)
                              : send_with_descriptors(out_.get(), bytes, descriptors);
 }
 
+bool Channel::send_passing(const Frame& frame, UniqueFd& descriptor) {
+  if (unsent_descriptors_.size() == kMostPassedDescriptors) return false;
+  unsent_descriptors_.push_back(std::move(descriptor));
+  send(frame.type, frame.number, frame.payload);
+  return true;
+}
+
+UniqueFd Channel::take_descriptor() {
+  if (descriptors_.empty()) return {};
+  auto oldest = std::move(descriptors_.front());
+  descriptors_.erase(descriptors_.begin());
+  return oldest;
+}
+
 void Channel::add_source(std::uint32_t stream, UniqueFd source) {
   streams_[stream].source = std::move(source);
 }
@@ -63,6 +78,11 @@ Result<> Channel::add_socket(std::uint32_t stream, UniqueFd socket) {
 
 void Channel::pause_source(std::uint32_t stream, bool paused) {
   if (has_source(stream)) streams_[stream].paused = paused;
+}
+
+void Channel::pause_sink(std::uint32_t stream, bool paused) {
+  if (has_sink(stream) && std::exchange(streams_[stream].credit_withheld, paused) && !paused)
+    push(stream, streams_[stream], {});
 }
 
 void Channel::finish_source(std::uint32_t stream) {
@@ -165,6 +185,14 @@ Result<> Channel::handle(const Frame& frame) {
 
 Result<> Channel::transmit() {
   if (outgoing_.empty()) return {};
+  if (!unsent_descriptors_.empty()) {
+    // They go with one byte, for which there is room, so that this does not block.
+    if (pollfd room{out_.get(), POLLOUT}; ::poll(&room, 1, 0) <= 0) return {};
+    std::vector<int> numbers(unsent_descriptors_.size());
+    std::ranges::transform(unsent_descriptors_, numbers.begin(), &UniqueFd::get);
+    if (send_with_descriptors(out_.get(), {outgoing_.data(), 1}, numbers)) outgoing_.erase(0, 1);
+    unsent_descriptors_.clear();
+  }
   const auto count = ::write(out_.get(), outgoing_.data(), outgoing_.size());
   if (count >= 0) {
     outgoing_.erase(0, count);
@@ -216,7 +244,7 @@ void Channel::push(std::uint32_t number, Stream& stream, std::string_view fresh)
     stream.pending.erase(0, written);
   }
   stream.uncredited += written;
-  if (stream.uncredited >= kWindow / 4)
+  if (stream.uncredited >= kWindow / 4 && !stream.credit_withheld)
     send(FrameType::kCredit, number, concat(std::exchange(stream.uncredited, 0)));
   if (stream.ended && stream.pending.empty()) {
     if (stream.half_close) ::shutdown(stream.sink.get(), SHUT_WR);

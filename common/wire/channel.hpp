@@ -26,6 +26,13 @@ class Channel {
   Channel(UniqueFd in, UniqueFd out, Receiver receiver);
 
   void send(FrameType type, std::uint32_t number = 0, std::string_view payload = {});
+  // Over a local socket: as `send`, and `descriptor` arrives with the frame or before it. False, and nothing
+  // is taken or sent, while too many others wait.
+  bool send_passing(const Frame& frame, UniqueFd& descriptor);
+  // The oldest that has come in that way. Empty if there is none.
+  UniqueFd take_descriptor();
+  // Sends what it can at once, which `step` otherwise does.
+  Result<> flush() { return transmit(); }
   // Blocks until the frame, and all before it, is sent.
   Result<> send_now(const Frame& frame, std::span<const int> descriptors = {});
   std::vector<UniqueFd> take_descriptors() { return std::exchange(descriptors_, {}); }
@@ -36,6 +43,8 @@ class Channel {
   void add_sink(std::uint32_t stream, UniqueFd sink);
   Result<> add_socket(std::uint32_t stream, UniqueFd socket);
   void pause_source(std::uint32_t stream, bool paused);
+  // The peer gets no more credit meanwhile, so it sends at most one more window.
+  void pause_sink(std::uint32_t stream, bool paused);
   // The source's writers are gone: it ends as soon as it has nothing ready. It must be non-blocking.
   void finish_source(std::uint32_t stream);
 
@@ -65,6 +74,7 @@ class Channel {
     bool half_close = false;
     std::string pending;
     std::size_t uncredited = 0;
+    bool credit_withheld = false;
     bool ended = false;
   };
 
@@ -80,6 +90,7 @@ class Channel {
   std::string incoming_;
   std::string outgoing_;
   std::vector<UniqueFd> descriptors_;
+  std::vector<UniqueFd> unsent_descriptors_;
   std::map<std::uint32_t, Stream> streams_;
   int output_error_ = 0;
 };

@@ -26,7 +26,7 @@ Result<std::optional<Frame>> take_frame(std::string_view& bytes) {
   if (bytes.size() < kFrameHeader) return std::nullopt;
   const auto type = static_cast<FrameType>(bytes[0]);
   const std::size_t length = word_at(bytes, 5);
-  if (type < FrameType::kData || type > FrameType::kDebug) {
+  if (type < FrameType::kData || type > kLastFrameType) {
     return fail("the lane's channel carried something that is not a frame");
   }
   if (length > kLongestPayload)

@@ -4,7 +4,7 @@
 //   kPlan                   ->
 //                           <-   kReady, or kFailure
 //   kStart                  ->
-//   streams, kSignal, ...  <->   streams, kRefusal, kConnection, kSuspended, kNeed
+//   streams, kSignal, ...  <->   streams, kRefusal, kConnection, kSuspended, kNeed, ...
 //                           <-   kOutcome
 //
 // common/wire/ holds the messages and small files that pass between lanekeep's programs. A supervisor trusts
@@ -41,7 +41,19 @@ enum class FrameType : std::uint8_t {
   kOutcome,     // number: ending << 8 | status; payload: the reason.
   kNeed,        // number: a TerminalNeed, whenever it changes.
   kDebug,       // payload: a line for the diagnostic log, if the plan asks for those.
+  kRunning,     // The command's program has taken over its process.
+  kResolve,     // number: an id for the answer; payload: a name that the lane has looked up.
+  kDirect,      // number: a new stream, or 0 where a socket came along instead; payload: NAME:PORT.
+  // From the host again.
+  kResolved,  // number: that id; payload: the ports that are open at the name, with spaces between.
+  kOpen,      // number: as in kDirect; payload: one of the services below, or a port in the lane.
 };
+inline constexpr FrameType kLastFrameType = FrameType::kOpen;
+
+// The stream carries a channel of its own, whose plan's command runs beside the lane's.
+inline constexpr std::string_view kShellService = "shell";
+// The stream gives the ports on which the lane listens, with spaces between, and ends.
+inline constexpr std::string_view kPortsService = "ports";
 
 struct Frame {
   FrameType type = FrameType::kData;
@@ -57,6 +69,7 @@ inline constexpr std::uint32_t kOutputStream = 1;
 inline constexpr std::uint32_t kErrorStream = 2;
 inline constexpr std::uint32_t kTerminalStream = 3;
 inline constexpr std::uint32_t kFirstConnection = 16;
+inline constexpr std::uint32_t kFirstOpenedByHost = 1U << 31;
 
 void append_frame(std::string& to, const Frame& frame);
 

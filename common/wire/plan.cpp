@@ -15,7 +15,7 @@ struct nlohmann::adl_serializer<std::chrono::milliseconds> {
 namespace lanekeep::wire {
 namespace {
 
-constexpr int kPlanVersion = 1;
+constexpr int kPlanVersion = 2;
 
 // The one list of a plan's fields, for both directions.
 void each_field(auto& plan, auto& terminal, const auto& visit) {

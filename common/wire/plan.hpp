@@ -57,6 +57,7 @@ struct Plan {
   // False only for the operator's own commands in a VM, which run as given: no scrub, shim or guard.
   bool guarded = true;
   bool containers = false;  // The lane gets a container engine, which only a VM can give.
+  bool detachable = false;  // Only for the host: the supervisor must not hold on to the stderr of `lane`.
   bool debug = false;       // The supervisor tells of its steps and its mounts.
 };
 

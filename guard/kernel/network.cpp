@@ -59,6 +59,15 @@ Result<> NewNetwork::enter() {
 }
 
 Result<UniqueFd> listen_on_loopback(std::uint16_t port) { return listen_on(INADDR_LOOPBACK, port); }
+Result<UniqueFd> bind_resolver() {
+  UniqueFd socket(::socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+  const sockaddr_in address{
+      .sin_family = AF_INET, .sin_port = htons(53), .sin_addr = {htonl(INADDR_LOOPBACK)}};
+  if (::bind(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0)
+    return fail_errno("cannot make the lane's resolver");
+  return socket;
+}
+
 Result<UniqueFd> listen_on_every_address(std::uint16_t port) { return listen_on(INADDR_ANY, port); }
 
 }  // namespace lanekeep::guard

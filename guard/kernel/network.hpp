@@ -31,6 +31,9 @@ class NewNetwork {
 };
 
 Result<UniqueFd> listen_on_loopback(std::uint16_t port);
+// The datagram socket at port 53 of the loopback, to which the lane's programs send their queries for names.
+Result<UniqueFd> bind_resolver();
+
 // Only in a network namespace of the lane's own.
 Result<UniqueFd> listen_on_every_address(std::uint16_t port);
 

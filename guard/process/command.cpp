@@ -91,7 +91,11 @@ Result<> report_ready(const CommandSetup& setup) {
   UniqueFd requests;
   if (setup.blueprint.features.host_loopback) {
     requests = TRY(ask_caller_for_sockets());
-    for_caller.push_back(requests.get());
+    if (setup.entrance >= 0) {
+      TRY(send_note(setup.entrance, {.word = Word::kLoopback}, std::array{requests.get()}));
+    } else {
+      for_caller.push_back(requests.get());
+    }
   }
   TRY(probe_boundary(setup.blueprint));
   return send_note(setup.control, {.word = Word::kReady}, for_caller);

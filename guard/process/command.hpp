@@ -12,6 +12,7 @@ struct CommandSetup {
   int terminal = -1;
   int cgroup = -1;
   std::vector<int> for_caller;  // Sent when the boundary stands.
+  int entrance = -1;            // For a visitor, whose requests for sockets go to the lane's own caller.
 };
 
 // Confines a new process, probes the result, tells the caller, waits for its word and runs the command.

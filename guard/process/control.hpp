@@ -23,6 +23,13 @@ enum class Word {
   kIds,
   kStart,
   kSignal,  // `detail` is the reach.
+  // From the entrance.
+  kRunning,   // With the socket on which the lane asks for names, if it has a network of its own.
+  kLoopback,  // With a visitor's requests for sockets.
+  // To the entrance. The first descriptor takes the answer, which is kReady or kFailed.
+  kWantSocket,  // `number` is the family.
+  kWantTables,  // Of the lane's TCP sockets.
+  kVisit,       // With a file that describes the command, and then the streams whose bits are in `number`.
 };
 
 struct Note {

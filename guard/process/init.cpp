@@ -14,6 +14,7 @@
 #include "guard/process/command.hpp"
 #include "guard/process/control.hpp"
 #include "guard/process/engine_process.hpp"
+#include "guard/process/inside.hpp"
 #include "guard/process/keeper.hpp"
 #include "guard/process/streams.hpp"
 
@@ -50,6 +51,7 @@ class Init {
     }
     if (const auto& terminal = setup_.request.terminal)
       for_caller.push_back(TRY(streams_.open_terminal(*terminal)));
+    auto resolver = setup_.entrance >= 0 && has_.network ? TRY(bind_resolver()) : UniqueFd();
     TRY(drop_privileges());
     blueprint_.limits.note_disk_at_start();
 
@@ -61,7 +63,10 @@ class Init {
     for_caller.clear();
     streams_.release();
 
-    auto outcome = keep_lane({pid, setup_.control, has_.processes, blueprint_.limits, git_copies_, anchors});
+    const Inside inside{blueprint_, setup_.entrance, setup_.cgroup, engine.has_value()};
+    if (setup_.entrance >= 0 && !not_started) inside.announce(std::move(resolver));
+    auto outcome =
+        keep_lane({pid, setup_.control, has_.processes, blueprint_.limits, git_copies_, anchors, inside});
     streams_.return_positions();
     if (engine_) TRY(reclaim_files(engine_->user_namespace(), blueprint_.layout.view));
     return not_started.value_or(std::move(outcome));
@@ -89,7 +94,7 @@ class Init {
       streams = {terminal->input ? -1 : streams[0], terminal->output ? -1 : streams[1],
                  terminal->errors ? -1 : streams[2]};
     }
-    std::vector kept{&setup_.control, &setup_.cgroup, &setup_.engine_cgroup};
+    std::vector kept{&setup_.control, &setup_.entrance, &setup_.cgroup, &setup_.engine_cgroup};
     if (blueprint_.stand_in) ready_trees_ = blueprint_.stand_in->trees();
     for (auto& [path, tree] : ready_trees_) kept.push_back(&tree);
     return keep_only(streams, kept);

@@ -13,6 +13,7 @@ struct InitSetup {
   const Request& request;
   Ids outside;
   int control = -1;
+  int entrance = -1;
   int cgroup = -1;
   int engine_cgroup = -1;
   bool forbid_cgroup_namespaces = false;

@@ -22,13 +22,6 @@ constexpr auto kGrace = 2s;     // From SIGTERM to SIGKILL, when time is up.
 constexpr int kTimedOut = 124;
 constexpr int kKilled = 128 + SIGKILL;
 
-wire::Outcome outcome_of(int wait_status) {
-  if (!WIFSIGNALED(wait_status)) return {wire::Ending::kExited, shell_status(wait_status), ""};
-  const bool foreign = WTERMSIG(wait_status) == SIGSYS;
-  return {wire::Ending::kSignaled, shell_status(wait_status),
-          foreign ? "the command made a 32-bit system call, which no lane allows; use a 64-bit build" : ""};
-}
-
 class Keeper {
  public:
   explicit Keeper(const Charge& charge) : charge_(charge), watcher_(charge.limits) {
@@ -41,14 +34,16 @@ class Keeper {
   }
 
   wire::Outcome keep() {
-    while (!outcome_) {
+    for (int entrance = charge_.inside.entrance; !outcome_;) {
       std::array waits{pollfd{.fd = signals_.get(), .events = POLLIN},
-                       pollfd{.fd = charge_.control, .events = POLLIN}};
+                       pollfd{.fd = charge_.control, .events = POLLIN},
+                       pollfd{.fd = entrance, .events = POLLIN}};
       if (!signals_ ||
           (::poll(waits.data(), waits.size(), static_cast<int>(kRound.count())) < 0 && errno != EINTR))
         break;
       if (waits[0].revents != 0) take_signals();
       if (waits[1].revents != 0 && !take_note()) break;
+      if (waits[2].revents != 0 && !outcome_ && !charge_.inside.serve()) entrance = -1;
       if (!outcome_ && Watcher::Clock::now() >= next_round_) make_round();
     }
     end_all();
@@ -82,9 +77,7 @@ class Keeper {
   [[nodiscard]] bool take_note() const {
     const auto note = receive_note(charge_.control);
     if (!note) return false;
-    const bool group =
-        note->number == SIGCONT || note->detail == static_cast<int>(Guarded::Reach::kProcessGroup);
-    if (!group || ::kill(-charge_.command, note->number) != 0) ::kill(charge_.command, note->number);
+    pass_signal(*note, charge_.command);
     return true;
   }
 
@@ -130,6 +123,18 @@ class Keeper {
 };
 
 }  // namespace
+
+wire::Outcome outcome_of(int wait_status) {
+  if (!WIFSIGNALED(wait_status)) return {wire::Ending::kExited, shell_status(wait_status), ""};
+  const bool foreign = WTERMSIG(wait_status) == SIGSYS;
+  return {wire::Ending::kSignaled, shell_status(wait_status),
+          foreign ? "the command made a 32-bit system call, which no lane allows; use a 64-bit build" : ""};
+}
+
+void pass_signal(const Note& note, pid_t command) {
+  const bool group = note.number == SIGCONT || note.detail == static_cast<int>(Guarded::Reach::kProcessGroup);
+  if (!group || ::kill(-command, note.number) != 0) ::kill(command, note.number);
+}
 
 wire::Outcome keep_lane(const Charge& charge) { return Keeper(charge).keep(); }
 

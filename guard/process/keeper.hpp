@@ -3,6 +3,8 @@
 
 #include "guard/anchors.hpp"
 #include "guard/limits/limits.hpp"
+#include "guard/process/control.hpp"
+#include "guard/process/inside.hpp"
 #include "guard/view/git_copy.hpp"
 
 namespace lanekeep::guard {
@@ -14,7 +16,13 @@ struct Charge {
   const LimitSetup& limits;
   std::vector<GitCopy>& git_copies;
   const Anchors& anchors;
+  const Inside& inside;
 };
+
+wire::Outcome outcome_of(int wait_status);
+
+// Passes on a kSignal to `command`, or to its group.
+void pass_signal(const Note& note, pid_t command);
 
 // Collects orphans, passes signals on and keeps the limits. When it returns, no other process is left.
 // Every signal must be blocked.

@@ -7,6 +7,8 @@ namespace lanekeep::cli {
 namespace {
 
 std::string result_as_json(const Result<run::Ended>& ended, const std::string& conflict) {
+  if (ended && !ended->detached.empty())
+    return to_json_text({{"lane", ended->detached}, {"state", "running"}, {"detached", true}});
   if (ended && !ended->manifest.empty()) return ended->manifest;
   const auto message = ended ? "the command could not be started" : ended.error().message;
   if (conflict.empty()) return to_json_text({{"status", 400}, {"error", message}});

@@ -6,6 +6,7 @@
 #include "common/sys/install.hpp"
 #include "common/sys/path.hpp"
 #include "lane/agents/equip.hpp"
+#include "lane/cli/background.hpp"
 #include "lane/cli/commands.hpp"
 #include "lane/cli/json_output.hpp"
 #include "lane/cli/task_options.hpp"
@@ -29,19 +30,10 @@ bool is_missing_on_host(const run::Task& task) {
   return !name.starts_with("lane-") && !find_program(name, variable("PATH") + ":/usr/bin:/bin");
 }
 
-// A first run, or a follow-up to `earlier`.
-Result<run::Ended> start_and_finish(const Arguments& arguments, const RunDefaults& defaults, AskedTask asked,
-                                    const std::optional<run::FollowUp>& earlier, std::string& conflict) {
+Result<run::Ended> admit_and_run(const Arguments& arguments, AskedTask asked,
+                                 const std::optional<run::FollowUp>& earlier, const run::Listener& listener,
+                                 std::string& conflict) {
   auto& task = asked.task;
-  if (defaults.adjust) TRY(defaults.adjust(asked));
-  const auto listener = defaults.listener ? defaults.listener : show_event;
-  if (arguments.has("--json")) task.streams.fds[1] = STDERR_FILENO;
-  if (is_missing_on_host(task)) {
-    console::say(
-        concat(task.command.front(), ": command not found; check its spelling, or put its folder on PATH"),
-        Tone::kBad);
-    return run::Ended{127};
-  }
   auto machine = TRY(run::machine_for(task, listener));
   auto registry = TRY(registry::Registry::open());
   if (asked.file) task.approvals = TRY(policy::require_approval(registry, *asked.file));
@@ -57,6 +49,33 @@ Result<run::Ended> start_and_finish(const Arguments& arguments, const RunDefault
                               : run::admit(registry, task, conflict));
   TerminalAsker asker;
   return run::run_lane(registry, std::move(admitted), std::move(task), std::move(machine), listener, &asker);
+}
+
+// A first run, or a follow-up to `earlier`.
+Result<run::Ended> start_and_finish(const Arguments& arguments, const RunDefaults& defaults, AskedTask asked,
+                                    const std::optional<run::FollowUp>& earlier, std::string& conflict) {
+  auto& task = asked.task;
+  if (defaults.adjust) TRY(defaults.adjust(asked));
+  const auto listener = defaults.listener ? defaults.listener : show_event;
+  if (arguments.has("--json")) task.streams.fds[1] = STDERR_FILENO;
+  if (is_missing_on_host(task)) {
+    console::say(
+        concat(task.command.front(), ": command not found; check its spelling, or put its folder on PATH"),
+        Tone::kBad);
+    return run::Ended{127};
+  }
+  if (arguments.has("--detach")) {
+    task.streams.detaching = run::Detaching::kAtOnce;
+  } else if (has_whole_terminal(task.streams)) {
+    task.streams.detaching = task.front_door ? run::Detaching::kByKeysOrLoss : run::Detaching::kByKeys;
+  }
+  auto ended = TRY(run_detachably(
+      task.streams, listener, conflict, [&](const run::Listener& heard_by, std::string& in_the_way) {
+        return admit_and_run(arguments, std::move(asked), earlier, heard_by, in_the_way);
+      }));
+  if (!ended.detached.empty() && arguments.has("--detach") && !arguments.has("--json"))
+    print(ended.detached + '\n');
+  return ended;
 }
 
 // Where the last run had network or keys that `task` was not given: asks at the terminal, or says how to get

@@ -8,6 +8,7 @@
 #include "lane/cli/from_root.hpp"
 #include "lane/policy/combined.hpp"
 #include "lane/registry/registry.hpp"
+#include "lane/run/published_ports.hpp"
 #include "lane/workspace/transfer/hidden_paths.hpp"
 #include "lane/workspace/workspace.hpp"
 
@@ -173,6 +174,8 @@ std::vector<Option> task_options() {
       {"--allow-net", "HOST[:PORT]", "Let the lane reach this destination (port 443 unless given)",
        Count::kMany},
       {"--purpose", "TEXT", "Why: one for each --allow-net, or one for all", Count::kMany},
+      {"--publish", "[HOST_PORT:]PORT", "Put this port of the lane's on your loopback", Count::kMany},
+      {"--detach", "", "Leave it running, on a terminal of its own; see `lane attach` and `lane wait`"},
       {"--profile", "NAME", "locked, standard (default) or compat"},
       {"--read", "PATH", "Let the lane read this too", Count::kMany},
       {"--write", "PATH", "Let the lane write this too", Count::kMany},
@@ -193,7 +196,7 @@ std::vector<Option> follow_up_options() {
   std::erase_if(options, [](const Option& option) {
     return !contains(
         " --allow-net --purpose --allow-registry --agent --allow-web-tools --policy --brief --refusals "
-        "--timeout ",
+        "--timeout --publish --detach ",
         concat(' ', option.name, ' '));
   });
   return options;
@@ -227,6 +230,8 @@ Result<AskedTask> task_from(const Arguments& arguments, std::optional<run::Task>
   extend(task.policy.environment.keep, arguments.all("--keep"));
   TRY(add_boundary(arguments, task));
   TRY(add_network(arguments, task.policy.broker));
+  task.publish = arguments.all("--publish");
+  for (const auto& text : task.publish) TRY(run::Publication::parse(text));
   TRY(add_equipment(arguments, task.policy));
   if (!earlier) TRY(add_ownership(arguments, task));
   return asked;

@@ -131,9 +131,20 @@ class PolicyReader {
   Read exceptions(std::vector<broker::Exception>& to) const {
     return each([this, &to](const Node& node) -> Result<> {
       auto& exception = to.emplace_back();
-      TRY(object({{"to", text(exception.to)}, {"purpose", text(exception.purpose)}})(node));
+      TRY(object({{"to", text(exception.to)},
+                  {"purpose", text(exception.purpose)},
+                  {"requests", requests(exception.requests)}})(node));
       return at(node, broker::validate(exception));
     });
+  }
+
+  // An empty list reads as "none", and would be taken for "all".
+  Read requests(Strings& to) const {
+    return [this, &to](const Node& node) -> Result<> {
+      TRY(list(to)(node));
+      if (!to.empty()) return {};
+      return document_.fault(node.offset, "\"requests\" is empty; list some, or leave it out to allow all");
+    };
   }
 
   Read setup(Policy& to) const {
@@ -152,6 +163,7 @@ class PolicyReader {
                 {"url_env", text(to.url_env)},
                 {"commands", list(to.commands)},
                 {"network", list(to.network)},
+                {"requests", requests(to.requests)},
                 {"as_file", yes_or_no(to.as_file)},
                 {"consequential", yes_or_no(to.consequential)}})(node));
     if (to.consequential && !to.upstream.empty()) {

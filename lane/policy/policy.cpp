@@ -35,7 +35,10 @@ Strings globs_as_typed(Strings globs) {
 
 Json exceptions_as_json(const broker::Rules& rules) {
   auto network = Json::array();
-  for (const auto& [to, purpose] : rules.network) network.push_back({{"to", to}, {"purpose", purpose}});
+  for (const auto& one : rules.network) {
+    network.push_back({{"to", one.to}, {"purpose", one.purpose}});
+    if (!one.requests.empty()) network.back()["requests"] = one.requests;
+  }
   return network;
 }
 
@@ -50,6 +53,7 @@ std::string to_text(const Policy& policy) {
                                         {"url_env", secret.url_env},
                                         {"commands", secret.commands},
                                         {"network", secret.network},
+                                        {"requests", secret.requests},
                                         {"as_file", secret.as_file},
                                         {"consequential", secret.consequential}}));
   }
@@ -179,11 +183,13 @@ void move_paths(wire::Boundary& boundary, const std::string& from, const std::st
 
 Strings grants(const Policy& policy, const std::string& worktree) {
   Strings lines;
-  for (const auto& [to, purpose] : policy.broker.network)
-    lines.push_back(concat("reach ", to, ": ", purpose));
-  for (const auto& [to, purpose] : policy.setup_broker.network) {
-    lines.push_back(concat("reach ", to, " during setup: ", purpose));
-  }
+  const auto only = [](const Strings& requests) {
+    return requests.empty() ? "" : ", only for " + join(requests, " and ");
+  };
+  for (const auto& one : policy.broker.network)
+    lines.push_back(concat("reach ", one.to, only(one.requests), ": ", one.purpose));
+  for (const auto& one : policy.setup_broker.network)
+    lines.push_back(concat("reach ", one.to, " during setup", only(one.requests), ": ", one.purpose));
   for (const auto& name : policy.registries) lines.push_back(concat("read from your ", name, " registry"));
   for (const auto& name : policy.setup_registries) {
     lines.push_back(concat("read from your ", name, " registry during setup"));
@@ -193,7 +199,8 @@ Strings grants(const Policy& policy, const std::string& worktree) {
   for (const auto& secret : policy.broker.secrets) {
     const auto key = concat("use the key ", secret.name, " from ", secret.from);
     const auto reach = secret.network.empty() ? "" : ", reaching " + join(secret.network, ", ");
-    if (!secret.upstream.empty()) lines.push_back(concat(key, " at ", secret.upstream, reach));
+    if (!secret.upstream.empty())
+      lines.push_back(concat(key, " at ", secret.upstream, only(secret.requests), reach));
     for (const auto& command : secret.commands) lines.push_back(concat(key, " in `", command, '`', reach));
   }
   for (const auto& [verb, paths] :

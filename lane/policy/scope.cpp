@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include "broker/narrowing.hpp"
 
 namespace lanekeep::policy {
 namespace {
@@ -36,6 +37,9 @@ Strings scope_of(const Policy& policy, const Strings& granted) {
   if (policy.boundary.profile != wire::Profile::kLocked)
     add(kMayChange, policy.own.empty() ? Strings{"**"} : policy.own);
   add("may be given a copy of ", policy.carry);
+  // Otherwise a wider exception that such a one had overridden would come into force unasked.
+  for (const auto* rules : {&policy.broker, &policy.setup_broker})
+    add("must send only listed requests to ", broker::narrowed_destinations(*rules));
   add("must not see ", policy.boundary.hide);
   add("must not see the variable ", policy.environment.drop);
   add("must pass the test ", policy.tests);

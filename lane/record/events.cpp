@@ -27,7 +27,8 @@ constexpr auto kTypes = std::to_array<std::string_view>({"setup",
                                                          "redo",
                                                          "gate",
                                                          "commit",
-                                                         "mended"});
+                                                         "mended",
+                                                         "intervention"});
 static_assert(kTypes.size() + 1 == std::variant_size_v<Event>);
 
 // Each event lists its fields once, to one of these two.
@@ -220,6 +221,13 @@ void list_fields(A<Commit> auto& e, auto field) {
 void list_fields(A<Mended> auto& e, auto field) {
   field("file", e.file);
   field("digest", e.digest);
+}
+
+void list_fields(A<Intervention> auto& e, auto field) {
+  field("action", e.action);
+  field.if_any("to", e.to);
+  field.if_any("purpose", e.purpose);
+  field.if_any("command", e.command);
 }
 
 void list_fields(A<Unknown> auto& /*e*/, auto /*field*/) {}

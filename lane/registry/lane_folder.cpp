@@ -38,6 +38,9 @@ Strings LaneFolder::temporaries() const {
     }
   };
   for (const auto& folder : {root_, baseline(), baseline() + "/content"}) look_in(folder, "");
+  for (const auto& path : {control_socket(), control_key()}) {
+    if (path_exists(path)) paths.push_back(path);
+  }
   if (record_ == root_) return paths;
   // This one is the operator's, and may hold anything else.
   for (const auto& file : {manifest(), patch()}) look_in(record_, name_of(file) + ".draft-");

@@ -38,6 +38,9 @@ class LaneFolder {
 
   [[nodiscard]] const std::string& root() const { return root_; }
   [[nodiscard]] std::string lease() const { return root_ + "/lease"; }
+  // These two are there only while the lane's command runs.
+  [[nodiscard]] std::string control_socket() const { return root_ + "/control"; }
+  [[nodiscard]] std::string control_key() const { return root_ + "/control.key"; }
   [[nodiscard]] std::string task() const { return root_ + "/task"; }
   [[nodiscard]] std::string baseline() const { return root_ + "/baseline"; }
   [[nodiscard]] std::string home() const { return root_ + "/home"; }
@@ -80,7 +83,7 @@ class LaneFolder {
   [[nodiscard]] Result<TempFolder> scratch(std::string_view purpose) const {
     return TempFolder::make(concat(root_, '/', purpose, '-'));
   }
-  // What a killed process may have left: scratch folders, and drafts of the record.
+  // What a killed process may have left: scratch folders, the control socket, and drafts of the record.
   [[nodiscard]] Strings temporaries() const;
 
  private:

@@ -34,14 +34,13 @@ std::uint32_t linux_number(int signal) {
   return found == kNumbers.end() ? signal : found->second;
 }
 
-class Relay {
+class Relay final : public Running {
  public:
   Relay(UniqueFd in, UniqueFd out, wire::Plan plan, Observer& observer, const StreamChoice& choice)
       : plan_(std::move(plan)),
         observer_(observer),
-        streams_(choice),
-        channel_(std::move(in), std::move(out), [this](const wire::Frame& frame) { return receive(frame); }) {
-  }
+        channel_(std::move(in), std::move(out), [this](const wire::Frame& frame) { return receive(frame); }),
+        streams_(choice) {}
 
   Result<wire::Outcome> run() {
     streams_.describe(plan_);
@@ -60,29 +59,54 @@ class Relay {
     return *outcome_;
   }
 
+  Result<> open(UniqueFd socket, std::string_view service) override {
+    if (outcome_) return fail("the lane's command has ended");
+    if (!channel_.can_add_stream()) return fail("the lane has too many open connections");
+    raise_descriptor_limit();
+    // On this machine the supervisor can join the two connections itself.
+    if (plan_.hand_over_listeners && parse_number(service) &&
+        channel_.send_passing({FrameType::kOpen, 0, service}, socket))
+      return {};
+    channel_.send(FrameType::kOpen, next_stream_, service);
+    return channel_.add_socket(next_stream_++, std::move(socket));
+  }
+
+  HostStreams& streams() override { return streams_; }
+
  private:
-  [[nodiscard]] bool has_unwritten_output() const {
+  [[nodiscard]] bool has_unwritten_output() {
+    if (!abandoned_ && streams_.detachable() != nullptr && streams_.detachable()->has_unwritten_output())
+      return true;
     return !abandoned_ && (channel_.has_sink(wire::kOutputStream) || channel_.has_sink(wire::kErrorStream) ||
                            channel_.has_sink(wire::kTerminalStream));
   }
 
   Result<> step() {
     const auto keys = outcome_ ? UserTerminal::Wait{} : streams_.pass_keys();
-    std::chrono::milliseconds tick = observer_.is_waiting() ? kWaitingTick : 1h;
-    if (keys.milliseconds >= 0) tick = std::min(tick, std::chrono::milliseconds(keys.milliseconds));
-    const auto left =
-        deadline_ ? std::chrono::ceil<std::chrono::milliseconds>(*deadline_ - Clock::now()) : tick;
-
     std::vector<pollfd> watched{
         {interruption::fd(), POLLIN}, {observer_.watched_fd(), POLLIN}, {keys.fd, POLLIN}};
     for (const auto& listener : listeners_) watched.push_back({listener.get(), POLLIN});
+    auto* const detachable = streams_.detachable();
+    const auto of_terminal = watched.size();
+    const int terminal_ms = detachable != nullptr ? detachable->watch(watched) : -1;
+    const auto of_observer = watched.size();
+    if (!outcome_) observer_.watch(watched);
+
+    std::chrono::milliseconds tick = observer_.is_waiting() ? kWaitingTick : 1h;
+    for (const int soon : {keys.milliseconds, outcome_ ? -1 : terminal_ms}) {
+      if (soon >= 0) tick = std::min(tick, std::chrono::milliseconds(soon));
+    }
+    const auto left =
+        deadline_ ? std::chrono::ceil<std::chrono::milliseconds>(*deadline_ - Clock::now()) : tick;
     TRY(channel_.step(watched,
                       static_cast<int>(std::clamp<std::chrono::milliseconds>(left, 0ms, tick).count())));
 
-    for (std::size_t i = 3; i < watched.size(); ++i) {
+    for (std::size_t i = 3; i < of_terminal; ++i) {
       if (watched[i].revents != 0)
         observer_.listener(std::move(listeners_[i - 3]), plan_.broker_ports[i - 3]);
     }
+    if (detachable != nullptr) detachable->serve(std::span(watched).subspan(of_terminal));
+    if (!outcome_ && watched.size() > of_observer) observer_.serve(std::span(watched).subspan(of_observer));
     if (watched[1].revents != 0 || observer_.is_waiting()) observer_.attend(streams_);
     if (watched[0].revents != 0) {
       while (const auto signal = interruption::take()) TRY(pass_on(*signal));
@@ -118,6 +142,9 @@ class Relay {
       send_size();
     } else if (!started_) {
       return interruption::check();
+    } else if (signal == SIGHUP && streams_.detachable() != nullptr &&
+               streams_.detachable()->take_hang_up()) {
+      interruption::forget();
     } else if (signal == SIGTSTP) {
       // SIGSTOP, because the kernel drops SIGTSTP for a group that has no terminal.
       channel_.send(FrameType::kSignalGroup, linux_number(SIGSTOP));
@@ -144,6 +171,7 @@ class Relay {
   }
 
   void send_size() {
+    if (started_ && streams_.detachable() != nullptr) return streams_.detachable()->resize();
     if (const auto terminal = streams_.terminal().describe())
       channel_.send(FrameType::kResize, terminal->size.rows << 16U | terminal->size.columns);
   }
@@ -161,6 +189,8 @@ class Relay {
         return start(TRY(wire::decode_contract(TRY(parse_json(frame.payload)))));
       case FrameType::kData:
         if (frame.number < wire::kFirstConnection) observer_.output(frame.number, frame.payload);
+        if (frame.number == wire::kTerminalStream && streams_.detachable() != nullptr)
+          return streams_.detachable()->show(frame.payload);
         return {};
       case FrameType::kEnd:
         output_ended_ = output_ended_ || frame.number == wire::kOutputStream;
@@ -170,6 +200,13 @@ class Relay {
         return {};
       case FrameType::kConnection:
         return connect(frame.number, parse_number(frame.payload).value_or(0));
+      case FrameType::kRunning:
+        observer_.running();
+        return {};
+      case FrameType::kResolve:
+        return resolve(frame.number, message);
+      case FrameType::kDirect:
+        return connect_directly(frame.number, message);
       case FrameType::kSuspended:
         if (streams_.terminal().is_raw()) suspend();
         return {};
@@ -194,8 +231,10 @@ class Relay {
     TRY(observer_.ready(contract));
     channel_.send(FrameType::kStart);
     started_ = true;
-    TRY(streams_.attach(channel_));
+    TRY(streams_.attach(channel_, plan_));
     streams_.terminal().claim();
+    (void)channel_.flush();  // So that the command starts meanwhile.
+    observer_.starting(*this);
     deadline_.reset();
     if (const auto limit = plan_.boundary.limits.time; limit > 0ms) {
       deadline_ = Clock::now() + limit + (plan_.guarded ? kGuardsGrace : 0s);
@@ -212,6 +251,26 @@ class Relay {
     return channel_.add_socket(stream, std::move(ours));
   }
 
+  Result<> resolve(std::uint32_t id, std::string_view name) {
+    std::string ports;
+    for (const auto port : observer_.ports_at(name)) ports += concat(port, ' ');
+    channel_.send(FrameType::kResolved, id, ports);
+    return {};
+  }
+
+  Result<> connect_directly(std::uint32_t stream, std::string_view to) {
+    if (stream == 0) {
+      auto listener = channel_.take_descriptor();
+      if (!listener) return fail("the lane's supervisor named a socket that it did not pass");
+      observer_.direct_listener(std::move(listener), to);
+      return {};
+    }
+    raise_descriptor_limit();
+    auto [ours, theirs] = make_socket_pair().value_or(std::pair<UniqueFd, UniqueFd>{});
+    if (theirs) observer_.direct_connection(std::move(theirs), to);
+    return channel_.add_socket(stream, std::move(ours));
+  }
+
   void finish(wire::Outcome outcome) {
     outcome_ = std::move(outcome);
     deadline_.reset();
@@ -220,8 +279,9 @@ class Relay {
 
   wire::Plan plan_;
   Observer& observer_;
-  HostStreams streams_;
   wire::Channel channel_;
+  HostStreams streams_;  // After the channel, which it uses to the last.
+  std::uint32_t next_stream_ = wire::kFirstOpenedByHost;
   std::vector<UniqueFd> listeners_;
   std::optional<Clock::time_point> deadline_ = Clock::now() + kStartLimit;
   std::optional<wire::Outcome> outcome_;

@@ -11,6 +11,15 @@
 
 namespace lanekeep::run {
 
+// What can be done to a lane while its command runs.
+class Running {
+ public:
+  virtual ~Running() = default;
+  // Joins `socket` to one of the supervisor's services (see kOpen).
+  virtual Result<> open(UniqueFd socket, std::string_view service) = 0;
+  virtual HostStreams& streams() = 0;
+};
+
 // Told what happens. Everything that it is given comes from the lane, and is untrusted.
 class Observer {
  public:
@@ -23,6 +32,19 @@ class Observer {
   // A listening socket of the lane's has its first visitor, or a connection has come through the channel.
   virtual void listener(UniqueFd /*socket*/, std::uint16_t /*port*/) {}
   virtual void connection(UniqueFd /*socket*/, std::uint16_t /*port*/) {}
+
+  // A program has looked up a name. It gets an address for it if there are any ports at which it is allowed.
+  virtual std::vector<std::uint16_t> ports_at(std::string_view /*name*/) { return {}; }
+  // A connection to such an address, or the socket that listens for those. `to` is NAME:PORT.
+  virtual void direct_connection(UniqueFd /*socket*/, std::string_view /*to*/) {}
+  virtual void direct_listener(UniqueFd /*socket*/, std::string_view /*to*/) {}
+
+  // The command has been told to start; it has started. `lane` lasts until the relay returns.
+  virtual void starting(Running& /*lane*/) {}
+  virtual void running() {}
+  // Descriptors of the observer's own, and what poll(2) said of them.
+  virtual void watch(std::vector<pollfd>& /*watched*/) const {}
+  virtual void serve(std::span<const pollfd> /*polled*/) {}
 
   // `attend` is called when this descriptor is readable, and a few times a second while `is_waiting`.
   [[nodiscard]] virtual int watched_fd() const { return -1; }

@@ -19,15 +19,21 @@ std::string file_rules(const Task& task) {
 }
 
 std::string network_rules(const broker::Rules& rules) {
-  std::string text = rules.network.empty()
-                         ? "- There is no network. If the task needs a destination, stop and name it.\n"
-                         : "- The network is closed, except for these, through the proxy in `HTTPS_PROXY`:\n";
-  for (const auto& [to, purpose] : rules.network) text += concat("  - `", to, "`: ", purpose, '\n');
+  std::string text =
+      rules.network.empty() ? "- There is no network.\n" : "- The network is closed, except for these:\n";
+  const auto only = [](const Strings& requests) {
+    return requests.empty() ? "" : concat(" (only ", as_code(requests), ')');
+  };
+  for (const auto& one : rules.network)
+    text += concat("  - `", one.to, "`: ", one.purpose, only(one.requests), '\n');
+  text +=
+      "- If the task needs a destination that is denied or does not resolve, name it and ask the operator, "
+      "who can allow it while you run. Do not look for a way round.\n";
   text += "- There are no credentials here. Do not look for any.\n";
   for (const auto& secret : rules.secrets) {
     if (!secret.upstream.empty()) {
       text += concat("  - `", secret.name, "` holds a placeholder, which works at the URL in `",
-                     secret.url_env, "`.\n");
+                     secret.url_env, '`', only(secret.requests), ".\n");
     }
     for (const auto& command : secret.commands) {
       text += concat("  - `lane-exec ", command, "` runs outside with a key, once the operator approves.\n");

@@ -34,8 +34,13 @@ struct Closing {
   const nlohmann::ordered_json& manifest;
 };
 
+// No terminal is attached any more, and the command runs on.
+struct Detached {
+  const std::string& lane;
+};
+
 // What an event refers to lasts only until the listener returns.
-using Event = std::variant<Ready, Output, record::Event, Notice, Opening, Closing>;
+using Event = std::variant<Ready, Output, record::Event, Notice, Opening, Closing, Detached>;
 using Listener = std::function<Result<>(const Event&)>;
 
 inline Notify notices_to(Listener listener) {

@@ -68,6 +68,7 @@ class LaneRun {
 
   Result<Ended> carry_out() {
     auto runs = TRY(prepare_runs());  // The setup's, and then the command's.
+    const auto* live = TRY(runs.back().make_live(lane_.files(), task_.publish));
     auto record = TRY(open_record(runs));
     TRY(store_task(lane_, task_));
     // An apply that was cut short must not become part of the baseline.
@@ -114,12 +115,15 @@ class LaneRun {
     // The setup may have made files that are to be hidden.
     if (runs.size() > 1) TRY(workspace_->fit(command.plan(), session));
     const auto on_history = warnings_on_history(baseline, task_.policy.boundary);
-    TRY(await(command, record, result_, [&] {
+    TRY(await(command, record, result_, [&]() -> Result<> {
       note_secret_files(result_.contract, task_, command.plan(), baseline);
       add_caveats(result_.contract, task_.caveats);
       auto warnings = others.warnings(command.plan(), result_.contract);
       warnings.insert(warnings.end(), on_history.begin(), on_history.end());
-      return announce(record, std::move(warnings));
+      TRY(announce(record, std::move(warnings)));
+      for (const auto& one : live->publications())
+        notify_({concat("its port ", one.port, " is at ", one.url())});
+      return Result<>();
     }));
     if (result_.outcome && result_.outcome->ending == wire::Ending::kNotStarted) {
       started_ = false;

@@ -12,6 +12,7 @@ namespace lanekeep::run {
 struct Ended {
   int exit_status = 0;
   std::string manifest;  // As JSON; empty when the command could not be started.
+  std::string detached;  // The lane's name, where the operator has left it running. It has no verdict yet.
 };
 
 // Fails, with the fix, where the task could not run. Nothing is made yet.

@@ -36,6 +36,7 @@ bool Recorder::has_own_allowance(const record::Event& event) {
   if (const auto* use = std::get_if<record::KeyUse>(&event))
     return ++key_uses_[use->command.empty() ? 0 : 1] <= kMostEvents;
   return std::holds_alternative<record::Answer>(event) ||
+         std::holds_alternative<record::Intervention>(event) ||
          std::holds_alternative<record::BrokerStopped>(event) ||
          std::holds_alternative<record::GitMoved>(event);
 }

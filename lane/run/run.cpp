@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "broker/destination.hpp"
+#include "broker/narrowing.hpp"
 #include "common/host/interruption.hpp"
 #include "common/sys/debug.hpp"
 #include "common/wire/json.hpp"
@@ -14,6 +16,8 @@
 
 namespace lanekeep::run {
 namespace {
+
+constexpr std::chrono::milliseconds kOneLookup{200};
 
 bool signal_is_queued() {
   pollfd queue{interruption::fd(), POLLIN};
@@ -28,14 +32,22 @@ broker::Decision for_broker(registry::Decision decision) {
 // Stands between the channel and the broker, and turns what either says into events.
 class EventSource final : public Observer {
  public:
-  // `broker` and `requests` may be null.
-  EventSource(const machine::Machine& machine, broker::Broker* broker, Requests* requests,
+  // `broker`, `requests` and `live` may be null.
+  EventSource(const machine::Machine& machine, broker::Broker* broker, Requests* requests, Live* live,
               const Listener& listener)
-      : machine_(machine), broker_(broker), requests_(requests), listener_(listener) {}
+      : machine_(machine), broker_(broker), requests_(requests), live_(live), listener_(listener) {}
 
   Result<> ready(const wire::Contract& contract) override {
     auto whole = machine_.contract();
     whole.insert(whole.end(), contract.begin(), contract.end());
+    if (live_ != nullptr) TRY(live_->admit(contract));
+    if (const auto narrowed =
+            broker_ != nullptr ? broker::narrowed_destinations(broker_->rules()) : Strings{};
+        !narrowed.empty()) {
+      whole.push_back({"requests", wire::Status::kEnforced, "broker",
+                       "only the listed methods and paths; TLS is opened with the lane's own authority for " +
+                           join(narrowed, ", ")});
+    }
     const Event event = Ready{std::move(whole)};
     log_for_debugging(event);
     TRY(listener_(event));
@@ -62,6 +74,49 @@ class EventSource final : public Observer {
     if (broker_ != nullptr) (void)broker_->serve_connection(std::move(socket), port);
   }
 
+  // By the rules alone: no query leaves the host.
+  std::vector<std::uint16_t> ports_at(std::string_view name) override {
+    const auto host = broker::normalise_host(name);
+    auto ports = host && broker_ != nullptr ? broker_->ports_at(*host) : std::vector<std::uint16_t>{};
+    // One lookup is a query for each kind of address.
+    const auto now = std::chrono::steady_clock::now();
+    if (!ports.empty() || (name == last_denied_name_ && now - last_denied_at_ < kOneLookup)) return ports;
+    last_denied_name_ = name;
+    last_denied_at_ = now;
+    tell(record::Event(record::Connection{.to = host.value_or(std::string(name.substr(0, 253))),
+                                          .reason = "the lane looked up this name, which is not allowed",
+                                          .needs = host ? broker::Destination{*host}.text() : ""}));
+    return ports;
+  }
+
+  void direct_connection(UniqueFd socket, std::string_view to) override {
+    if (broker_ != nullptr) (void)broker_->serve_direct_connection(std::move(socket), std::string(to));
+  }
+
+  void direct_listener(UniqueFd socket, std::string_view to) override {
+    if (broker_ != nullptr) (void)broker_->serve_direct_listener(std::move(socket), std::string(to));
+  }
+
+  void starting(Running& lane) override {
+    if (live_ == nullptr) return;
+    live_->begin(lane, [this](const Event& event) {
+      log_for_debugging(event);
+      auto result = listener_(event);
+      keep_first_fault(result);
+      return result;
+    });
+  }
+
+  void running() override {
+    if (live_ != nullptr) live_->running();
+  }
+
+  void watch(std::vector<pollfd>& watched) const override {
+    if (live_ != nullptr) live_->watch(watched);
+  }
+
+  void serve(std::span<const pollfd> polled) override { live_->serve(polled); }
+
   [[nodiscard]] int watched_fd() const override { return broker_ != nullptr ? broker_->event_fd() : -1; }
   [[nodiscard]] bool is_waiting() const override { return requests_ != nullptr && !requests_->empty(); }
 
@@ -80,6 +135,8 @@ class EventSource final : public Observer {
   void tell(const Event& event) {
     log_for_debugging(event);
     keep_first_fault(listener_(event));
+    if (const auto* seen = std::get_if<record::Event>(&event); seen != nullptr && live_ != nullptr)
+      live_->follow(*seen);
   }
 
   bool started = false;
@@ -111,6 +168,9 @@ class EventSource final : public Observer {
   const machine::Machine& machine_;
   broker::Broker* broker_;
   Requests* requests_;
+  Live* live_;
+  std::string last_denied_name_;
+  std::chrono::steady_clock::time_point last_denied_at_;
   const Listener& listener_;
 };
 
@@ -136,6 +196,7 @@ Result<Run> Run::prepare(const Task& task, const Surroundings& surroundings) {
   run.redaction_ = redaction_rules(task, environment, *run.broker_);
   TRY(keep_out_of_debug_log(run.redaction_));
   run.streams_ = task.streams;
+  run.plan_.detachable = task.streams.detaching != Detaching::kNever;
   return run;
 }
 
@@ -147,15 +208,22 @@ Run Run::unguarded(wire::Plan plan, const StreamChoice& streams) {
   return run;
 }
 
+Result<const Live*> Run::make_live(const registry::LaneFolder& folder, const Strings& publications) {
+  live_ = std::make_unique<Live>(plan_.lane, folder, *broker_);
+  TRY(live_->publish_at_start(publications));
+  return live_.get();
+}
+
 Ending Run::await(machine::Machine& machine, const Listener& listener, Requests* requests) {
   auto plan = plan_;
   debug::log("step", "run on the machine ", machine.name(), ": ", join(plan.command, " "));
   auto supervisor = machine.exec(plan);
   if (!supervisor) return {tl::unexpected(supervisor.error())};
-  EventSource source(machine, broker_.get(), requests, listener);
+  EventSource source(machine, broker_.get(), requests, live_.get(), listener);
   auto outcome = relay(std::move(*supervisor), std::move(plan), source, streams_).map_error([&](Error error) {
     return machine.explain(std::move(error));
   });
+  if (live_) live_->end();
   if (outcome && outcome->ending == wire::Ending::kGitMoved)
     source.tell(record::Event(record::GitMoved{outcome->reason}));
   debug::log("step",

@@ -7,6 +7,7 @@
 #include "envscrub/redactor.hpp"
 #include "lane/machine/machine.hpp"
 #include "lane/run/events.hpp"
+#include "lane/run/live.hpp"
 #include "lane/run/requests.hpp"
 #include "lane/run/task.hpp"
 
@@ -42,6 +43,9 @@ class Run {
     return broker_ ? broker_->withheld_variables() : Strings{};
   }
 
+  // Lets the operator reach into the lane while this command runs. Its ports are listened on from now.
+  Result<const Live*> make_live(const registry::LaneFolder& folder, const Strings& publications);
+
   // Runs it to its end, once, and tells `listener` of each event. `requests` may be null where the task has
   // no key on demand.
   Ending await(machine::Machine& machine, const Listener& listener, Requests* requests = nullptr);
@@ -50,6 +54,7 @@ class Run {
   Run() = default;
 
   std::unique_ptr<broker::Broker> broker_;
+  std::unique_ptr<Live> live_;
   wire::Plan plan_;
   envscrub::RedactionRules redaction_;
   StreamChoice streams_;

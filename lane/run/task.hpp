@@ -42,6 +42,7 @@ struct Task {
   std::string shown_at;     // Where the command finds the work tree, if not at its own path.
   bool front_door = false;  // It was started by `lane claude` or its like.
   wire::Contract caveats;   // Where the host knows that a protection falls short, whatever the machine does.
+  Strings publish;          // Ports, as [HOST_PORT:]PORT. Like the network, they end with the run.
   StreamChoice streams;
   std::vector<registry::Approval> approvals;  // What this run rests on, for its audit log.
 };

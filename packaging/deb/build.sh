@@ -45,7 +45,7 @@ END
 
 mkdir "$root/DEBIAN"
 depends=$(dependencies | commas)
-recommends=$(vm_packages | commas)
+recommends="$(vm_packages | commas), libvterm0"
 cat >"$root/DEBIAN/control" <<END
 Package: lanekeep
 Version: $version

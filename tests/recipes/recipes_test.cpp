@@ -12,7 +12,8 @@ constexpr const char* kPage = "docs/recipes.md";
 
 TEST(Recipes, ThePageHasNoSnippetThatIsNotRunHere) {
   const Workspace space;
-  EXPECT_EQ(space.ok("grep '^```.' " + shell_quote(source_path(kPage))), "```sh\n```yaml\n```sh\n");
+  EXPECT_EQ(space.ok("grep '^```.' " + shell_quote(source_path(kPage))),
+            "```sh\n```yaml\n```sh\n```jsonc\n");  // The last is run in tests/live.
 }
 
 // Does to the recipe's two files what Laneward's conductor does.

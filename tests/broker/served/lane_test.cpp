@@ -85,7 +85,7 @@ TEST_P(InALane, NpmUsesTheProxy) {
 }
 
 // LANEKEEP_TEST_NEW_NODE names a newer Node than the system's.
-TEST_P(InALane, NodesOwnFetchUsesTheProxyWhereNodeCan) {
+TEST_P(InALane, NodesOwnFetchWorksWithOrWithoutTheProxy) {
   const auto newer = variable("LANEKEEP_TEST_NEW_NODE");
   if (!newer.empty()) space.environment["PATH"].insert(0, parent_of(newer) + ':');
   if (space.sh("command -v node").status != 0) GTEST_SKIP() << "Node is not installed";
@@ -94,9 +94,9 @@ TEST_P(InALane, NodesOwnFetchUsesTheProxyWhereNodeCan) {
   if (space.sh("node --help | grep -e --use-env-proxy").status == 0) {
     return expect_only_with_an_exception(script, "hello\nhello\n");
   }
-  EXPECT_THAT(run("--allow-net host.lane.internal:$HTTPS --purpose test", script).err,
-              HasSubstr("getaddrinfo"));
+  EXPECT_THAT(run("", script).err, HasSubstr("getaddrinfo"));
   EXPECT_THAT(servers.seen(), Not(HasSubstr("GET")));
+  EXPECT_EQ(run("--allow-net host.lane.internal:$HTTPS --purpose test", script).out, "hello\nhello\n");
 }
 
 // Prints all that the lane can learn of its own and its neighbours' variables, arguments and private files.
