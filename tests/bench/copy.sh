@@ -15,13 +15,9 @@ export LANEKEEP_HOME=$scratch/state
 for count in 1000 100000; do
   mkdir "$scratch/repo"
   cd "$scratch/repo"
-  python3 - "$count" <<'END'
-import os, sys
-for n in range(int(sys.argv[1])):
-    folder = f"{n // 2500}/{n // 50}"
-    os.makedirs(folder, exist_ok=True)
-    with open(f"{folder}/{n}.c", "w") as file:
-        file.writelines(f"int function_{n}_{line}(void) {{ return {n * line}; }}\n" for line in range(48))
+  write_sources "$count"
+  python3 - <<'END'
+import os
 for n in range(8192):
     os.makedirs(f"node_modules/{n // 8}", exist_ok=True)
     with open(f"node_modules/{n // 8}/{n}.js", "wb") as file:
@@ -40,10 +36,12 @@ END
   rm -rf "$LANEKEEP_HOME" ../tree-*
   git worktree prune
 
+  target=-
+  [ "$count" = 1000 ] || target=5
   later="lane run --copy --name a -- sh -c '$edit' && lane discard a --force"
   sh -c "$later" 2>/dev/null
   sync
-  "$build/bench/ratio" "A later copy lane and its discard, $count files / git status" $((count > 1000 ? 5 : 0)) 21 \
+  "$build/bench/ratio" "A later copy lane and its discard, $count files / git status" "$target" 21 \
     sh -c "$later" ::: git status
   cd /
   rm -rf "$scratch/repo" "$LANEKEEP_HOME"

@@ -83,6 +83,8 @@ Result<> bring_claudes_state(Setup& setup) {
   }
   project.update({{"hasTrustDialogAccepted", true}, {"hasCompletedProjectOnboarding", true}});
   state["projects"][setup.tree()] = project;
+  // An answer to this offer would be lost with the lane, and it would come again in the next.
+  state["hasSeenAutoDefaultNudge"] = true;
   return own.write(".claude.json", std::move(state));
 }
 

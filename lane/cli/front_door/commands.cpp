@@ -135,11 +135,16 @@ class FrontDoor {
     if (const auto* opening = std::get_if<run::Opening>(&event)) return show_opening(*opening);
     const auto* closing = std::get_if<run::Closing>(&event);
     if (closing == nullptr) return show_event(event);
-    auto lines = TRY(report::closing_lines(closing->lane, closing->manifest, kMostLinesAtTheEnd));
-    if (closing->manifest.at("changes").empty() && closing->manifest.at("verdict").at("code") == 0)
+    auto manifest = closing->manifest;
+    // Codex asks for its maker's news at each start, whatever its settings. That needs no word of advice.
+    std::erase_if(manifest.at("denied").get_ref<Json::array_t&>(), [this](const Json& denial) {
+      return agent_ == "codex" && denial.at("to") == "raw.githubusercontent.com:443" && denial.at("count") == 1;
+    });
+    auto lines = TRY(report::closing_lines(closing->lane, manifest, kMostLinesAtTheEnd));
+    if (manifest.at("changes").empty() && manifest.at("verdict").at("code") == 0)
       lines.front() = {
           concat("nothing changed; `lane ", agent_, " --continue` goes on with the conversation")};
-    if (!closing->manifest.at("changes").empty() && question::can_ask() && !arguments_.has("--json")) {
+    if (!manifest.at("changes").empty() && question::can_ask() && !arguments_.has("--json")) {
       asks_about_ = closing->lane.name;
       // The question takes the place of what follows.
       lines.erase(std::ranges::find_if(

@@ -121,7 +121,7 @@ class LocalCopy final : public Copy {
 
   [[nodiscard]] Result<std::string> open() const override {
     if (!is_folder(copy().tree()))
-      return fail(lane_.name, " has no copy yet; see `lane status ", lane_.name, '`');
+      return fail(lane_.name, " has no copy at present; see `lane status ", lane_.name, '`');
     TRY(write_file(copy().opened(), ""));
     if (lane_.state != registry::State::kRunning) TRY(unpark_files(lane_.files()));
     return copy().tree();
@@ -298,6 +298,8 @@ class LocalCopy final : public Copy {
 
   // Makes these paths of the copy as the result in `folder` has them, or else as the baseline does.
   [[nodiscard]] Result<> bring_in_line(const std::set<std::string>& paths, const std::string& folder) const {
+    // The next lane has taken the files, and a follow-up makes them anew from the result.
+    if (!is_folder(copy().tree())) return {};
     const auto overlay = TRY(transfer::load_result(folder));
     const auto baseline =
         TRY(evidence::Baseline::load_around(lane_.files().baseline(), {}, {paths.begin(), paths.end()}));

@@ -14,3 +14,14 @@ commit_small_files() { # COUNT, in folders of fifty
   done
   commit_all
 }
+
+write_sources() { # COUNT, of 2 KiB each, in folders of fifty
+  python3 - "$1" <<'END'
+import os, sys
+for n in range(int(sys.argv[1])):
+    folder = f"{n // 2500}/{n // 50}"
+    os.makedirs(folder, exist_ok=True)
+    with open(f"{folder}/{n}.c", "w") as file:
+        file.writelines(f"int function_{n}_{line}(void) {{ return {n * line}; }}\n" for line in range(48))
+END
+}

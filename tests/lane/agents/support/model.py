@@ -3,7 +3,8 @@
 usage: model.py FOLDER
 
 Prints its port as MODEL=PORT, and serves until stdin closes. Offered a shell, it runs the line in
-FOLDER/command once, and then says that it is done. Each request is added to FOLDER/seen.
+FOLDER/command once, and then says that it is done. Before that line it makes each call in FOLDER/calls,
+a JSON object from the end of a tool's name to its input. Each request is added to FOLDER/seen.
 """
 
 import http.server
@@ -15,9 +16,24 @@ import threading
 DONE = "The scripted work is done."
 
 
+def next_call(names, request):
+    """The first call that is offered and has not been made, as its tool, its id and its input."""
+    if os.path.exists("calls"):
+        with open("calls", encoding="utf-8") as file:
+            for number, (end, given) in enumerate(json.load(file).items()):
+                name = next((name for name in names if name.endswith(end)), None)
+                if name and f"call_scripted{number}" not in json.dumps(request):
+                    return name, f"call_scripted{number}", json.dumps(given)
+    return None
+
+
 def anthropic(request, command):
-    shell = next((tool["name"] for tool in request.get("tools", []) if tool["name"].lower() == "bash"), None)
-    if shell and command:
+    names = [tool["name"] for tool in request.get("tools", [])]
+    shell = next((name for name in names if name.lower() == "bash"), None)
+    if call := next_call(names, request):
+        block = {"type": "tool_use", "id": call[1], "name": call[0], "input": {}}
+        delta = {"type": "input_json_delta", "partial_json": call[2]}
+    elif shell and command:
         block = {"type": "tool_use", "id": "toolu_" + os.urandom(8).hex(), "name": shell, "input": {}}
         delta = {"type": "input_json_delta", "partial_json": json.dumps({"command": command, "description": "work"})}
     else:
@@ -41,7 +57,10 @@ def openai(request, command):
     shell = next((name for name in shells if name in names), None)
     item = {"id": "item_" + os.urandom(8).hex(), "status": "completed"}
     deltas = []
-    if shell and command:
+    groups = {tool["name"]: group["name"] for group in request.get("tools", []) for tool in group.get("tools", [])}
+    if call := next_call(groups, request):
+        item |= {"type": "function_call", "call_id": call[1], "namespace": groups[call[0]], "name": call[0], "arguments": call[2]}
+    elif shell and command:
         item |= {"type": "function_call", "call_id": "call_" + item["id"], "name": shell, "arguments": json.dumps(shells[shell])}
     else:
         item |= {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": DONE, "annotations": []}]}
@@ -70,9 +89,9 @@ class Model(http.server.BaseHTTPRequestHandler):
     def log_message(self, *_):
         pass
 
-    def answer(self, status, text=""):
+    def answer(self, status, text="", kind="text/event-stream"):
         self.send_response(status)
-        self.send_header("Content-Type", "text/event-stream")
+        self.send_header("Content-Type", kind)
         self.send_header("Content-Length", str(len(text)))
         self.end_headers()
         self.wfile.write(text.encode())
@@ -83,12 +102,15 @@ class Model(http.server.BaseHTTPRequestHandler):
     do_HEAD = do_GET
 
     def do_POST(self):
-        body = self.rfile.read(int(self.headers["Content-Length"])).decode()
+        body = self.rfile.read(int(self.headers["Content-Length"])).decode(errors="replace")
         with open("seen", "a", encoding="utf-8") as seen:
             seen.write(f"{self.requestline}\n{self.headers}{body}\n")
+        self.reply(body)
+
+    def reply(self, body):
         with open("command", encoding="utf-8") as file:
             command = file.read()
-        dialects = {"/v1/messages": anthropic, "/v1/responses": openai, ":streamGenerateContent": google}
+        dialects = {"/v1/messages": anthropic, "/responses": openai, ":streamGenerateContent": google}
         dialect = next((one for end, one in dialects.items() if self.path.split("?")[0].endswith(end)), None)
         if dialect is None:
             return self.answer(404)
@@ -97,10 +119,16 @@ class Model(http.server.BaseHTTPRequestHandler):
         return self.answer(200, "".join(f"{name}data: {json.dumps(event)}\n\n" for name, event in zip(names, events)))
 
 
-os.chdir(sys.argv[1])
-server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), Model)
-threading.Thread(target=server.serve_forever, daemon=True).start()
-print(f"MODEL={server.server_address[1]}", flush=True)
-os.close(1)
-sys.stdin.read()
-os._exit(0)
+def serve(variable, handler):
+    server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler)
+    server.handle_error = lambda *_: None  # An agent that ends drops its connections.
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    print(f"{variable}={server.server_address[1]}", flush=True)
+    os.close(1)
+    sys.stdin.read()
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    os.chdir(sys.argv[1])
+    serve("MODEL", Model)

@@ -4,11 +4,13 @@ namespace lanekeep::test {
 
 StandIn::StandIn(Workspace& space, const std::string& name, const std::string& arguments)
     : space_(space), folder_(concat(space.root(), '/', name)) {
-  write("server.py", must(read_file(source_path(concat("tests/lane/agents/support/", name, ".py")))));
+  for (const auto& script : {name + ".py", std::string("model.py")})
+    write(script, must(read_file(source_path("tests/lane/agents/support/" + script))));
   write("seen", "");
   auto input = must(make_pipe());
   auto output = must(make_pipe());
-  auto program = space.shell(concat("exec python3 -I ", folder_, "/server.py ", folder_, ' ', arguments));
+  auto program =
+      space.shell(concat("exec python3 -Es ", folder_, '/', name, ".py ", folder_, ' ', arguments));
   program.streams = {input.read.get(), output.write.get(), 2};
   process_ = must(spawn(program));
   lifeline_ = std::move(input.write);
