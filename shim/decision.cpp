@@ -71,7 +71,7 @@ class LaneDecider {
 
   // A read in a scratch repository is passed on as it came, so that a partial clone there can fetch. Most
   // reads are made in the work tree, and need no look at the disk.
-  [[nodiscard]] Decision on_read(Judgement judged) const {
+  [[nodiscard]] Decision on_read(Judgement&& judged) const {
     auto& [ruling, call] = judged;
     const bool at_home = call.git_dir.empty() && call.folder == "." &&
                          is_within(current_folder().value_or(""), card_.worktree);

@@ -159,6 +159,7 @@ class Mirror {
       TRY(remove_tree(full(path_join(path, ".git"))));
     auto folder = TRY(evidence::OpenFolder::open(AT_FDCWD, full(path)));
     std::vector<evidence::Listed> known;
+    known.reserve(copies.size());
     for (const auto& entry : copies) known.push_back({std::string(entry.name), entry.status});
     // A wholly ignored folder was filled after its inventory was made.
     const bool is_known = was == Was::kUntouched && !inventory_.folder(path)->has(Folder::kNotEntered);

@@ -33,10 +33,12 @@ class OnATerminal : public AgentSpace {
   }
 
   // Nothing is typed before `prompt` shows, so a question would end the test.
-  static void converse(const Pane& pane, const std::string& agent, const std::string& prompt) {
+  void converse(const Pane& pane, const std::string& agent, const std::string& prompt) {
     pane.enter(concat("lane ", agent, "; echo ended $?"));
     pane.wait_for(prompt);
     pane.enter("paint the shed");
+    // The model hears of its command once that has run.
+    wait_until([&] { return contains(space.read("../model/seen"), "git commit -qam Painted"); });
     pane.wait_for(kDone);
   }
 
@@ -122,6 +124,7 @@ TEST_F(OnATerminal, GeminiAndOpencodeAskNothingEither) {
   for (const auto& [agent, prompt, key] :
        {std::tuple{"gemini -- -m gemini-2.5-pro", "Type your message", "x"},
         {"opencode", "Ask anything", "k"}}) {
+    model.write("seen", "");
     const Pane pane(space);
     converse(pane, agent, prompt);
     interrupt(pane, *key == 'k' ? 1 : 2);
