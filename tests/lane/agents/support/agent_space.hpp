@@ -30,7 +30,7 @@ class Pane {
   }
   void wait_for(const std::string& text) const {
     try {
-      const auto t0=std::time(nullptr); wait_until([&] { if (std::time(nullptr)-t0>20) throw std::runtime_error("");  return contains(screen(), text); });
+      wait_until([&] { return contains(screen(), text); });
     } catch (const std::runtime_error&) {
       throw std::runtime_error(concat("the screen never showed `", text, "`:\n", screen()));
     }

@@ -57,6 +57,8 @@ class Services(model.Model):
     def do_GET(self):
         if self.path.endswith("/oauth/profile"):
             return self.give({"account": {"uuid": "1"}, "organization": {"uuid": "2", "organization_type": "claude_pro"}})
+        if self.path.endswith("/policy_limits"):
+            return self.give({"restrictions": {}})
         if self.path == "/page":
             return self.answer(200, "The page says marmalade.", "text/plain")
         return self.answer(404)

@@ -87,8 +87,7 @@ TEST_F(Subscription, ClaudeSignsInOnceInALaneAndOnlyThatServesTheNext) {
                  R"({"WebFetch": {"url": "https://pages.example.org/page", "prompt": "What is it?"}})");
   const auto ran = space.sh("lane claude --allow-net pages.example.org --purpose docs -- -p start");
   ASSERT_THAT(ran, Exits(0));
-  std::cerr << space.ok("grep -o '\"name\":\"[A-Za-z_]*\"' ../subscriptions/seen | sort -u | xargs");
-  EXPECT_TRUE(contains(services.take_seen(), "The page says marmalade.")) << ran.err << space.ok("grep -rh tool_result ../state/lanes/claude-2/home/.claude/projects | cut -c1-600");
+  EXPECT_TRUE(contains(services.take_seen(), "The page says marmalade."));
   EXPECT_EQ(issued(), 1);
   EXPECT_THAT(space.ok("lane apply last; cat found"),
               AllOf(HasSubstr(".credentials.json"), Not(HasSubstr("left"))));
