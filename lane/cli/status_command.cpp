@@ -23,6 +23,12 @@ Result<int> show_status(const Arguments& arguments) {
   const auto manifest = lane.verdict && !running ? TRY(record::read_manifest(lane.files())) : Json::object();
   auto changes = manifest.value("changes", Json::array());
   auto remark = lane.note;
+  if (lane.state == registry::State::kFailed && lane.verdict == 0 && remark.starts_with("PASS"))
+    remark = "its command did not succeed, though its changes pass";
+  // Only a part may have been applied.
+  const auto landed = lane.state == registry::State::kCompleted || running
+                          ? transfer::LandedPaths()
+                          : TRY(workspace::Workspace::of(lane)->landed());
   if (running) {
     const auto so_far = workspace::Workspace::of(lane)->changes_so_far();
     if (so_far) changes = encode(evidence::Verdict{}, so_far->findings).at("changes");
@@ -41,8 +47,11 @@ Result<int> show_status(const Arguments& arguments) {
     }
     Strings lines{concat(lane.name, " is ", to_text(lane.state), remark.empty() ? "" : ": ",
                          report::in_plain_words(remark))};
-    for (std::size_t i = 0; i < changes.size() && i < kMostChangesInStatus; ++i)
-      lines.push_back(report::labelled(changes[i].value("kind", ""), changes[i].value("path", "")));
+    for (std::size_t i = 0; i < changes.size() && i < kMostChangesInStatus; ++i) {
+      const auto path = changes[i].value("path", "");
+      lines.push_back(
+          report::labelled(changes[i].value("kind", ""), path + (landed.contains(path) ? " (applied)" : "")));
+    }
     if (changes.size() > kMostChangesInStatus)
       lines.push_back(concat("and ", changes.size() - kMostChangesInStatus, " more"));
     for (auto& line : report::next_lines(lane, next)) lines.push_back(std::move(line.text));

@@ -8,6 +8,7 @@
 #include "common/sys/folder.hpp"
 #include "common/sys/path.hpp"
 #include "common/sys/quote.hpp"
+#include "lane/workspace/transfer/hidden_paths.hpp"
 #include "lane/workspace/workspace.hpp"
 
 namespace lanekeep::run {
@@ -73,6 +74,9 @@ Strings readable_secret_files(const Task& task, const wire::Plan& plan, const ev
   if (hiding_works) {
     add_real_paths(hidden, plan.boundary.hide);
     add_real_paths(hidden, plan.unseen);
+    // The guard is not told to hide what a copy has never had.
+    if (!plan.copy.tree.empty() && !task.policy.boundary.hide.empty())
+      add_real_paths(hidden, transfer::HiddenPaths::of(baseline, task.policy.boundary).for_guard({}));
   }
   for (const auto& file : files) {
     const auto real = real_path(file);

@@ -81,6 +81,7 @@ class LocalCopy final : public Copy {
     TRY(Copy::fit(plan, session));
     const auto& hidden =
         hidden_.value();  // NOLINT(bugprone-unchecked-optional-access): `prepare` comes first.
+    TRY(leave_its_own_in_sight(plan));
     plan.copy = {.tree = copy().tree(),
                  .layers = TRY(layers_for(session.baseline, copy(), hidden)),
                  .stores = evidence::stores_in(lane_.files().baseline())};
@@ -177,6 +178,21 @@ class LocalCopy final : public Copy {
   [[nodiscard]] bool is_copy_of(const evidence::Baseline& baseline) const {
     const auto inventory = evidence::load_snapshot_around(copy().inventory(), {}, {});
     return inventory && inventory->taken == baseline.snapshot().taken;
+  }
+
+  // What lies at a hidden path that was never copied is the lane's own, as after `cp .env.example .env`.
+  [[nodiscard]] Result<> leave_its_own_in_sight(wire::Plan& plan) const {
+    for (const auto& hidden : Strings(plan.boundary.hide)) {
+      if (!is_within(parent_of(hidden), lane_.worktree)) continue;
+      const auto path = hidden.substr(lane_.worktree.size() + 1);
+      if (!path_exists(path_join(copy().tree(), path))) continue;
+      const auto inventory = TRY(evidence::load_snapshot_around(copy().inventory(), {}, {path}));
+      const auto* folder = inventory.folder(contains(path, "/") ? parent_of(path) : "");
+      if (folder != nullptr && !folder->has(evidence::Folder::kNotEntered) &&
+          evidence::find_named(TRY(folder->entries()), name_of(path)) == nullptr)
+        std::erase(plan.boundary.hide, hidden);
+    }
+    return {};
   }
 
   // A private one is the lane's, and is neither made again nor looked into.

@@ -79,6 +79,16 @@ TEST_P(Hiding, AFollowUpHidesWhatIsNewOrNewlyNamed) {
   EXPECT_EQ(space.ok(concat("lane resume a --adopt --policy ../p.json", kSearch)), "");
 }
 
+TEST(HidingInACopy, AFileThatTheLaneMakesAtAHiddenPathStaysItsOwn) {
+  const CopySpace space;
+  space.ok("echo SECRET >.env; echo .env >>.git/info/exclude");
+  space.ok(CopySpace::run("echo mine >.env; touch new", "--name a --hide .env"));
+  const auto resumed = space.sh(CopySpace::resume("cat .env"));
+  EXPECT_EQ(resumed.out, "mine\n");
+  EXPECT_THAT(resumed.err, Not(HasSubstr("partial")));
+  EXPECT_EQ(space.ok("lane apply a; cat .env"), "SECRET\n");
+}
+
 TEST(HidingInACopy, AHiddenFileIsAbsentIsNoDeletionAndCannotBeOverwritten) {
   const CopySpace space;
   space.add_dependencies();

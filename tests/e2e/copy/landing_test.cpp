@@ -113,6 +113,8 @@ TEST_F(Landing, OnlyLandsAPartAndKeepsTheRest) {
   space.ok(CopySpace::run("echo lane >>numbers; echo lane >>src/main.c; touch src/new"));
   EXPECT_THAT(space.sh("lane apply a --only docs").err, HasSubstr("matches nothing"));
   EXPECT_EQ(space.ok("lane apply a --only 'src/**'; git status -s"), " M src/main.c\n?? src/new\n");
+  EXPECT_EQ(space.ok("lane status a | grep -o '[^ ]* (applied)'"),
+            "src/main.c (applied)\nsrc/new (applied)\n");
   space.ok("lane undo a");
   EXPECT_EQ(space.checkout(), before);
   EXPECT_EQ(space.ok("lane redo a; git status -s"), " M src/main.c\n?? src/new\n");

@@ -91,8 +91,7 @@ TEST_F(HonestCalls, AnIgnoredFolderOpensNoWayToAnotherRepository) {
        "git clone -q . build/new; git -C build/new push ../yours.git main",
        "git -C build/new push origin main:x", "git push build/new main:x", "git worktree add build/linked",
        "git init src/new", "git clone . other", "ln -s ../src build/door; git init build/door/new",
-       "mkdir -p build/fake/.git/objects build/fake/.git/refs; : >build/fake/.git/HEAD; git -C build/fake "
-       "commit"});
+       "mkdir -p build/fake/.git/objects; cd build/fake; mkdir .git/refs; : >.git/HEAD; git commit"});
   EXPECT_EQ(space.ok("git -C build/yours log --format=%s; git -C build/yours.git branch"), "first\n");
 }
 

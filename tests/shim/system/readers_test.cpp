@@ -41,7 +41,8 @@ class Readers : public ::testing::Test {
     names.erase(names.begin(), names.begin() + static_cast<std::ptrdiff_t>(cut));
     for (auto& name : names) {
       if (below(4) == 0)
-        name = one_of({"*", "**", "***", to_upper(name), name + '/', '?' + name.substr(1), "[a-m]*"});
+        name = one_of(
+            {"*", "**", "***", to_upper(name), concat(name, '/'), concat('?', name.substr(1)), "[a-m]*"});
     }
     return concat(cut == 0 && path.starts_with('/') ? "/" : "", join(names, "/"),
                   one_of({"", "", "/", "/**"}));
