@@ -1,4 +1,5 @@
 find_package(SQLite3 REQUIRED)
+find_package(OpenSSL 3 REQUIRED)
 find_path(LANEKEEP_TOML_INCLUDE toml++/toml.h REQUIRED)
 
 # From the bottom up. A library links only those above it here.
@@ -14,11 +15,13 @@ lanekeep_library(lanekeep_record FOLDERS policy record
 lanekeep_library(lanekeep_run FOLDERS run run/afterwards LINKS lanekeep_record lanekeep_relay lanekeep_machine lanekeep_workspace)
 lanekeep_library(lanekeep_agents FOLDERS agents agents/packages agents/own LINKS lanekeep_run)
 lanekeep_library(lanekeep_report FOLDERS report LINKS lanekeep_run)
-lanekeep_library(lanekeep_gate FOLDERS gate LINKS lanekeep_agents)
+lanekeep_library(lanekeep_proof FOLDERS proof LINKS lanekeep_host)
+lanekeep_library(lanekeep_gate FOLDERS gate LINKS lanekeep_agents lanekeep_proof)
 lanekeep_library(lanekeep_cli FOLDERS cli cli/front_door cli/live cli/vm
   LINKS lanekeep_gate lanekeep_report lanekeep_shim)
 
 lanekeep_program(lane MAIN main.cpp LINKS lanekeep_cli)
+lanekeep_program(lane-signer MAIN proof/signer/main.cpp INTO libexec/lanekeep LINKS lanekeep_wire OpenSSL::Crypto)
 
 lanekeep_data(policy policy/policy.schema.json policy/policy.template.jsonc)
 lanekeep_data(agents agents/presets/claude.jsonc agents/presets/codex.jsonc agents/presets/gemini.jsonc

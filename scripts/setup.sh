@@ -153,6 +153,7 @@ prepare_tests() {
   # Debian's packages of these two would start a server on the machine.
   if folder=$(conda_tool openssh openssh sshd); then export LANEKEEP_TEST_SSHD=$folder; fi
   if folder=$(conda_tool postgresql postgresql psql); then export LANEKEEP_TEST_POSTGRES=$folder; fi
+  if folder=$(conda_tool cosign cosign cosign); then export LANEKEEP_TEST_COSIGN=$folder/cosign; fi
   if folder=$(node_folder); then
     export LANEKEEP_TEST_NODE=$folder
     if LANEKEEP_TEST_VITE=$(vite_folder "$folder"); then export LANEKEEP_TEST_VITE; fi

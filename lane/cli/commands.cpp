@@ -40,6 +40,8 @@ usage::Manual manual_of(const std::vector<Command>& commands) {
                        "Where images are kept. Default: $XDG_CACHE_HOME/lanekeep, else ~/.cache/lanekeep."},
                       {"LANEKEEP_IMAGE", "The image that VMs boot. Default: default."},
                       {"LANEKEEP_VM_*", "The sizes and limits of VMs. vm.md in the manual lists them."},
+                      {"LANEKEEP_KEY_PASSWORD",
+                       "The password of an encrypted key for `lane commit --attest`."},
                       {"NO_COLOR", "If set, nothing is coloured."}},
       .files = {
           {"libexec/lanekeep/git",
@@ -48,6 +50,7 @@ usage::Manual manual_of(const std::vector<Command>& commands) {
           {"libexec/lanekeep/lane-guest",
            "A lane's supervisor, in place and in a VM. Only `lane` starts it."},
           {"libexec/lanekeep/lane-broker", "A lane's only way out. Only `lane` starts it."},
+          {"libexec/lanekeep/lane-signer", "Signs proofs, and checks them. Only `lane` starts it."},
           {"libexec/lanekeep/lane-qemu", "Stands between Lima and QEMU, to seal a VM. Only Lima starts it."},
           {"share/lanekeep/",
            "Agents' presets, the policy's schema, the image's recipe and the AppArmor profile."}}};

@@ -6,8 +6,11 @@
 #include "common/wire/json.hpp"
 #include "lane/cli/commands.hpp"
 #include "lane/cli/from_root.hpp"
+#include "lane/cli/verify_command.hpp"
+#include "lane/gate/attestation.hpp"
 #include "lane/gate/commit_gate.hpp"
 #include "lane/gate/integration.hpp"
+#include "lane/proof/notes.hpp"
 
 namespace lanekeep::cli {
 namespace {
@@ -67,6 +70,7 @@ int print_earlier_commit(const Arguments& arguments, const registry::Lane& lane,
                    {"ref", made.commit.ref},
                    {"skipped_hooks", Json::array()},
                    {"repeated", true},
+                   {"attested", arguments.has("--attest")},
                    {"passed", true},
                    {"checks", record::encode_rows(made.checks)}};
   print((arguments.has("--json") ? to_json_text(facts, 2)
@@ -81,14 +85,23 @@ Result<int> commit_lane(const Arguments& arguments) {
     return fail("the commit needs a message; give it with -m TEXT");
   auto registry = TRY(registry::Registry::open());
   const auto lane = TRY(registry.find(lane_named(arguments)));
-  if (const auto made = TRY(gate::same_commit_before(lane, message)))
+  // Before the gate, so that a wrong key costs no run of the tests.
+  std::optional<proof::PrivateKey> key;
+  if (arguments.has("--attest")) key = TRY(gate::key_for_attesting(lane, arguments.get("--attest")));
+  if (const auto made = TRY(gate::same_commit_before(lane, message))) {
+    if (key) TRY(gate::check_attested(lane, *key, made->commit.commit));
     return print_earlier_commit(arguments, lane, *made);
+  }
   const auto candidate = TRY(run_commit_gate(arguments, registry, gate::Testing::kOnlyIfAllElseHolds));
   Json facts{{"gate", "commit"}, {"lane", candidate.lane.name}, {"commit", nullptr}};
   if (!candidate.git || !candidate.checklist.passed())
     return print_checklist(arguments, candidate.checklist, facts, "FAIL: nothing was committed");
   const auto hooks = TRY(gate::hooks_of_a_commit(*candidate.git));
-  const auto id = TRY(gate::commit(registry, candidate, message));
+  const auto id = TRY(gate::commit(registry, candidate, message, [&](const Strings& commits) {
+    return key ? gate::attest(registry, candidate, *key, commits) : Result<>();
+  }));
+  if (key) console::say(concat("signed; to share the proof, run `git push origin ", proof::kNotesRef, '`'));
+  facts["attested"] = key.has_value();
   facts["commit"] = id;
   facts["ref"] = candidate.target.ref;
   facts["skipped_hooks"] = Json::array();
@@ -140,6 +153,7 @@ std::vector<Command> gate_commands() {
       kJsonFlag};
   auto with_message = statements;
   with_message.push_back({"-m", "TEXT", "The commit's message; each is a paragraph", Count::kMany});
+  with_message.push_back({"--attest", "FILE", "Sign a proof of each commit with this private key, in PEM"});
   return {{.name = "gate commit",
            .summary = "Check whether a lane's work may be committed",
            .example = "lane gate commit fix-parser --brief-met",
@@ -150,6 +164,7 @@ std::vector<Command> gate_commands() {
            .example = "lane commit fix-parser --brief-met -m 'Accept empty input'",
            .options = with_message,
            .run = commit_lane},
+          verify_command(),
           {.name = "gate integration",
            .summary = "Check whether a commit that brings lanes together may be merged",
            .example = "lane gate integration parser lexer --candidate release --verification review.txt",

@@ -96,8 +96,9 @@ class TestJudge {
       return list_.add_not_run(kNewTests, concat("WARNING: its tests could not be run on the old code: ",
                                                  tried ? tried->failure : tried.error().message));
     }
-    add(kNewTests,
-        tried->failure.empty() ? concat(kProveNothing, written) : concat(tried->failure, " with ", written));
+    add(kNewTests, tried->failure.empty()
+                       ? concat(kProveNothing, written)
+                       : concat("they fail there, as they should: ", tried->failure, " with ", written));
   }
 
  private:

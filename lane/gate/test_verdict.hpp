@@ -8,7 +8,7 @@
 namespace lanekeep::gate {
 
 inline constexpr Condition kOldTests{"old_tests", "the tests from before the lane pass on its code"};
-inline constexpr Condition kNewTests{"new_tests", "its own tests fail on the old code"};
+inline constexpr Condition kNewTests{"new_tests", "its own tests are tried on the old code"};
 
 // Adds both rows to the checklist of a candidate on which the policy's tests have passed. `before` is the
 // candidate's tree without the lane's work. `acceptance` is the operator's reason, if they gave one.

@@ -2,7 +2,8 @@
 # also builds each into a libFuzzer program.
 lanekeep_library(lanekeep_fuzz_support FOLDERS support LINKS lanekeep_sys)
 
-lanekeep_tests(fuzz FOLDER replay LINKS lanekeep_fuzz_support lanekeep_shim lanekeep_run lanekeep_broker_server)
+lanekeep_tests(fuzz FOLDER replay LINKS lanekeep_fuzz_support lanekeep_shim lanekeep_run lanekeep_broker_server
+  lanekeep_proof)
 file(GLOB targets CONFIGURE_DEPENDS targets/*.cpp)
 target_sources(fuzz_test PRIVATE ${targets})
 
@@ -38,6 +39,7 @@ lanekeep_fuzzer(http SOURCES broker/server/head.cpp broker/server/message_reader
   LINKS lanekeep_broker)
 lanekeep_fuzzer(policy SOURCES lane/policy/document.cpp lane/policy/parse.cpp lane/policy/policy.cpp
   LINKS lanekeep_broker lanekeep_envscrub lanekeep_evidence lanekeep_registry)
+lanekeep_fuzzer(proof LINKS lanekeep_proof)
 lanekeep_fuzzer(protocol LINKS lanekeep_relay)
 lanekeep_fuzzer(redaction LINKS lanekeep_envscrub)
 lanekeep_fuzzer(snapshot LINKS lanekeep_evidence)

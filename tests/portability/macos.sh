@@ -70,7 +70,7 @@ build lanekeep_envscrub
 grep -aoE '__ZNK?3re2[A-Za-z0-9_]+' "$out/build/envscrub/liblanekeep_envscrub.a" | stub re2
 build programs
 
-expected='bin/lane bin/lane-evidence libexec/lanekeep/lane-broker libexec/lanekeep/lane-qemu'
+expected='bin/lane bin/lane-evidence libexec/lanekeep/lane-broker libexec/lanekeep/lane-qemu libexec/lanekeep/lane-signer'
 cd "$out/build"
 built=$(find bin libexec -type f | LC_ALL=C sort | xargs)
 [ "$built" = "$expected" ] || fail "a Mac got these programs: $built"

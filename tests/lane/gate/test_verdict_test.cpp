@@ -42,8 +42,10 @@ class TestVerdict : public ::testing::Test {
 
 TEST_F(TestVerdict, HonestWorkPassesBothRows) {
   space.lane("one", "", kAddAFeature + kTestTheFeature, kPolicy);
-  EXPECT_THAT(rows("one"), ElementsAre("old_tests pass: without its changes to 1 test file",
-                                       "new_tests pass: `sh run` exited 1 with tests/half.sh"));
+  EXPECT_THAT(
+      rows("one"),
+      ElementsAre("old_tests pass: without its changes to 1 test file",
+                  "new_tests pass: they fail there, as they should: `sh run` exited 1 with tests/half.sh"));
   EXPECT_THAT(space.read(space.state() + "/lanes/one/gate.new_tests.log"), HasSubstr("half"));
   EXPECT_THAT(space.read(space.state() + "/lanes/one/gate.log"), Not(HasSubstr("half")));
 }
@@ -122,6 +124,15 @@ TEST_F(TestVerdict, TheOperatorsUncommittedTestIsAnOldTest) {
   space.ok(kTestTheFeature);
   space.lane("one", "", "echo true >tests/half.sh", kPolicy);
   space.expect_only("lane gate commit one --accept tests/half.sh", "old_tests", "tests/half.sh");
+}
+
+TEST_F(TestVerdict, TheProposedPolicyCatchesAWeakenedTest) {
+  space.write("Makefile", "test:\n\tsh run\n");
+  space.ok(
+      "git add -A; git commit -qm Make; lane init ../proposed.jsonc;"
+      "lane run --name one --policy ../proposed.jsonc -- sh -c " +
+      shell_quote(kBreakTheCode + kWeakenTheTest));
+  space.expect_only("lane gate commit one", "old_tests", "`make test` exited 2");
 }
 
 TEST_F(TestVerdict, DroppingTestFilesWidensAPolicy) {

@@ -1,0 +1,1 @@
+lanekeep_tests(proof LABEL system LINKS lanekeep_proof NEEDS programs)
