@@ -116,11 +116,13 @@ class Supervisor {
         command_->signal(static_cast<int>(frame.number),
                          frame.type == FrameType::kSignal ? Reach::kCommand : Reach::kProcessGroup);
         break;
-      case FrameType::kResize:
-        if (terminal_)
-          terminal_->resize(
-              {static_cast<std::uint16_t>(frame.number >> 16), static_cast<std::uint16_t>(frame.number)});
+      case FrameType::kResize: {
+        const wire::TerminalSize size{static_cast<std::uint16_t>(frame.number >> 16),
+                                      static_cast<std::uint16_t>(frame.number)};
+        if (terminal_) terminal_->resize(size);
+        if (lent_terminal_) lent_terminal_->resize(size);
         break;
+      }
       case FrameType::kResolved:
         if (resolver_) resolver_->answer(frame.number, frame.payload);
         break;
@@ -169,8 +171,11 @@ class Supervisor {
                    : plan.guarded      ? guard::launch(request)
                                        : launch_unguarded(request));
     debug::sink = nullptr;
-    if (plan.terminal)
+    if (plan.terminal && plan.hand_over_terminal) {
+      lent_terminal_.emplace(TRY(guard::LaneTerminal::make(command_->take_terminal(), *plan.terminal)));
+    } else if (plan.terminal) {
       terminal_.emplace(TRY(TerminalLink::make(channel_, command_->take_terminal(), *plan.terminal)));
+    }
     if (listeners.empty()) listeners = command_->take_listeners();
     if (auto loopback = command_->take_host_loopback()) host_loopbacks_.push_back(std::move(*loopback));
     if (auto entrance = command_->take_entrance()) entrance_.emplace(std::move(entrance));
@@ -179,6 +184,7 @@ class Supervisor {
     auto contract = command_->contract();
     if (setup_) contract.insert(contract.end(), setup_->contract.begin(), setup_->contract.end());
     std::vector<int> handed_over;
+    if (lent_terminal_) handed_over.push_back(lent_terminal_->master());
     for (std::size_t i = 0; i < listeners.size(); ++i) {
       TRY(set_nonblocking(listeners[i].get()));
       if (hand_over_) {
@@ -282,6 +288,8 @@ class Supervisor {
   UniqueFd engine_lock_;
   std::unique_ptr<guard::Guarded> command_;  // After its setup, so that it ends first.
   std::optional<TerminalLink> terminal_;
+  std::optional<guard::LaneTerminal>
+      lent_terminal_;                 // In its place, where the host reads and writes the pty.
   std::vector<std::uint16_t> ports_;  // As the host knows them.
   std::vector<Listener> listeners_;
   bool hand_over_ = false;                           // The host accepts from listeners by itself.

@@ -51,6 +51,7 @@ void each_field(auto& plan, auto& terminal, const auto& visit) {
   visit("named_files", plan.named_files);
   visit("broker_ports", plan.broker_ports);
   visit("hand_over_listeners", plan.hand_over_listeners);
+  visit("hand_over_terminal", plan.hand_over_terminal);
   visit("errors_join_output", plan.errors_join_output);
   visit("guarded", plan.guarded);
   visit("containers", plan.containers);

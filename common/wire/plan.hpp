@@ -53,11 +53,12 @@ struct Plan {
   std::vector<std::uint16_t> broker_ports;           // On the lane's 127.0.0.1. The first is the proxy's.
   bool hand_over_listeners = false;  // The channel is a local socket, so the host can accept by itself.
   std::optional<Terminal> terminal;
+  // The host can serve the pty by itself, and may leave its own terminal. Only this machine can lend it one.
+  bool hand_over_terminal = false;
   bool errors_join_output = false;  // Both end in one place, so one pipe keeps their order.
   // False only for the operator's own commands in a VM, which run as given: no scrub, shim or guard.
   bool guarded = true;
   bool containers = false;  // The lane gets a container engine, which only a VM can give.
-  bool detachable = false;  // Only for the host: the supervisor must not hold on to the stderr of `lane`.
   bool debug = false;       // The supervisor tells of its steps and its mounts.
 };
 

@@ -42,11 +42,19 @@ Detachable::~Detachable() {
   terminal_.emplace(kNoStreams);
 }
 
-Result<> Detachable::start(wire::Channel& channel, const wire::TerminalSize& size) {
+Result<> Detachable::start(wire::Channel& channel, const wire::TerminalSize& size, UniqueFd pty) {
   channel_ = &channel;
-  channel.add_sink(wire::kTerminalStream, TRY(open_file("/dev/null", O_WRONLY)));
+  pty_ = std::move(pty);
+  if (!pty_) channel.add_sink(wire::kTerminalStream, TRY(open_file("/dev/null", O_WRONLY)));
   if (attached_ && terminal_) attachment_.screen = reopen_terminal(terminal_->screen());
   screen_.resize(size_ = size);
+  return {};
+}
+
+std::string_view Detachable::read_pty(std::span<char> buffer) {
+  const auto count = pty_ ? ::read(pty_.get(), buffer.data(), buffer.size()) : 0;
+  if (count > 0) return {buffer.data(), static_cast<std::size_t>(count)};
+  if (count == 0 || (errno != EAGAIN && errno != EINTR)) pty_.reset();
   return {};
 }
 
@@ -105,6 +113,7 @@ void Detachable::resize() {
 }
 
 int Detachable::watch(std::vector<pollfd>& watched) const {
+  watched.push_back({unwritten_.empty() ? pty_.get() : -1, POLLIN});
   watched.push_back({attachment_.client                 ? attachment_.client.get()
                      : attached_ && channel_ != nullptr ? starter_
                                                         : -1,
@@ -115,11 +124,11 @@ int Detachable::watch(std::vector<pollfd>& watched) const {
 }
 
 void Detachable::serve(std::span<const pollfd> polled) {
-  if (polled[1].revents != 0) flush();
-  if (polled[2].revents != 0) screen_.exchange();
-  if (polled[0].revents == 0) return;
+  if (polled[2].revents != 0) flush();
+  if (polled[3].revents != 0) screen_.exchange();
+  if (polled[1].revents == 0) return;
   std::array<char, 64> bytes;
-  const auto count = ::recv(polled[0].fd, bytes.data(), bytes.size(), MSG_DONTWAIT);
+  const auto count = ::recv(polled[1].fd, bytes.data(), bytes.size(), MSG_DONTWAIT);
   if (count > 0) return resize();
   if (count < 0 && (errno == EAGAIN || errno == EINTR)) return;
   if (outlives_terminal()) return detach();

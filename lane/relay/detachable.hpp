@@ -34,13 +34,16 @@ class Detachable {
   ~Detachable();
 
   // The command's pty has been made with this size. Its output must come to `show`.
-  Result<> start(wire::Channel& channel, const wire::TerminalSize& size);
+  Result<> start(wire::Channel& channel, const wire::TerminalSize& size, UniqueFd pty);
+  // Where there is a `pty`, its output comes from here and not from the channel. It never blocks.
+  std::string_view read_pty(std::span<char> buffer);
   Result<> show(std::string_view output);
   // What has been typed for the lane, or answered for a terminal that is not there.
   std::string read_keys();
   void resize();
 
-  // Adds three descriptors, and returns how soon `read_keys` is to be called in any case; -1 is never.
+  // Adds four descriptors, of which the first is for `read_pty`. Returns how soon `read_keys` is to be called
+  // in any case; -1 is never.
   int watch(std::vector<pollfd>& watched) const;
   void serve(std::span<const pollfd> polled);
   [[nodiscard]] bool has_unwritten_output() const { return !unwritten_.empty(); }
@@ -66,6 +69,7 @@ class Detachable {
   Detaching detaching_;
   int starter_;
   wire::Channel* channel_ = nullptr;
+  UniqueFd pty_;
   bool attached_;
   Attachment attachment_;  // Of the first terminal, it has only the screen.
   DetachKeys keys_;

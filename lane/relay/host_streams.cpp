@@ -51,7 +51,7 @@ void HostStreams::describe(wire::Plan& plan) {
   if (const auto own = terminal().describe()) plan.terminal = own;
 }
 
-Result<> HostStreams::attach(wire::Channel& channel, const wire::Plan& plan) {
+Result<> HostStreams::attach(wire::Channel& channel, const wire::Plan& plan, UniqueFd pty) {
   if (!detachable_ || detachable_->is_attached()) {
     if (!terminal().is_stream(0)) channel.add_source(wire::kInputStream, copy_of(fds_[0]));
     if (!terminal().is_stream(1)) channel.add_sink(wire::kOutputStream, sink_for(fds_[1]));
@@ -59,11 +59,15 @@ Result<> HostStreams::attach(wire::Channel& channel, const wire::Plan& plan) {
     if (terminal().screen() < 0) return {};
   }
 
-  auto pipe = TRY(make_pipe());
-  keys_ = std::move(pipe.write);
-  channel.add_source(wire::kTerminalStream, std::move(pipe.read));
+  if (pty) {
+    keys_ = copy_of(pty.get());
+  } else {
+    auto pipe = TRY(make_pipe());
+    keys_ = std::move(pipe.write);
+    channel.add_source(wire::kTerminalStream, std::move(pipe.read));
+  }
   if (detachable_) {
-    TRY(detachable_->start(channel, plan.terminal.value_or(wire::Terminal{}).size));
+    TRY(detachable_->start(channel, plan.terminal.value_or(wire::Terminal{}).size, std::move(pty)));
   } else {
     channel.add_sink(wire::kTerminalStream, copy_of(terminal().screen()));
   }

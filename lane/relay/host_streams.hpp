@@ -23,7 +23,8 @@ class HostStreams {
 
   // Says in the plan which streams are a terminal.
   void describe(wire::Plan& plan);
-  Result<> attach(wire::Channel& channel, const wire::Plan& plan);
+  // `pty` is the master side of the command's, if that was handed over.
+  Result<> attach(wire::Channel& channel, const wire::Plan& plan, UniqueFd pty);
   // The stream has ended and all of it is written, so its reader should see the end too.
   void close_output();
   // Whether the command's output is `lane`'s own.
@@ -43,7 +44,7 @@ class HostStreams {
   std::array<int, 3> fds_;
   std::optional<UserTerminal> terminal_;
   std::unique_ptr<Detachable> detachable_;
-  UniqueFd keys_;  // A pipe to the channel.
+  UniqueFd keys_;  // A pipe to the channel, or the pty itself.
   std::string unsent_keys_;
 };
 

@@ -105,7 +105,12 @@ class Relay final : public Running {
       if (watched[i].revents != 0)
         observer_.listener(std::move(listeners_[i - 3]), plan_.broker_ports[i - 3]);
     }
-    if (detachable != nullptr) detachable->serve(std::span(watched).subspan(of_terminal));
+    if (detachable != nullptr) {
+      if (watched[of_terminal].revents != 0) TRY(pass_lent_output(*detachable));
+      detachable->serve(std::span(watched).subspan(of_terminal));
+      // No process is left to add to it.
+      for (bool more = outcome_.has_value(); more;) more = TRY(pass_lent_output(*detachable));
+    }
     if (!outcome_ && watched.size() > of_observer) observer_.serve(std::span(watched).subspan(of_observer));
     if (watched[1].revents != 0 || observer_.is_waiting()) observer_.attend(streams_);
     if (watched[0].revents != 0) {
@@ -117,6 +122,16 @@ class Relay final : public Running {
     }
     if (deadline_ && Clock::now() >= *deadline_) TRY(on_deadline());
     return {};
+  }
+
+  // Returns whether there was any.
+  Result<bool> pass_lent_output(Detachable& terminal) {
+    std::array<char, 16384> buffer;
+    const auto output = terminal.read_pty(buffer);
+    if (output.empty()) return false;
+    TRY(terminal.show(output));
+    observer_.output(wire::kTerminalStream, output);
+    return true;
   }
 
   Result<> on_deadline() {
@@ -226,12 +241,13 @@ class Relay final : public Running {
   }
 
   Result<> start(const wire::Contract& contract) {
+    auto pty = plan_.hand_over_terminal && plan_.terminal ? channel_.take_descriptor() : UniqueFd();
     listeners_ = channel_.take_descriptors();
     listeners_.resize(std::min(listeners_.size(), plan_.broker_ports.size()));
     TRY(observer_.ready(contract));
     channel_.send(FrameType::kStart);
     started_ = true;
-    TRY(streams_.attach(channel_, plan_));
+    TRY(streams_.attach(channel_, plan_, std::move(pty)));
     streams_.terminal().claim();
     (void)channel_.flush();  // So that the command starts meanwhile.
     observer_.starting(*this);

@@ -196,7 +196,7 @@ Result<Run> Run::prepare(const Task& task, const Surroundings& surroundings) {
   run.redaction_ = redaction_rules(task, environment, *run.broker_);
   TRY(keep_out_of_debug_log(run.redaction_));
   run.streams_ = task.streams;
-  run.plan_.detachable = task.streams.detaching != Detaching::kNever;
+  run.plan_.hand_over_terminal = task.streams.detaching != Detaching::kNever;
   return run;
 }
 

@@ -49,7 +49,7 @@ wire::Plan plan_for_guest(wire::Plan plan, const std::string& worktree,
   plan.unseen = {kGuestTransferState};
   // Hidden paths never reach the guest, and what the lane writes at them never comes back.
   plan.boundary.hide.clear();
-  plan.hand_over_listeners = false;
+  plan.hand_over_listeners = plan.hand_over_terminal = false;
   if (plan.boundary.limits.time.count() == 0) plan.boundary.limits.time = usual_time;
 
   auto environment = guest_environment(GuestUser::kAgent, plan.environment);

@@ -29,11 +29,12 @@ class ThisMachine final : public Machine {
     plan.hand_over_listeners = true;
     auto [ours, theirs] = TRY(make_socket_pair());
     // Its environment is empty because the lane's first process is a fork of it.
-    auto process = TRY(spawn({.argv = {TRY(this_install()).libexec("lane-guest"), "supervise"},
-                              .environment = Environment{},
-                              .streams = {theirs.get(), theirs.get(), plan.detachable ? -1 : STDERR_FILENO},
-                              .new_session = true,
-                              .dies_with_parent = true}));
+    auto process =
+        TRY(spawn({.argv = {TRY(this_install()).libexec("lane-guest"), "supervise"},
+                   .environment = Environment{},
+                   .streams = {theirs.get(), theirs.get(), plan.hand_over_terminal ? -1 : STDERR_FILENO},
+                   .new_session = true,
+                   .dies_with_parent = true}));
     return Supervisor{std::move(ours), std::move(process)};
   }
 
