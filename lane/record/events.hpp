@@ -141,18 +141,16 @@ struct Mended {
   std::string digest;
 };
 
-// One that a later release wrote.
-struct Unknown {};
-
 // What the operator did to the lane while it ran.
 struct Intervention {
   std::string action;  // "allow", "deny", "publish", "shell", "attach" or "detach".
   std::string to;      // A destination; for "publish", HOST_PORT:PORT.
   std::string purpose;
   Strings command;
-
-  operator Unknown() const { return {}; }  // To a reader that has no words for it.
 };
+
+// One that a later release wrote.
+struct Unknown {};
 
 using Event = std::variant<Setup, Start, GitRefusal, GitMoved, Patch, Verdict, Connection, KeyUse,
                            CommandRefused, ApprovalRequest, ApprovalExpired, Dropped, BrokerStopped, Answer,

@@ -69,6 +69,11 @@ struct RowFor {
   Shown operator()(const record::Mended& e) const {
     return row("mended", "what had been added to the log is in " + e.file, Tone::kWarning);
   }
+  Shown operator()(const record::Intervention& e) const {
+    const auto what =
+        concat(e.action, ' ', e.to, shell_join(e.command), e.purpose.empty() ? "" : ": ", e.purpose);
+    return row("operator", std::string(trim(what)), e.action == "allow" ? Tone::kWarning : Tone::kPlain);
+  }
   Shown operator()(const record::Patch&) const { return std::nullopt; }
   Shown operator()(const record::ApprovalExpired&) const { return std::nullopt; }
   Shown operator()(const record::Unknown&) const { return std::nullopt; }

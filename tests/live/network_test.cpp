@@ -45,6 +45,7 @@ TEST_P(Network, AllowAndDenyHoldAtOnceForTheProxyAndForDirectConnections) {
   EXPECT_THAT(space.interventions(), HasSubstr(servers.expand("allow host.lane.internal:{HTTP} test\n")));
   EXPECT_THAT(space.interventions(), HasSubstr("deny host.lane.internal\n"));
   space.finish();
+  EXPECT_THAT(space.ok("lane report one"), HasSubstr("deny host.lane.internal"));
   EXPECT_THAT(space.sh("lane resume one -- " + by_proxy).out, HasSubstr("is denied"));
 }
 
