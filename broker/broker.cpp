@@ -144,6 +144,8 @@ class BrokerProcess final : public Broker {
     return order({control::kDecision, concat(request), concat(static_cast<int>(decision))}, {});
   }
 
+  Result<> release(std::uint64_t request) override { return order({control::kRelease, concat(request)}, {}); }
+
   [[nodiscard]] int event_fd() const override { return channel_.get(); }
 
   std::vector<Json> take_events() override {

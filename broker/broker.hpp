@@ -62,6 +62,8 @@ class Broker {
   // `approval_request` is to be answered by `decide`.
   virtual std::vector<nlohmann::ordered_json> take_events() = 0;
   virtual Result<> decide(std::uint64_t request, Decision decision) = 0;
+  // The request of a `turn` event waits for this.
+  virtual Result<> release(std::uint64_t request) = 0;
 
   // Ends the broker, and returns the events that were still to come.
   virtual std::vector<nlohmann::ordered_json> close() = 0;

@@ -52,6 +52,7 @@ struct Secret {
   bool as_file = false;  // The variable names a short-lived file that holds the key.
   bool consequential = false;              // For the approval of each use, not for the broker.
   Screening screening = Screening::kNone;  // Set for a preset's keys. No policy file can hold it.
+  bool is_for_a_model = false;             // Likewise. Its turns and tokens are counted.
   Credential credential = Credential::kKey;
   Strings requests;    // As in an exception, for an upstream.
   Environment fields;  // For an endpoint: header fields that each request is given.

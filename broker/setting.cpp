@@ -29,6 +29,7 @@ class Archive {
     one(text);
     return parse_number(text).value_or(0);
   }
+  void one(std::uint64_t& value) { value = number(value); }
   void one(bool& flag) { flag = number(flag ? 1 : 0) != 0; }
   void one(std::chrono::milliseconds& time) { time = std::chrono::milliseconds(number(time.count())); }
   void one(Screening& screening) { screening = static_cast<Screening>(number(static_cast<int>(screening))); }
@@ -44,7 +45,8 @@ class Archive {
   void one(Exception& exception) { all(exception.to, exception.purpose, exception.requests); }
   void one(Secret& secret) {
     all(secret.name, secret.from, secret.upstream, secret.url_env, secret.commands, secret.network,
-        secret.as_file, secret.screening, secret.credential, secret.fields, secret.requests);
+        secret.as_file, secret.screening, secret.is_for_a_model, secret.credential, secret.fields,
+        secret.requests);
   }
   void one(PackageRegistry& registry) { all(registry.url, registry.authorization, registry.password); }
   template <typename Value>
@@ -66,7 +68,7 @@ void carry(Archive& archive, std::string& release, Setup& setup) {
   archive.all(release, setting.rules.network, setting.rules.secrets, setting.rules.package_registries,
               setting.rules.own_servers, setting.worktree, setting.unseen, setting.redact, setting.scratch,
               setting.writable, patience.request, patience.body, patience.approval, patience.command,
-              setup.keys);
+              setting.max_tokens, setup.keys);
 }
 
 }  // namespace

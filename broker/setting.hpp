@@ -28,6 +28,7 @@ struct Setting {
   // Every key that the lane was ever given. Those that `rules` lacks are not served, but are kept from it all
   // the same. The broker's process is not told of them.
   std::vector<Secret> withheld;
+  std::uint64_t max_tokens = 0;  // 0 is no limit.
 };
 
 // "For the lane" covers every command that matches the same binding.
@@ -43,6 +44,7 @@ inline constexpr const char* kDirectConnection = "direct-connection";  // The sa
 inline constexpr const char* kAllow = "allow";
 inline constexpr const char* kDeny = "deny";
 inline constexpr const char* kDecision = "decision";  // Then the request's id and the decision.
+inline constexpr const char* kRelease = "release";    // Then the number of a request that begins a turn.
 }  // namespace control
 
 // The message that comes before those.

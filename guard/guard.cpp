@@ -13,6 +13,7 @@
 #include "guard/blueprint.hpp"
 #include "guard/kernel/id_range.hpp"
 #include "guard/kernel/mount_calls.hpp"
+#include "guard/kernel/privileges.hpp"
 #include "guard/process/control.hpp"
 #include "guard/process/init.hpp"
 
@@ -57,6 +58,9 @@ class Lane final : public Guarded {
     auto features = TRY(choose_features(request.boundary, outer.has_value()));
     features.host_loopback =
         !request.listen && !outer && !features.network && features.seccomp && HostLoopback::is_possible();
+    features.trace = request.trace && features.seccomp && !features.host_loopback && works_in_a_child(0, [] {
+                       return drop_privileges() && load_asking_filter(Filter::kAskBeforeExec);
+                     });
     for (const auto& named : request.boundary.write) {
       // The layout reports one that could not be made.
       if (const auto folder = folder_to_make(request, named)) (void)make_folders(*folder, 0777);
@@ -77,6 +81,7 @@ class Lane final : public Guarded {
   [[nodiscard]] const wire::Contract& contract() const override { return contract_; }
   UniqueFd take_terminal() override { return std::move(terminal_); }
   std::vector<UniqueFd> take_listeners() override { return std::move(listeners_); }
+  UniqueFd take_exec_requests() override { return std::move(exec_requests_); }
   std::optional<HostLoopback> take_host_loopback() override { return std::move(host_loopback_); }
   UniqueFd take_entrance() override { return std::move(entrance_); }
   [[nodiscard]] int event_fd() const override { return control_.get(); }
@@ -202,9 +207,11 @@ class Lane final : public Guarded {
 
   Result<> take_over(std::vector<UniqueFd> descriptors, const Request& request, const Features& features) {
     const auto ports = request.listen ? request.ports.size() : 0;
-    if (descriptors.size() != ports + (request.terminal ? 1 : 0) + (features.host_loopback ? 1 : 0))
+    if (descriptors.size() !=
+        ports + (request.terminal ? 1 : 0) + (features.host_loopback || features.trace ? 1 : 0))
       return fail("too many files are open; raise `ulimit -n`");
     if (features.host_loopback) host_loopback_.emplace(std::move(descriptors.back()));
+    if (features.trace) exec_requests_ = std::move(descriptors.back());
     if (request.terminal) terminal_ = std::move(descriptors[ports]);
     descriptors.resize(ports);
     listeners_ = std::move(descriptors);
@@ -226,6 +233,7 @@ class Lane final : public Guarded {
   UniqueFd entrance_;
   UniqueFd terminal_;
   std::vector<UniqueFd> listeners_;
+  UniqueFd exec_requests_;
   std::optional<HostLoopback> host_loopback_;
   std::vector<std::pair<int, Reach>> early_signals_;
 };

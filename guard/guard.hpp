@@ -45,6 +45,7 @@ struct Request {
   std::array<int, 3> streams{0, 1, 2};     // Those that `terminal` claims are ignored.
   std::optional<wire::Terminal> terminal;  // A new pty, as the command's controlling terminal.
   bool entrance = false;  // The caller will serve an Entrance, and answer the lane's queries for names.
+  bool trace = false;     // The caller will answer for each execve(2), if the kernel lets it.
   std::optional<Engine> engine;  // Needs every namespace and a cgroup, even under best effort.
 };
 
@@ -66,6 +67,9 @@ class Guarded {
   virtual std::vector<UniqueFd> take_listeners() = 0;  // One for each of `ports`.
   // Set where the caller listens and the kernel allows it. The caller must serve it, and admit only the lane.
   virtual std::optional<HostLoopback> take_host_loopback() { return std::nullopt; }
+
+  // Where the command is traced: the seccomp descriptor on which each execve(2) waits.
+  virtual UniqueFd take_exec_requests() { return {}; }
 
   // The socket for an Entrance, where the request asked for one.
   virtual UniqueFd take_entrance() { return {}; }

@@ -84,7 +84,7 @@ bool HostLoopback::is_possible() {
   if (!listener || !make_loopback_socket(0)) return false;
   const auto found = cookie_at(address_of(listener->get(), ::getsockname), {});
   return found && found == cookie_of(listener->get()) &&
-         works_in_a_child(0, [] { return drop_privileges() && ask_caller_for_sockets(); });
+         works_in_a_child(0, [] { return drop_privileges() && load_asking_filter(Filter::kAskForSockets); });
 }
 
 void HostLoopback::serve(short events) {

@@ -22,6 +22,7 @@
 #include "guest/resolver.hpp"
 #include "guest/sandbox_setup.hpp"
 #include "guest/terminal_link.hpp"
+#include "guest/tracer.hpp"
 #include "guest/unguarded.hpp"
 
 namespace lanekeep::guest {
@@ -79,14 +80,15 @@ class Supervisor {
     std::vector<pollfd> watched{{command_->event_fd(), POLLIN},
                                 {room && setup_ ? setup_->refusals.get() : -1, POLLIN},
                                 {entrance_ ? entrance_->fd() : -1, POLLIN},
-                                {room && resolver_ ? resolver_->fd() : -1, POLLIN}};
+                                {room && resolver_ ? resolver_->fd() : -1, POLLIN},
+                                {room && tracer_ ? tracer_->fd() : -1, POLLIN}};
     for (const auto& loopback : host_loopbacks_) watched.push_back({loopback.fd(), POLLIN});
     for (const auto& listener : listeners_)
       watched.push_back({room && channel_.can_add_stream() ? listener.socket.get() : -1, POLLIN});
     const auto listeners = listeners_.size();  // The step may add some.
     TRY(terminal_ ? terminal_->step(watched) : channel_.step(watched, -1));
 
-    auto polled = watched.begin() + 4;
+    auto polled = watched.begin() + 5;
     for (auto& loopback : host_loopbacks_) {
       if (const auto events = (polled++)->revents; events != 0) loopback.serve(events);
     }
@@ -96,6 +98,9 @@ class Supervisor {
     if (watched[1].revents != 0) forward_refusal();
     if (entrance_ && watched[2].revents != 0) take_news(*entrance_);
     if (resolver_ && watched[3].revents != 0) resolver_->take_query();
+    if (const auto seen =
+            tracer_ && watched[4].revents != 0 ? tracer_->serve(watched[4].revents) : std::nullopt)
+      channel_.send(FrameType::kExec, 0, *seen);
     if (watched[0].revents == 0) return std::nullopt;
     auto outcome = TRY(command_->next());
     if (!outcome) channel_.send(FrameType::kSuspended);
@@ -162,6 +167,7 @@ class Supervisor {
       request = std::move(setup_->request);
       request.listen = listeners.empty();
       request.entrance = true;
+      request.trace = plan.trace;
       if (plan.containers) engine_lock_ = TRY(equip_with_engine(plan, request));
     } else {
       for (const auto& [name, value] : plan.environment_rules.set) request.environment[name] = value;
@@ -183,6 +189,8 @@ class Supervisor {
 
     auto contract = command_->contract();
     if (setup_) contract.insert(contract.end(), setup_->contract.begin(), setup_->contract.end());
+    if (auto requests = command_->take_exec_requests()) tracer_.emplace(std::move(requests), plan);
+    if (plan.trace) contract.push_back(trace_protection(tracer_.has_value(), plan.containers));
     std::vector<int> handed_over;
     if (lent_terminal_) handed_over.push_back(lent_terminal_->master());
     for (std::size_t i = 0; i < listeners.size(); ++i) {
@@ -296,6 +304,7 @@ class Supervisor {
   std::vector<guard::HostLoopback> host_loopbacks_;  // The command's, and then its visitors'.
   std::optional<guard::Entrance> entrance_;
   std::optional<Resolver> resolver_;
+  std::optional<Tracer> tracer_;
   std::vector<pid_t> visitors_;
   std::uint32_t next_stream_ = wire::kFirstConnection;
   bool started_ = false;

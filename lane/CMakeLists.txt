@@ -12,7 +12,8 @@ lanekeep_library(lanekeep_workspace FOLDERS workspace workspace/worktree workspa
 lanekeep_library(lanekeep_relay FOLDERS relay LINKS lanekeep_host ${CMAKE_DL_LIBS})
 lanekeep_library(lanekeep_record FOLDERS policy record
   LINKS lanekeep_registry lanekeep_broker lanekeep_envscrub lanekeep_evidence)
-lanekeep_library(lanekeep_run FOLDERS run run/afterwards LINKS lanekeep_record lanekeep_relay lanekeep_machine lanekeep_workspace)
+lanekeep_library(lanekeep_run FOLDERS run run/afterwards run/turns
+  LINKS lanekeep_record lanekeep_relay lanekeep_machine lanekeep_workspace)
 lanekeep_library(lanekeep_agents FOLDERS agents agents/packages agents/own LINKS lanekeep_run)
 lanekeep_library(lanekeep_report FOLDERS report LINKS lanekeep_run)
 lanekeep_library(lanekeep_proof FOLDERS proof LINKS lanekeep_host)

@@ -6,6 +6,7 @@
 #include "broker/egress.hpp"
 #include "broker/server/amendments.hpp"
 #include "broker/server/approvals.hpp"
+#include "broker/server/meter.hpp"
 
 namespace lanekeep::broker {
 
@@ -29,11 +30,13 @@ struct ServedRegistry {
 };
 
 struct Context {
-  Context(Setting given, EventLog& log) : setting(std::move(given)), events(log), approvals(log) {}
+  Context(Setting given, EventLog& log)
+      : setting(std::move(given)), events(log), approvals(log), meter(log, setting.max_tokens) {}
 
   const Setting setting;
   EventLog& events;
   Approvals approvals;
+  Meter meter;
   Party lane;
   Amendments amendments;
   std::map<const Secret*, Party> commands;

@@ -112,6 +112,7 @@ Exchange::Progress Exchange::advance_response() {
   if (diverted_) return step;
   const bool done = response_started_ && response_->is_done();
   if (done) {
+    if (at_end_) at_end_();
     response_framing_.append(to_client_, mask_.finish());
     response_framing_.append_end(to_client_);
   }
@@ -135,6 +136,7 @@ Result<> Exchange::take_response() {
     }
   }
   TRY(response_->feed(link_.unread, body));
+  if (body_reader_) body_reader_(body);
   mask_.apply(body);
   response_framing_.append(to_client_, body);
   return {};

@@ -30,6 +30,11 @@ class Exchange {
   // A response whose head `takes` accepts is the caller's to deal with. The client is sent nothing of it.
   void divert_if(std::function<bool(const Head&)> takes) { diverts_ = std::move(takes); }
 
+  void show_body_to(std::function<void(std::string_view)> reader, std::function<void()> at_end) {
+    body_reader_ = std::move(reader);
+    at_end_ = std::move(at_end);
+  }
+
   // Whether the server closed the connection without a word.
   [[nodiscard]] bool was_ignored() const { return ignored_; }
 
@@ -49,6 +54,8 @@ class Exchange {
   bool masking_;
 
   std::function<bool(const Head&)> diverts_;
+  std::function<void(std::string_view)> body_reader_;
+  std::function<void()> at_end_;
   std::unique_ptr<MessageReader> response_;
   Framing request_framing_;
   Framing response_framing_;

@@ -54,6 +54,7 @@ class Service {
     if (words[0] == control::kDecision) {
       context_.approvals.decide(number, static_cast<Decision>(parse_number(words[2]).value_or(0)));
     }
+    if (words[0] == control::kRelease) context_.meter.release(number);
     if (words[0] == control::kAllow || words[0] == control::kDeny)
       context_.amendments.add({words[0] == control::kAllow, words[1], words[2]});
     Arrival arrival{static_cast<std::uint16_t>(number)};

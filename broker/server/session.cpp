@@ -146,6 +146,7 @@ Served Session::forward(const Party& party, const Url& url, Head request, const 
     if (key.on_answer) key.on_answer(response);
     return diverts && diverts(response);
   });
+  exchange.show_body_to(key.on_body, key.on_end);
   const auto reusable = exchange.run(std::move(request));
   // The server dropped an idle connection just now. Clients know how to retry that, but not a 502.
   if (!reusable && reused && exchange.was_ignored()) return Then::kClose;

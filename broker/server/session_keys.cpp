@@ -52,7 +52,8 @@ Served Session::serve_brokered(std::uint16_t port, const std::string& target) {
 
 Served Session::forward_brokered(const BrokeredKey& brokered, const std::string& target, const Key& key) {
   auto request = outgoing(brokered.upstream, target);
-  if (brokered.party.secret->screening == Screening::kNone || wants_websocket())
+  const auto& secret = *brokered.party.secret;
+  if ((secret.screening == Screening::kNone && !secret.is_for_a_model) || wants_websocket())
     return forward(brokered.party, brokered.upstream, std::move(request), key);
   return forward_screened(brokered, std::move(request), key);
 }
@@ -94,7 +95,8 @@ Served Session::serve_signed_in(const BrokeredKey& brokered, const std::string& 
 
 // The server hears nothing of the request until all of it has been read.
 Served Session::forward_screened(const BrokeredKey& brokered, Head request, const Key& key) {
-  if (const auto fit = screen_head(request, brokered.party.secret->screening); !fit)
+  const auto screening = brokered.party.secret->screening;
+  if (const auto fit = screening == Screening::kNone ? Result<>() : screen_head(request, screening); !fit)
     return deny_web_tool(brokered, fit.error().message);
   invite_body();
   HeldBytes held(context_.held_bytes);
@@ -102,6 +104,8 @@ Served Session::forward_screened(const BrokeredKey& brokered, Head request, cons
   while (!request_->is_done()) {
     if (const auto fed = request_->feed(unread_, body); !fed)
       return refuse(400, "the request's body is malformed: ", fed.error().message);
+    if (body.size() > kLongestModelRequest && screening == Screening::kNone)
+      return refuse(413, "a request to a model can have at most ", kLongestModelRequest >> 20, " MiB");
     if (body.size() > kLongestModelRequest)
       return deny_web_tool(brokered, concat("a body of over ", kLongestModelRequest >> 20, " MiB"));
     if (!held.grow_to(body.size())) return refuse(503, "too many large requests are under way; try again");
@@ -110,12 +114,42 @@ Served Session::forward_screened(const BrokeredKey& brokered, Head request, cons
     if (step.kind == Step::kBlocked) return refuse(408, "the request's body stalled");
     if (step.kind != Step::kMoved) return refuse(400, "the request's body was cut short");
   }
+  if (screening == Screening::kNone && !body.empty())
+    return forward_metered(brokered, std::move(request), key, std::move(body));
   if (const auto fit = screen_body(body); !fit) return deny_web_tool(brokered, fit.error().message);
   if (body.empty()) return forward(brokered.party, brokered.upstream, std::move(request), key);
   // The server must read it as it was read here, and not as a form or in another character set.
   request.remove("content-type");
   request.fields.push_back({"Content-Type", "application/json"});
-  return forward(brokered.party, brokered.upstream, std::move(request), key, std::move(body));
+  return forward_metered(brokered, std::move(request), key, std::move(body));
+}
+
+Served Session::forward_metered(const BrokeredKey& brokered, Head request, const Key& key, std::string body) {
+  const auto path = request.target.substr(0, request.target.find('?'));
+  const bool is_free = path.find_first_of("%;#") == std::string::npos &&
+                       git::fits_any("*/messages/count_tokens */responses/input_tokens *:countTokens", path);
+  if (!brokered.party.secret->is_for_a_model || is_free)
+    return forward(brokered.party, brokered.upstream, std::move(request), key, std::move(body));
+  // The agents try again after most other statuses.
+  if (const auto admitted = context_.meter.admit(); !admitted) return refuse(400, admitted.error().message);
+  const auto turn = offers_tools(body) ? context_.meter.begin_turn() : 0;
+  const auto size = body.size();
+  UsageReader usage;
+  bool was_accepted = false;
+  auto counting = key;
+  counting.on_body = [&](std::string_view piece) { usage.feed(piece); };
+  counting.on_answer = [&](const Head& response) {
+    was_accepted = response.status < 300;
+    if (key.on_answer) key.on_answer(response);
+  };
+  // It is counted before the client has the reply's end, and can send its next request.
+  bool is_counted = false;
+  counting.on_end = [&] {
+    if (was_accepted && !std::exchange(is_counted, true)) context_.meter.add(turn, usage.result(size));
+  };
+  auto served = forward(brokered.party, brokered.upstream, std::move(request), counting, std::move(body));
+  counting.on_end();
+  return served;
 }
 
 Served Session::deny_web_tool(const BrokeredKey& brokered, const std::string& what) {

@@ -28,6 +28,8 @@ struct Key {
   Strings spellings;                         // Masked in the answer.
   std::function<std::string(Head&)> add_to;  // Returns the key's name, if it was added.
   std::function<void(const Head&)> on_answer;
+  std::function<void(std::string_view)> on_body;  // Of the answer, piece by piece.
+  std::function<void()> on_end;
 };
 
 class Session {
@@ -63,6 +65,7 @@ class Session {
   Served serve_endpoint(const BrokeredKey& brokered, const std::string& target);
   Served serve_signed_in(const BrokeredKey& brokered, const std::string& target);
   Served forward_screened(const BrokeredKey& brokered, Head request, const Key& key);
+  Served forward_metered(const BrokeredKey& brokered, Head request, const Key& key, std::string body);
   Served deny_web_tool(const BrokeredKey& brokered, const std::string& what);
 
   // In session_as_server.cpp.

@@ -47,8 +47,12 @@ enum class FrameType : std::uint8_t {
   // From the host again.
   kResolved,  // number: that id; payload: the ports that are open at the name, with spaces between.
   kOpen,      // number: as in kDirect; payload: one of the services below, or a port in the lane.
+  // From the supervisor again. Payload, with NULs between: the process, its parent, 1 if all that follows
+  // could
+  // be read whole, its folder, the program, and the arguments.
+  kExec,
 };
-inline constexpr FrameType kLastFrameType = FrameType::kOpen;
+inline constexpr FrameType kLastFrameType = FrameType::kExec;
 
 // The stream carries a channel of its own, whose plan's command runs beside the lane's.
 inline constexpr std::string_view kShellService = "shell";

@@ -55,6 +55,7 @@ void each_field(auto& plan, auto& terminal, const auto& visit) {
   visit("errors_join_output", plan.errors_join_output);
   visit("guarded", plan.guarded);
   visit("containers", plan.containers);
+  visit("trace", plan.trace);
   visit("debug", plan.debug);
   visit("rows", terminal.size.rows);
   visit("columns", terminal.size.columns);

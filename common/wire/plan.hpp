@@ -58,6 +58,7 @@ struct Plan {
   bool errors_join_output = false;  // Both end in one place, so one pipe keeps their order.
   // False only for the operator's own commands in a VM, which run as given: no scrub, shim or guard.
   bool guarded = true;
+  bool trace = false;       // The supervisor tells of each program that the command starts, if it can.
   bool containers = false;  // The lane gets a container engine, which only a VM can give.
   bool debug = false;       // The supervisor tells of its steps and its mounts.
 };

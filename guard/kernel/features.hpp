@@ -27,6 +27,7 @@ struct Features {
   bool seccomp = false;
   int landlock = 0;            // The ABI; 0 is none.
   bool host_loopback = false;  // See HostLoopback. Tried only for a lane that needs it.
+  bool trace = false;          // Likewise. It takes the same one filter, so a lane cannot have both.
 
   [[nodiscard]] unsigned clone_flags() const;
   [[nodiscard]] bool has_all_namespaces() const { return mounts && processes && network && ipc; }

@@ -25,6 +25,8 @@ std::span<const sock_filter> program_of(Filter filter) {
       return kTcpOnlyFilter;
     case Filter::kAskForSockets:
       return kAskForSocketsFilter;
+    case Filter::kAskBeforeExec:
+      return kAskBeforeExecFilter;
     case Filter::kStandard:
       break;
   }
@@ -67,9 +69,9 @@ Result<> load_filter(Filter filter) {
   return {};
 }
 
-Result<UniqueFd> ask_caller_for_sockets() {
-  return UniqueFd(TRY(load_with(Filter::kAskForSockets,
-                                SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV)));
+Result<UniqueFd> load_asking_filter(Filter filter) {
+  return UniqueFd(
+      TRY(load_with(filter, SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV)));
 }
 
 }  // namespace lanekeep::guard

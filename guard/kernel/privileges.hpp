@@ -13,7 +13,7 @@ bool has_privileges();
 
 // Loads a filter that the build compiled.
 Result<> load_filter(Filter filter);
-// Loads kAskForSockets, and returns the descriptor on which the calls then arrive.
-Result<UniqueFd> ask_caller_for_sockets();
+// Returns the descriptor on which the calls then arrive. A process can have only one such filter.
+Result<UniqueFd> load_asking_filter(Filter filter);
 
 }  // namespace lanekeep::guard

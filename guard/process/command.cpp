@@ -90,12 +90,16 @@ Result<> report_ready(const CommandSetup& setup) {
   auto for_caller = setup.for_caller;
   UniqueFd requests;
   if (setup.blueprint.features.host_loopback) {
-    requests = TRY(ask_caller_for_sockets());
+    requests = TRY(load_asking_filter(Filter::kAskForSockets));
     if (setup.entrance >= 0) {
       TRY(send_note(setup.entrance, {.word = Word::kLoopback}, std::array{requests.get()}));
     } else {
       for_caller.push_back(requests.get());
     }
+  }
+  if (setup.blueprint.features.trace && setup.entrance < 0) {
+    requests = TRY(load_asking_filter(Filter::kAskBeforeExec));
+    for_caller.push_back(requests.get());
   }
   TRY(probe_boundary(setup.blueprint));
   return send_note(setup.control, {.word = Word::kReady}, for_caller);

@@ -7,12 +7,13 @@
 namespace lanekeep::guard {
 namespace {
 
-constexpr std::array<std::pair<Filter, std::string_view>, 5> kNames{{
+constexpr std::array<std::pair<Filter, std::string_view>, 6> kNames{{
     {Filter::kStandard, "kStandardFilter"},
     {Filter::kCompat, "kCompatFilter"},
     {Filter::kNoInternet, "kNoInternetFilter"},
     {Filter::kTcpOnly, "kTcpOnlyFilter"},
     {Filter::kAskForSockets, "kAskForSocketsFilter"},
+    {Filter::kAskBeforeExec, "kAskBeforeExecFilter"},
 }};
 
 Result<> write_filters(const std::string& path) {

@@ -144,6 +144,8 @@ constexpr std::array kRefused{
 
     Refused{only(Filter::kAskForSockets), "socket", kCallerAnswers,
             "the guard makes each TCP socket, to know it again", equals(0, AF_INET)},
+    Refused{only(Filter::kAskBeforeExec), "execve execveat", kCallerAnswers,
+            "the supervisor puts it on record"},
 };
 
 // From 424 on, a call has one number on every architecture.

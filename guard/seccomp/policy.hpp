@@ -22,6 +22,7 @@ enum class Filter {
   kNoInternet,
   kTcpOnly,
   kAskForSockets,  // Added to kTcpOnly; see HostLoopback.
+  kAskBeforeExec,  // For a lane that is traced.
 };
 
 using Filters = unsigned;

@@ -46,8 +46,11 @@ void set_web_tools(const Preset& preset, run::Task& task) {
       put_first(path, lines, files[path]);
     }
   }
-  if (allowed) return;
-  for (auto& secret : task.policy.broker.secrets) secret.screening = screening_of(secret, preset);
+  for (auto& secret : task.policy.broker.secrets) {
+    const auto screening = screening_of(secret, preset);
+    secret.is_for_a_model = screening != broker::Screening::kNone;
+    if (!allowed) secret.screening = screening;
+  }
 }
 
 }  // namespace lanekeep::agents

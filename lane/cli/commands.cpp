@@ -127,12 +127,13 @@ Result<int> route(const std::vector<Command>& commands, Strings words) {
 std::vector<Command> all_commands() {
   auto commands = front_door_commands();
   for (const auto make :
-       {run_command,         resume_command,      attach_command,      wait_command,        shell_command,
-        publish_command,     allow_command,       deny_command,        list_command,        status_command,
-        path_command,        show_command,        diff_command,        log_command,         report_command,
-        apply_command,       undo_command,        redo_command,        amend_command,       stop_command,
-        discard_command,     prune_command,       init_command,        brief_command,       doctor_command,
-        explain_git_command, explain_env_command, explain_net_command, explain_path_command}) {
+       {run_command,         resume_command, attach_command,      wait_command,        shell_command,
+        publish_command,     allow_command,  deny_command,        list_command,        status_command,
+        timeline_command,    rewind_command, path_command,        show_command,        diff_command,
+        log_command,         report_command, apply_command,       undo_command,        redo_command,
+        amend_command,       stop_command,   discard_command,     prune_command,       init_command,
+        brief_command,       doctor_command, explain_git_command, explain_env_command, explain_net_command,
+        explain_path_command}) {
     commands.push_back(make());
   }
   for (const auto make : {gate_commands, approve_commands, image_commands, vm_commands}) {

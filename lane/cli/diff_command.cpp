@@ -3,8 +3,8 @@
 #include <optional>
 
 #include "common/host/console.hpp"
-#include "common/sys/absence.hpp"
 #include "common/host/table.hpp"
+#include "common/sys/absence.hpp"
 #include "common/sys/file.hpp"
 #include "common/sys/output.hpp"
 #include "common/sys/quote.hpp"
@@ -15,6 +15,7 @@
 #include "lane/report/lines.hpp"
 #include "lane/report/patch_parts.hpp"
 #include "lane/report/record_check.hpp"
+#include "lane/run/turns/checkpoints.hpp"
 #include "lane/workspace/transfer/path_rules.hpp"
 #include "lane/workspace/workspace.hpp"
 
@@ -111,10 +112,22 @@ Result<> show_as_json(const registry::Lane& lane, const std::string& patch, cons
   return {};
 }
 
+Result<> show_turn(const registry::Lane& lane, const Arguments& arguments) {
+  if (arguments.has("--json")) return fail("--turn prints a patch; for JSON, run `lane timeline --json`");
+  const auto scratch = TRY(lane.files().scratch("diff"));
+  const auto patch = registry::LaneFolder(scratch.path()).patch();
+  const auto file = TRY(open_file(patch, O_WRONLY | O_CREAT));
+  TRY(TRY(run::Checkpoints::load(lane))
+          .write_patch(TRY(turn_named(arguments, "--turn")),
+                       [&](std::string_view piece) { return write_all(file.get(), piece); }));
+  return arguments.has("--stat") ? show_counts(patch) : show_patch(patch);
+}
+
 Result<int> run_diff(const Arguments& arguments) {
   auto registry = TRY(registry::Registry::open());
   const auto lane = TRY(registry.find(lane_named(arguments)));
   if (arguments.has("--stat") && arguments.has("--json")) return fail("give --stat or --json, not both");
+  if (arguments.has("--turn")) return show_turn(lane, arguments).map([] { return 0; });
   if (lane.state == registry::State::kRunning && !arguments.has("--json")) {
     const auto scratch = TRY(lane.files().scratch("diff"));
     const auto so_far = registry::LaneFolder(scratch.path()).patch();
@@ -156,6 +169,7 @@ Command diff_command() {
           .summary = "Show what a lane changed, as a patch",
           .example = "lane diff last",
           .options = {kLaneOperand,
+                      {"--turn", "N", "Only what changed in this turn; `lane timeline` lists them"},
                       {"--stat", "", "Only count the lines added and removed in each file"},
                       {"--json", "", "Print the verdict, the changes and the patch as JSON"}},
           .run = run_diff};

@@ -34,8 +34,8 @@ Result<int> write_template(const Arguments& arguments) {
     return fail(path, " is already there; name another file: lane init FILE");
   if (!file) return fail(file.error().message);
   TRY(write_all(file->get(), text));
-  console::say(
-      concat("wrote ", path, "; edit it, then: lane run --policy ", shell_quote(path), " -- COMMAND"));
+  console::say(concat("wrote ", path, "; edit it, then start your agent, or: lane run --policy ",
+                      shell_quote(path), " -- COMMAND"));
   for (const auto& line : lines) console::detail("proposed  " + line);
   return 0;
 }

@@ -183,6 +183,8 @@ std::vector<Option> task_options() {
       {"--show", "GLOB", "Give this back, although it is hidden", Count::kMany},
       {"--keep", "NAME", "Keep this variable although it looks secret", Count::kMany},
       {"--timeout", "TIME", "End the lane after this long, such as 60m"},
+      {"--max-tokens", "N", "Refuse the model's calls once its input and output come to this many tokens"},
+      {"--trace", "", "Put every program that the lane starts on record"},
       {"--memory", "SIZE", "Limit its memory, such as 8GiB"},
       {"--cpus", "N", "Limit its processors"},
       {"--processes", "N", "Limit its processes"},
@@ -196,7 +198,7 @@ std::vector<Option> follow_up_options() {
   std::erase_if(options, [](const Option& option) {
     return !contains(
         " --allow-net --purpose --allow-registry --agent --allow-web-tools --policy --brief --refusals "
-        "--timeout --publish --detach ",
+        "--timeout --trace --max-tokens --publish --detach ",
         concat(' ', option.name, ' '));
   });
   return options;
@@ -225,6 +227,11 @@ Result<AskedTask> task_from(const Arguments& arguments, std::optional<run::Task>
     const auto ruling = to_lower(arguments.get("--refusals"));
     if (ruling != "note" && ruling != "fail") return fail("--refusals is '", ruling, "'; give fail or note");
     task.refusals_are_notes = ruling == "note";
+  }
+  if (arguments.has("--trace")) task.trace = run::Task::Trace::kYes;
+  if (arguments.has("--max-tokens")) {
+    task.max_tokens = parse_number(arguments.get("--max-tokens")).value_or(0);
+    if (task.max_tokens == 0) return fail("--max-tokens needs a whole number above 0, such as 500000");
   }
   if (arguments.has("--containers")) task.policy.containers = true;
   extend(task.policy.environment.keep, arguments.all("--keep"));

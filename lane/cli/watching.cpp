@@ -34,6 +34,11 @@ Result<> show_event(const run::Event& event) {
   if (const auto* setup = std::get_if<record::Setup>(seen)) console::say("setup: " + setup->command);
   if (const auto* stopped = std::get_if<record::BrokerStopped>(seen))
     console::say("the broker stopped, so the lane has no network: " + stopped->reason, Tone::kWarning);
+  if (const auto* budget = std::get_if<record::BudgetSpent>(seen)) {
+    console::say(concat("it has used ", budget->spent, " tokens of ", budget->budget,
+                        ", so its model is cut off; a follow-up can go on"),
+                 Tone::kWarning);
+  }
   return {};
 }
 

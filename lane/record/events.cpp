@@ -28,7 +28,13 @@ constexpr auto kTypes = std::to_array<std::string_view>({"setup",
                                                          "gate",
                                                          "commit",
                                                          "mended",
-                                                         "intervention"});
+                                                         "intervention",
+                                                         "exec",
+                                                         "trace_incomplete",
+                                                         "turn",
+                                                         "usage",
+                                                         "budget_spent",
+                                                         "rewind"});
 static_assert(kTypes.size() + 1 == std::variant_size_v<Event>);
 
 // Each event lists its fields once, to one of these two.
@@ -230,6 +236,42 @@ void list_fields(A<Intervention> auto& e, auto field) {
   field.if_any("command", e.command);
 }
 
+void list_fields(A<Exec> auto& e, auto field) {
+  field("argv", e.argv);
+  field("program", e.program);
+  field("cwd", e.cwd);
+  field("pid", e.pid);
+  field("parent", e.parent);
+  field("whole", e.is_whole);
+}
+
+void list_fields(A<TraceIncomplete> auto& e, auto field) { field("count", e.count); }
+
+void list_fields(A<Turn> auto& e, auto field) {
+  field("n", e.n);
+  field("request", e.request);
+}
+
+void list_fields(A<Usage> auto& e, auto field) {
+  field("turn", e.turn);
+  field("request", e.request);
+  field("input_tokens", e.input);
+  field("output_tokens", e.output);
+  field("cache_read_tokens", e.cache_read);
+  field("cache_write_tokens", e.cache_write);
+  field.either("source", e.is_estimate, "estimate", "reply");
+}
+
+void list_fields(A<BudgetSpent> auto& e, auto field) {
+  field("budget", e.budget);
+  field("spent", e.spent);
+}
+
+void list_fields(A<Rewind> auto& e, auto field) {
+  field("to", e.to);
+  field("paths", e.paths);
+}
+
 void list_fields(A<Unknown> auto& /*e*/, auto /*field*/) {}
 
 void FieldReader::operator()(const char* name, std::vector<GateRow>& rows) {
@@ -248,6 +290,12 @@ Json encode(const Event& event) {
   Json json{{"type", event.index() < kTypes.size() ? kTypes[event.index()] : "unknown"}};
   std::visit([&](const auto& kind) { list_fields(kind, FieldWriter(json)); }, event);
   return json;
+}
+
+std::string_view witness_of(const Event& event) {
+  if (std::holds_alternative<GitRefusal>(event)) return "lane";
+  return std::holds_alternative<Exec>(event) || std::holds_alternative<GitMoved>(event) ? "supervisor"
+                                                                                        : "host";
 }
 
 Result<Event> decode(const Json& json) {

@@ -35,6 +35,20 @@ struct GitMoved {
   std::string reason;
 };
 
+// A program that the lane started.
+struct Exec {
+  Strings argv;
+  std::string program;
+  std::string cwd;
+  std::uint64_t pid = 0;
+  std::uint64_t parent = 0;  // Its nearest ancestor that is on record, or 0.
+  bool is_whole = true;
+};
+
+struct TraceIncomplete {
+  std::uint64_t count = 0;  // Of the programs that were left out.
+};
+
 struct Patch {
   std::string digest;
 };
@@ -62,6 +76,27 @@ struct KeyUse {
   std::string secret;
   std::string to;   // For a brokered key,
   Strings command;  // or for one on demand.
+};
+
+// The broker numbers its requests, and the run its turns.
+struct Turn {
+  std::uint64_t request = 0;  // 0 where no request began it.
+  std::uint64_t n = 0;
+};
+
+struct Usage {
+  std::uint64_t request = 0;  // 0 for a side call.
+  std::uint64_t turn = 0;
+  std::uint64_t input = 0;
+  std::uint64_t output = 0;
+  std::uint64_t cache_read = 0;
+  std::uint64_t cache_write = 0;
+  bool is_estimate = false;
+};
+
+struct BudgetSpent {
+  std::uint64_t budget = 0;
+  std::uint64_t spent = 0;
 };
 
 struct CommandRefused {
@@ -112,6 +147,11 @@ struct Redo {
   std::optional<std::uint64_t> step;
 };
 
+struct Rewind {
+  std::uint64_t to = 0;
+  std::uint64_t paths = 0;
+};
+
 struct GateRow {
   std::string id;
   std::string title;
@@ -154,10 +194,13 @@ struct Unknown {};
 
 using Event = std::variant<Setup, Start, GitRefusal, GitMoved, Patch, Verdict, Connection, KeyUse,
                            CommandRefused, ApprovalRequest, ApprovalExpired, Dropped, BrokerStopped, Answer,
-                           Waiver, Undo, Redo, Gate, Commit, Mended, Intervention, Unknown>;
+                           Waiver, Undo, Redo, Gate, Commit, Mended, Intervention, Exec, TraceIncomplete,
+                           Turn, Usage, BudgetSpent, Rewind, Unknown>;
 
 // An object whose first field is "type".
 nlohmann::ordered_json encode(const Event& event);
+// "host", "supervisor", or "lane" where there is only its own word.
+std::string_view witness_of(const Event& event);
 // A field that is absent keeps its default.
 Result<Event> decode(const nlohmann::ordered_json& json);
 

@@ -28,10 +28,15 @@ Result<> Record::audit(const Event& event) {
   const auto digest = json.value("digest", "");
   redact_all(json);
   if (!digest.empty()) json["digest"] = digest;
+  json["seen_by"] = witness_of(event);
   TRY(audit_.append(json));
   lane_.audit_head = audit_.end().head;
   lane_.audit_length = audit_.end().length;
-  return registry_.save(lane_);
+  // A build starts thousands, and a run's lines stand even before the registry has heard of them.
+  constexpr std::uint64_t kExecsToASave = 256;
+  return std::holds_alternative<Exec>(event) && lane_.audit_length % kExecsToASave != 0
+             ? Result<>()
+             : registry_.save(lane_);
 }
 
 void Record::redact_all(Json& json) {

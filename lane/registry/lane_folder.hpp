@@ -48,6 +48,7 @@ class LaneFolder {
   [[nodiscard]] std::string result() const { return root_ + "/result"; }  // What a lane changed in its copy.
   [[nodiscard]] std::string landed() const { return root_ + "/landed"; }  // What has been applied of that.
   [[nodiscard]] std::string commits() const { return root_ + "/commits"; }  // Those made with private git.
+  [[nodiscard]] std::string turns() const { return root_ + "/turns"; }      // Their checkpoints.
   [[nodiscard]] CopyFolder copy() const { return {root_ + "/copy"}; }
   // A new baseline and result that are whole, and have yet to take the old ones' place.
   [[nodiscard]] std::string refreshed() const { return root_ + "/refreshed"; }

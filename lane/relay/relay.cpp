@@ -215,6 +215,9 @@ class Relay final : public Running {
         return {};
       case FrameType::kConnection:
         return connect(frame.number, parse_number(frame.payload).value_or(0));
+      case FrameType::kExec:
+        observer_.exec(frame.payload);
+        return {};
       case FrameType::kRunning:
         observer_.running();
         return {};

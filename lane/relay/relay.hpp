@@ -29,6 +29,7 @@ class Observer {
   virtual Result<> ready(const wire::Contract& /*contract*/) { return {}; }
   virtual void output(std::uint32_t /*stream*/, std::string_view /*bytes*/) {}
   virtual void refusal(std::string_view /*line*/) {}
+  virtual void exec(std::string_view /*payload*/) {}
   // A listening socket of the lane's has its first visitor, or a connection has come through the channel.
   virtual void listener(UniqueFd /*socket*/, std::uint16_t /*port*/) {}
   virtual void connection(UniqueFd /*socket*/, std::uint16_t /*port*/) {}

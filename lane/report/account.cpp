@@ -10,12 +10,14 @@
 #include "lane/report/patch_parts.hpp"
 #include "lane/report/record_check.hpp"
 #include "lane/report/timeline.hpp"
+#include "lane/report/turns.hpp"
 #include "lane/run/stored_task.hpp"
 
 namespace lanekeep::report {
 namespace {
 
 constexpr std::size_t kLongestRow = 1000;
+constexpr std::size_t kMostNeedingAttention = 20;
 
 std::string cut_to(std::string_view text, std::size_t longest) {
   return text.size() <= longest
@@ -132,6 +134,39 @@ class Accountant {
     }
   }
 
+  void add_turns(const std::vector<TurnAccount>& turns) {
+    if (turns.size() == 1 && turns[0].commands.empty()) return;
+    for (const auto& turn : turns) {
+      TurnRows one{concat("Turn ", turn.n), summary_of(turn)};
+      for (auto& row : rows_of(turn)) add(one.rows, std::move(row));
+      account.turns.push_back(std::move(one));
+    }
+  }
+
+  // After all the other parts.
+  void add_attention(const std::vector<record::Logged>& events) {
+    auto& rows = account.attention;
+    const auto take = [&](const Row& row) {
+      const auto is_same = [&](const Row& other) {
+        return other.label == row.label && other.text == row.text;
+      };
+      if (rows.size() < kMostNeedingAttention && std::ranges::none_of(rows, is_same))
+        rows.push_back({{}, row.label, row.text, row.tone});
+    };
+    for (const auto& file : account.unowned) take({{}, "not owned", file.path, Tone::kBad});
+    for (const auto& check : record::latest<record::Gate>(events).checks) {
+      if (check.status == "fail" || contains(check.detail, "WARNING"))
+        take({{}, shown(check.id), shown(check.detail), Tone::kWarning});
+    }
+    for (const auto* part : {&account.flagged, &account.timeline, &account.contract}) {
+      for (const auto& row : *part) {
+        if ((row.tone == Tone::kWarning || row.tone == Tone::kBad) && row.label != "verdict" &&
+            row.label != "gate")
+          take(row);
+      }
+    }
+  }
+
   void distrust(const std::string& why) {
     account.verdict = concat(kUnverified, account.verdict);
     account.tone = Tone::kBad;
@@ -180,6 +215,7 @@ Result<Account> account_of(registry::Registry& registry, const registry::Lane& l
   // They come from the log, so one that fails the check has none.
   const auto approvals =
       events ? TRY(record::approvals_of(registry, lane)) : std::vector<registry::Approval>{};
+  const auto turns = events ? TRY(turns_of(lane, *events)) : std::vector<TurnAccount>{};
   return decoding("run record", [&] {
     Accountant accountant(lane, manifest, redactor);
     accountant.add_verdict(policy.brief);
@@ -187,6 +223,8 @@ Result<Account> account_of(registry::Registry& registry, const registry::Lane& l
     accountant.add_contract();
     accountant.add_timeline(events.value_or(std::vector<record::Logged>{}));
     accountant.add_approvals(approvals);
+    accountant.add_turns(turns);
+    accountant.add_attention(events.value_or(std::vector<record::Logged>{}));
     if (!sound) accountant.distrust(sound.error().message);
     return std::move(accountant.account);
   });

@@ -26,11 +26,19 @@ struct File {
   std::string diff;  // The hunks, or a word on why there are none. Each line ends in a newline.
 };
 
+struct TurnRows {
+  std::string title;
+  std::string summary;
+  Rows rows;
+};
+
 struct Account {
   std::string lane;
   std::string verdict;
   Tone tone = Tone::kBad;
+  Rows attention;  // What a reviewer should not miss, from all the other parts.
   Rows facts;
+  std::vector<TurnRows> turns;
   Rows flagged;  // Files that the host may later run by itself.
   std::vector<File> unowned;
   std::vector<File> owned;

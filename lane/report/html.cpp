@@ -9,6 +9,7 @@ namespace {
 // The browser lays out only the blocks that are on the screen, which is what makes a long diff open promptly.
 constexpr std::size_t kLinesInABlock = 200;
 constexpr std::size_t kMostOpenFiles = 100;
+constexpr std::size_t kMostOpenTurns = 10;
 
 constexpr std::string_view kHead = R"(<!doctype html>
 <html lang="en"><meta charset="utf-8">
@@ -35,6 +36,8 @@ summary { background: var(--panel); cursor: pointer; padding: .4rem .8rem; }
 summary span { margin-left: .6rem; }
 .diff { content-visibility: auto; tab-size: 4; white-space: pre-wrap; }
 .diff > * { display: block; padding: 0 .8rem; text-decoration: none; }
+.turns { max-height: 70vh; overflow-y: auto; } .turns details { margin: .3rem 0; } .turns table, .turns p { margin: .4rem .8rem; }
+@media (max-width: 40rem) { .when { display: block; } th, td { padding-right: .6rem; } }
 ins { background: var(--added); } del { background: var(--removed); }
 .good { color: var(--good); } .warning { color: var(--warning); } .bad { color: var(--bad); } .quiet { color: var(--quiet); }
 </style>
@@ -81,6 +84,17 @@ std::string html_file(const File& file, Tone tone, bool open) {
   return html + "</details>\n";
 }
 
+// A long conversation scrolls in a box of its own, so that the diff stays near.
+std::string html_turns(const std::vector<TurnRows>& turns) {
+  std::string html = "<h2>Turns</h2>\n<div class=turns tabindex=0>\n";
+  for (const auto& [title, summary, rows] : turns) {
+    html += concat(turns.size() <= kMostOpenTurns && !rows.empty() ? "<details open>" : "<details>",
+                   "<summary><b>", html_escaped(title), "</b><span class=quiet>", html_escaped(summary),
+                   "</span></summary>", html_table(rows), "</details>\n");
+  }
+  return html + "</div>\n";
+}
+
 }  // namespace
 
 std::string html_escaped(std::string_view text) {
@@ -108,7 +122,8 @@ std::string as_html(const Account& account) {
       [&](std::string_view title, const std::vector<File>& files, Tone tone) {
         html += concat("<h2>", title, "</h2>\n", files.empty() ? html_table({}) : "");
         for (std::size_t i = 0; i < files.size(); ++i) html += html_file(files[i], tone, i < kMostOpenFiles);
-      });
+      },
+      [&](const std::vector<TurnRows>& turns) { html += html_turns(turns); });
   return html;
 }
 

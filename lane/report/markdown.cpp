@@ -76,6 +76,9 @@ std::string as_markdown(const Account& account) {
         text += concat("\n### ", title, "\n\n", as_list(items));
         if (!diffs.empty()) text += concat("\n<details><summary>Diff</summary>\n", diffs, "\n</details>\n");
         if (left_out > 0) text += concat("\nToo long to show here: ", count_of(left_out, "diff"), ".\n");
+      },
+      [&](const std::vector<TurnRows>& turns) {
+        text += concat("\n### Turns\n\n", row_list(turns_as_rows(turns)));
       });
   return text;
 }

@@ -23,12 +23,15 @@ std::string as_text(const Account& account, bool colour) {
     add_rows(rows);
   };
   add_rows(account.facts);
-  each_section(account, section, [&](std::string_view title, const std::vector<File>& files, Tone tone) {
-    Rows rows;
-    for (const auto& file : files)
-      rows.push_back({{}, file.kind, concat(file.path, "  +", file.added, " -", file.removed), tone});
-    section(title, rows);
-  });
+  each_section(
+      account, section,
+      [&](std::string_view title, const std::vector<File>& files, Tone tone) {
+        Rows rows;
+        for (const auto& file : files)
+          rows.push_back({{}, file.kind, concat(file.path, "  +", file.added, " -", file.removed), tone});
+        section(title, rows);
+      },
+      [&](const std::vector<TurnRows>& turns) { section("Turns", turns_as_rows(turns)); });
   return text;
 }
 
@@ -49,6 +52,8 @@ std::string as_json(const Account& account) {
   };
   return to_json_text({{"lane", account.lane},
                        {"verdict", account.verdict},
+                       {"attention", rows(account.attention)},
+                       {"turns", rows(turns_as_rows(account.turns))},
                        {"facts", rows(account.facts)},
                        {"flagged", rows(account.flagged)},
                        {"unowned", files(account.unowned)},

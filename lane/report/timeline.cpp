@@ -74,6 +74,21 @@ struct RowFor {
         concat(e.action, ' ', e.to, shell_join(e.command), e.purpose.empty() ? "" : ": ", e.purpose);
     return row("operator", std::string(trim(what)), e.action == "allow" ? Tone::kWarning : Tone::kPlain);
   }
+  Shown operator()(const record::Rewind& e) const {
+    return row("rewound", concat("to the end of turn ", e.to), Tone::kWarning);
+  }
+  Shown operator()(const record::BudgetSpent& e) const {
+    return row("budget", concat(e.spent, " tokens were used of ", e.budget, ", so the model was cut off"),
+               Tone::kWarning);
+  }
+  Shown operator()(const record::TraceIncomplete& e) const {
+    return row("trace", e.count == 0 ? "incomplete from here on" : "left out " + count_of(e.count, "program"),
+               Tone::kWarning);
+  }
+  // These are shown turn by turn.
+  Shown operator()(const record::Exec&) const { return std::nullopt; }
+  Shown operator()(const record::Turn&) const { return std::nullopt; }
+  Shown operator()(const record::Usage&) const { return std::nullopt; }
   Shown operator()(const record::Patch&) const { return std::nullopt; }
   Shown operator()(const record::ApprovalExpired&) const { return std::nullopt; }
   Shown operator()(const record::Unknown&) const { return std::nullopt; }

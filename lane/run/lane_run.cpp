@@ -21,6 +21,7 @@
 #include "lane/run/run.hpp"
 #include "lane/run/secret_files.hpp"
 #include "lane/run/stored_task.hpp"
+#include "lane/run/turns/turns.hpp"
 #include "lane/run/withheld_keys.hpp"
 #include "lane/workspace/transfer/path_rules.hpp"
 #include "lane/workspace/transfer/transfer.hpp"
@@ -37,6 +38,7 @@ Task setup_task(const Task& task, const std::string& line) {
   setup.folder = task.repository.worktree;
   setup.streams = {.fds = {-1, task.streams.fds[2], task.streams.fds[2]}, .allow_terminal = false};
   withdraw_keys(setup);
+  setup.max_tokens = 0;
   setup.policy.broker.add(task.policy.setup_broker);
   return setup;
 }
@@ -50,6 +52,15 @@ Result<> setup_went_well(const std::string& line, const RunResult& result) {
               denied.empty()
                   ? ""
                   : concat("; it was denied ", join(denied, ", "), ": see setup.network in the policy"));
+}
+
+Result<> check_trace(const Task& task, const wire::Contract& contract) {
+  const auto row = std::ranges::find(contract, "trace", &wire::Protection::name);
+  if (task.trace != Task::Trace::kYes || task.policy.boundary.effort == wire::Effort::kBestEffort ||
+      (row != contract.end() && row->status != wire::Status::kOff))
+    return {};
+  return fail("this lane cannot be traced: ", row != contract.end() ? row->detail : "its image is too old",
+              "; leave out --trace, or add --best-effort");
 }
 
 class LaneRun {
@@ -187,9 +198,13 @@ class LaneRun {
                  const std::function<Result<>()>& on_ready) {
     Recorder recorder(record, result.attempts);
     Requests requests(registry_, record, lane_.name, consequential_keys(task_.policy), asker_, notify_);
-    const auto hear = [&](const Event& event) -> Result<> {
+    Turns turns(lane_, *workspace_, record, notify_);
+    const auto hear = [&](const Event& given) -> Result<> {
+      const auto* seen = std::get_if<record::Event>(&given);
+      const Event event = seen != nullptr ? Event(TRY(turns.number(*seen))) : given;
       if (const auto* ready = std::get_if<Ready>(&event)) {
         result.contract = ready->contract;
+        TRY(check_trace(task_, result.contract));
         TRY(on_ready());
       }
       auto heard = listener_(event);
@@ -203,7 +218,7 @@ class LaneRun {
     } else {
       result.faults.push_back(outcome.error().message);
     }
-    const auto finished = recorder.finish();
+    const auto finished = turns.finish().and_then([&] { return recorder.finish(); });
     if (const auto& recorded = heard ? finished : heard; !recorded)
       result.faults.push_back(recorded.error().message);
     return {};

@@ -9,6 +9,7 @@
 #include "common/host/interruption.hpp"
 #include "common/sys/debug.hpp"
 #include "common/wire/json.hpp"
+#include "evidence/tree/files.hpp"
 #include "lane/relay/relay.hpp"
 #include "lane/run/debugging.hpp"
 #include "lane/run/planning.hpp"
@@ -61,6 +62,20 @@ class EventSource final : public Observer {
     record::GitRefusal event;
     if (auto call = line.size() <= wire::kLongestRefusal ? wire::decode_refusal(line) : fail("too long"))
       event.call = std::move(*call);
+    tell(record::Event(std::move(event)));
+  }
+
+  void exec(std::string_view payload) override {
+    const auto next = [&] { return std::string(evidence::take_until(payload, '\0')); };
+    constexpr std::size_t kLongestExec = std::size_t{32} << 10;
+    payload = payload.substr(0, kLongestExec);
+    auto words = std::ranges::count(payload, '\0') + 1;
+    record::Exec event{.pid = parse_number(next()).value_or(0),
+                       .parent = parse_number(next()).value_or(0),
+                       .is_whole = next() == "1"};
+    event.cwd = next();
+    event.program = next();
+    for (words -= 5; words > 0; --words) event.argv.push_back(next());
     tell(record::Event(std::move(event)));
   }
 
@@ -149,6 +164,8 @@ class EventSource final : public Observer {
       if (!event) return keep_first_fault(tl::unexpected(event.error()));
       if (requests_ != nullptr) keep_first_fault(requests_->follow(*event));
       tell(*event);
+      // Whoever listens has taken its checkpoint.
+      if (const auto* turn = std::get_if<record::Turn>(&*event)) (void)broker_->release(turn->request);
     }
   }
 
@@ -184,6 +201,12 @@ Result<Run> Run::prepare(const Task& task, const Surroundings& surroundings) {
                           .redact = task.policy.redact,
                           .writable = task.policy.boundary.write};
   setting.withheld = known_secrets(task);
+  setting.max_tokens = task.max_tokens;
+  if (task.max_tokens > 0 && std::ranges::none_of(setting.rules.secrets, &broker::Secret::is_for_a_model)) {
+    return fail(
+        "--max-tokens cannot be kept, since the broker does not see this lane's model; use a preset with "
+        "an API key or a ChatGPT sign-in, or leave it out");
+  }
   if (const auto& folder = surroundings.folder) {
     setting.scratch = folder->root();
     setting.writable.push_back(folder->home());
@@ -195,6 +218,7 @@ Result<Run> Run::prepare(const Task& task, const Surroundings& surroundings) {
   run.plan_ = TRY(make_plan(task, surroundings.lane, surroundings.unseen, environment, *run.broker_));
   run.redaction_ = redaction_rules(task, environment, *run.broker_);
   TRY(keep_out_of_debug_log(run.redaction_));
+  run.plan_.trace = task.trace != Task::Trace::kNo;
   run.streams_ = task.streams;
   run.plan_.hand_over_terminal = task.streams.detaching != Detaching::kNever;
   return run;

@@ -43,6 +43,8 @@ struct Task {
   bool front_door = false;  // It was started by `lane claude` or its like.
   wire::Contract caveats;   // Where the host knows that a protection falls short, whatever the machine does.
   Strings publish;          // Ports, as [HOST_PORT:]PORT. Like the network, they end with the run.
+  enum class Trace { kNo, kIfPossible, kYes } trace = Trace::kNo;
+  std::uint64_t max_tokens = 0;  // For this run; 0 is no limit.
   StreamChoice streams;
   std::vector<registry::Approval> approvals;  // What this run rests on, for its audit log.
 };

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# build.sh BUILD_DIR: building this project in a lane, against building it bare.
+# build.sh BUILD_DIR: building this project in a lane, against building it bare; then traced, against untraced.
 #
 # Two copies of the source each get a release build of the programs, from nothing. A machine's speed drifts over
 # the minutes that this takes, so the builds go in steps and take turns: configure, a few libraries at a time, then
@@ -34,3 +34,8 @@ step='eval "$(sed -n "$ROUND"p steps)"'
 "$build/bench/ratio" --steps 'building this project in a lane / bare' 1.03 "$(wc -l <steps)" \
   "$build/bin/lane" run --allow-empty -- sh -c "$step" ::: env -C ../bare sh -c "$step"
 test -x build/bin/lane -a -x ../bare/build/bin/lane
+
+rm -r build ../bare/build
+"$build/bench/ratio" --steps 'building this project, traced / untraced' 1.05 "$(wc -l <steps)" \
+  "$build/bin/lane" run --allow-empty --trace -- sh -c "$step" ::: \
+  env -C ../bare "$build/bin/lane" run --allow-empty -- sh -c "$step"

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # front_door.sh BUILD_DIR: from the command to the agent's first prompt on a terminal, in a repository of 10,000 files.
 # The bare agent has been run there before, so it asks nothing. Each conversation ends at once, with nothing changed.
-# Both run in a network of their own with no route out, on a made-up key.
+# Both run in a network of their own with no route out, on a made-up key and a scripted model.
 set -euo pipefail
 [ -n "${SEALED-}" ] || SEALED=1 exec unshare --net --map-root-user "$0" "$@"
 here=$(realpath "$(dirname "$0")")
@@ -23,9 +23,17 @@ END
 echo '{"OPENAI_API_KEY": "made-up"}' >../home/.codex/auth.json
 printf 'model = "my-model"\nprojects."%s".trust_level = "trusted"\n' "$PWD" >../home/.codex/config.toml
 
+# This brings the loopback device up.
+python3 -c 'import fcntl, socket, struct; fcntl.ioctl(socket.socket(), 0x8914, struct.pack("16sH14x", b"lo", 0x41))'
+touch ../home/command
+coproc model { python3 "$here/../lane/agents/support/model.py" ../home; }
+read -r port <&"${model[0]}"
+url=http://127.0.0.1:${port#*=}
+sed -i "1i openai_base_url = '$url/v1'" ../home/.codex/config.toml
+
 first_prompt() {
   env -i PATH="$PATH" HOME="$scratch/home" LANG=C.UTF-8 TERM=xterm-256color ANTHROPIC_API_KEY=made-up OPENAI_API_KEY=made-up \
-    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1 python3 "$here/support/first_prompt.py" "$@"
+    ANTHROPIC_BASE_URL="$url" IS_SANDBOX=1 CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1 python3 "$here/support/first_prompt.py" "$@"
 }
 first_prompt 1.2 'bypass permissions on' claude --dangerously-skip-permissions
 first_prompt - 'my-model' codex --dangerously-bypass-approvals-and-sandbox

@@ -58,6 +58,8 @@ inline Strings every_lane_command(const std::string& flags) {
           "lane list",
           "lane status",
           "lane path",
+          "lane timeline",
+          "lane rewind bad --to 0",
           "lane show bad",
           "lane diff bad",
           "lane log bad --verify",

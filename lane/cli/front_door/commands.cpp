@@ -80,7 +80,7 @@ class FrontDoor {
     const auto allowed = follow_up_options();
     for (const auto& [flag, values] : arguments_.given) {
       if (std::ranges::count(allowed, flag, &Option::name) == 0 &&
-          !git::fits_any("--continue --ask --refresh --markers --json --hide", flag))
+          !git::fits_any("--continue --ask --no-trace --refresh --markers --json --hide", flag))
         return fail("a lane keeps its ", flag, " through --continue; leave one of them out");
     }
     const auto lanes = TRY(lanes_of_the_agent(registry, repository, 1));
@@ -115,6 +115,8 @@ class FrontDoor {
   Result<> adjust(AskedTask& asked) {
     auto& task = asked.task;
     task.front_door = true;
+    if (task.trace == run::Task::Trace::kNo && !arguments_.has("--no-trace"))
+      task.trace = run::Task::Trace::kIfPossible;
     if (task.policy.name.empty()) task.policy.name = agent_;
     hidden_ = TRY(hide_usual_secrets(task.repository, task.policy.boundary));
     task.command = {agent_};
@@ -138,7 +140,8 @@ class FrontDoor {
     auto manifest = closing->manifest;
     // Codex asks for its maker's news at each start, whatever its settings. That needs no word of advice.
     std::erase_if(manifest.at("denied").get_ref<Json::array_t&>(), [this](const Json& denial) {
-      return agent_ == "codex" && denial.at("to") == "raw.githubusercontent.com:443" && denial.at("count") == 1;
+      return agent_ == "codex" && denial.at("to") == "raw.githubusercontent.com:443" &&
+             denial.at("count") == 1;
     });
     auto lines = TRY(report::closing_lines(closing->lane, manifest, kMostLinesAtTheEnd));
     if (manifest.at("changes").empty() && manifest.at("verdict").at("code") == 0)
@@ -195,6 +198,7 @@ Command agent_command(const std::string& agent) {
       {"--refresh", "", "With --continue: first bring your newer work into the copy"},
       {"--markers", "", "With --refresh: leave conflict markers in the copy, and run all the same"},
       {"--ask", "", "Leave the agent's own permission questions on"},
+      {"--no-trace", "", "Do not put the programs that it starts on record"},
       {"--in-place", "", "Work in your checkout, with read-only git, and not in a copy"}};
   std::ranges::copy_if(task_options(), std::back_inserter(options), [](const Option& option) {
     return !git::fits_any("--agent --allow-empty", option.name);

@@ -10,6 +10,7 @@
 #include "common/sys/folder.hpp"
 #include "common/sys/path.hpp"
 #include "common/sys/quote.hpp"
+#include "common/wire/json.hpp"
 #include "lane/policy/approved.hpp"
 
 namespace lanekeep::cli {
@@ -51,7 +52,11 @@ Result<std::optional<std::string>> offer_repository_policy(registry::Registry& r
   }
 
   console::say("this repository has a lane.jsonc:");
-  for (const auto& line : split(to_text(file.policy), '\n')) console::detail(line);
+  const auto settings = TRY(parse_json(to_text(file.policy)));
+  for (const auto& setting : settings.items()) {
+    if (setting.key() != "version")
+      console::detail(concat(setting.key(), ": ", to_json_text(setting.value())));
+  }
   for (const auto& grant : file.grants) console::detail("it lets a lane " + grant, Tone::kWarning);
   for (const auto& line : wider) console::detail("since you last approved it: " + line, Tone::kWarning);
   if (TRY(question::confirm("Use it?"))) {

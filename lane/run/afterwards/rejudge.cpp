@@ -12,6 +12,7 @@
 #include "common/wire/json.hpp"
 #include "evidence/patch/patch.hpp"
 #include "lane/record/history.hpp"
+#include "lane/run/afterwards/hearing.hpp"
 #include "lane/run/conclusion.hpp"
 #include "lane/run/stored_task.hpp"
 #include "lane/workspace/transfer/end_state.hpp"
@@ -21,21 +22,6 @@
 
 namespace lanekeep::run {
 namespace {
-
-// A lane that has ended, opened again: its run as recorded. No command has run since, so whatever has
-// happened to the work tree or to git meanwhile is not the lane's doing.
-struct Hearing {
-  registry::Lane& lane;
-  record::Record& record;
-  RunResult result;
-  evidence::LaneKind kind;
-
-  void judge() {
-    result.verdict = evidence::judge(result.findings, result.attempts.tally, {kind, lane.owned});
-  }
-};
-
-using Motion = std::function<Result<>(Hearing&)>;
 
 Result<Ended> hear(registry::Registry& registry, registry::Lane& lane, Json facts, const Listener& listener,
                    const Motion& motion) {
@@ -54,25 +40,6 @@ Result<Ended> hear(registry::Registry& registry, registry::Lane& lane, Json fact
   for (const auto* key : {"version", "lanekeep", "state", "ended", "owned"}) facts.erase(key);
   auto manifest = TRY(conclude(lane, record, hearing.result, facts, listener));
   return Ended{exit_status(hearing.result), std::move(manifest)};
-}
-
-// Holds the lane's lease and its paths meanwhile, and puts the lane back as it was on a failure.
-Result<Ended> reopen(registry::Registry& registry, const registry::Lane& lane, const Strings& more_owned,
-                     const Listener& listener, std::string& conflict, const Motion& motion) {
-  constexpr auto kError = static_cast<int>(evidence::VerdictCode::kError);
-  if (lane.verdict.value_or(kError) == kError && lane.state != registry::State::kRunning) {
-    return fail(lane.name, " reached no verdict; `lane resume ", lane.name, " -- true` gives it one");
-  }
-  auto wider = lane;
-  for (const auto& glob : more_owned) {
-    if (std::count(wider.owned.begin(), wider.owned.end(), glob) == 0) wider.owned.push_back(glob);
-  }
-  auto admitted = TRY(readmit(registry, wider, BaselineChoice::kKeep, conflict));
-  auto ended = record::read_manifest(lane.files()).and_then([&](Json&& manifest) {
-    return hear(registry, admitted.lane, std::move(manifest), listener, motion);
-  });
-  if (!ended) put_back(registry, lane, admitted.lane);
-  return ended;
 }
 
 Result<record::Waiver> waive_refusals(Hearing& hearing) {
@@ -120,6 +87,24 @@ Result<std::string> write_patch_from(const EarlierRecord& earlier, const registr
 }
 
 }  // namespace
+
+Result<Ended> reopen(registry::Registry& registry, const registry::Lane& lane, const Strings& more_owned,
+                     const Listener& listener, std::string& conflict, const Motion& motion) {
+  constexpr auto kError = static_cast<int>(evidence::VerdictCode::kError);
+  if (lane.verdict.value_or(kError) == kError && lane.state != registry::State::kRunning) {
+    return fail(lane.name, " reached no verdict; `lane resume ", lane.name, " -- true` gives it one");
+  }
+  auto wider = lane;
+  for (const auto& glob : more_owned) {
+    if (std::count(wider.owned.begin(), wider.owned.end(), glob) == 0) wider.owned.push_back(glob);
+  }
+  auto admitted = TRY(readmit(registry, wider, BaselineChoice::kKeep, conflict));
+  auto ended = record::read_manifest(lane.files()).and_then([&](Json&& manifest) {
+    return hear(registry, admitted.lane, std::move(manifest), listener, motion);
+  });
+  if (!ended) put_back(registry, lane, admitted.lane);
+  return ended;
+}
 
 Result<Ended> amend(registry::Registry& registry, const registry::Lane& lane, const Amendment& amendment,
                     const Listener& listener, std::string& conflict) {

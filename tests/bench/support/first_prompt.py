@@ -10,7 +10,7 @@ import subprocess
 import sys
 import time
 
-ROUNDS = 15
+ROUNDS = 11
 target, text, *bare = sys.argv[1:]
 
 

@@ -78,9 +78,10 @@ def openai(request, command):
 
 def google(request, command):
     part = {"text": DONE}
+    usage = {"promptTokenCount": 1, "candidatesTokenCount": 1}
     if command and "run_shell_command" in json.dumps(request.get("tools", [])):
         part = {"functionCall": {"name": "run_shell_command", "args": {"command": command}}}
-    return [{"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}]
+    return [{"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}], "usageMetadata": usage}]
 
 
 class Model(http.server.BaseHTTPRequestHandler):

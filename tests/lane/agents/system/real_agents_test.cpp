@@ -117,6 +117,20 @@ TEST_P(RealAgent, CommitIsRefusedAndTheModelIsToldWhy) {
   EXPECT_EQ(space.ok("git rev-parse HEAD"), head);
 }
 
+TEST_P(RealAgent, GivesUpAtItsBudgetAndItsTurnIsOnRecord) {
+  // opencode first asks for a title.
+  const auto manifest =
+      converse(concat("run --trace --max-tokens ", agent.preset == kOpencode.preset ? 3 : 1),
+               concat(agent.command, " start"), "date >made");
+  EXPECT_THAT(output, HasSubstr("its model is cut off"));
+  EXPECT_EQ(manifest["verdict"]["code"], 0) << output;
+  const auto turns = space.json("lane timeline --json")["turns"];
+  ASSERT_EQ(turns.size(), 2) << turns;
+  EXPECT_EQ(turns[1]["changes"][0]["path"], "made");
+  EXPECT_EQ(turns[1]["usage"]["estimated"], false);
+  EXPECT_THAT(turns[1]["commands"].dump(), ::testing::ContainsRegex(R"("text":"(… )?sh build/step-1.sh")"));
+}
+
 using AgentWithWebTools = RealAgent;
 INSTANTIATE_TEST_SUITE_P(, AgentWithWebTools, ::testing::Values(kClaude, kCodex, kGemini),
                          [](const auto& agent) { return agent.param.preset; });
