@@ -65,7 +65,7 @@ Result<> check_trace(const Task& task, const wire::Contract& contract) {
 
 class LaneRun {
  public:
-  LaneRun(registry::Registry& registry, Admitted& admitted, const Task& task,
+  LaneRun(registry::Registry& registry, Admitted& admitted, Task& task,
           std::unique_ptr<machine::Machine> machine, const Listener& listener, Asker* asker)
       : registry_(registry),
         admitted_(admitted),
@@ -93,6 +93,7 @@ class LaneRun {
     debug::log("step", goes_on() ? "load" : "take", " the baseline of ", lane_.worktree);
     auto baseline = TRY(goes_on() ? evidence::Baseline::load(lane_.files().baseline())
                                   : workspace_->take_baseline(task_.repository));
+    TRY(hide_more(baseline));
     const BorrowedCaches caches(registry_.state_folder(), task_, lane_.files().home());
     workspace::Session session{*machine_,
                                baseline,
@@ -168,6 +169,16 @@ class LaneRun {
     if (!task_.run_folder.empty() && !is_within(lane_.worktree, task_.run_folder))
       around.unseen.push_back(task_.run_folder);
     return around;
+  }
+
+  Result<> hide_more(const evidence::Baseline& baseline) {
+    const auto paths =
+        task_.find_more_to_hide ? TRY(task_.find_more_to_hide(baseline, task_.policy.boundary)) : Strings{};
+    for (const auto& path : paths) {
+      task_.policy.boundary.hide.push_back(path);
+      if (task_.as_asked) task_.as_asked->boundary.hide.push_back(path);
+    }
+    return paths.empty() ? Result<>() : store_task(lane_, task_);
   }
 
   // All keys are resolved before anything runs. A tree that was set up stays so.
@@ -303,7 +314,7 @@ class LaneRun {
   registry::Registry& registry_;
   const Admitted& admitted_;
   registry::Lane& lane_;
-  const Task& task_;
+  Task& task_;
   std::unique_ptr<machine::Machine> machine_;
   std::unique_ptr<workspace::Workspace> workspace_;
   const Listener& listener_;

@@ -45,6 +45,8 @@ struct Task {
   Strings publish;          // Ports, as [HOST_PORT:]PORT. Like the network, they end with the run.
   enum class Trace { kNo, kIfPossible, kYes } trace = Trace::kNo;
   std::uint64_t max_tokens = 0;  // For this run; 0 is no limit.
+  // Is shown a new lane's baseline, and returns more paths to hide. That saves a second walk of the tree.
+  std::function<Result<Strings>(const evidence::Baseline&, const wire::Boundary&)> find_more_to_hide;
   StreamChoice streams;
   std::vector<registry::Approval> approvals;  // What this run rests on, for its audit log.
 };

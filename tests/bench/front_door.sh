@@ -2,8 +2,9 @@
 # front_door.sh BUILD_DIR: from the command to the agent's first prompt on a terminal, in a repository of 10,000 files.
 # The bare agent has been run there before, so it asks nothing. Each conversation ends at once, with nothing changed.
 # Both run in a network of their own with no route out, on a made-up key and a scripted model.
+# Their processes are apart too, since Codex leaves a daemon behind.
 set -euo pipefail
-[ -n "${SEALED-}" ] || SEALED=1 exec unshare --net --map-root-user "$0" "$@"
+[ -n "${SEALED-}" ] || SEALED=1 exec unshare --net --map-root-user --pid --fork --kill-child --mount-proc "$0" "$@"
 here=$(realpath "$(dirname "$0")")
 PATH=$(realpath "$1")/bin:$LANEKEEP_TEST_AGENTS:$LANEKEEP_TEST_NODE:$PATH
 # shellcheck source=tests/bench/support/repository.sh
@@ -36,4 +37,4 @@ first_prompt() {
     ANTHROPIC_BASE_URL="$url" IS_SANDBOX=1 CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1 python3 "$here/support/first_prompt.py" "$@"
 }
 first_prompt 1.2 'bypass permissions on' claude --dangerously-skip-permissions
-first_prompt - 'my-model' codex --dangerously-bypass-approvals-and-sandbox
+first_prompt - 'Ask Codex' codex --dangerously-bypass-approvals-and-sandbox

@@ -118,7 +118,19 @@ class FrontDoor {
     if (task.trace == run::Task::Trace::kNo && !arguments_.has("--no-trace"))
       task.trace = run::Task::Trace::kIfPossible;
     if (task.policy.name.empty()) task.policy.name = agent_;
-    hidden_ = TRY(hide_usual_secrets(task.repository, task.policy.boundary));
+    const auto find = [this](const evidence::Baseline& baseline,
+                             const wire::Boundary& boundary) -> Result<Strings> {
+      auto usual = TRY(find_usual_secrets(baseline, boundary));
+      hidden_ = std::move(usual.names);
+      return usual.to_hide;
+    };
+    if (continues()) {
+      // Its baseline is old, and the checkout may have new ones.
+      for (auto& path : TRY(find(TRY(evidence::Baseline::look(task.repository)), task.policy.boundary)))
+        task.policy.boundary.hide.push_back(std::move(path));
+    } else {
+      task.find_more_to_hide = find;
+    }
     task.command = {agent_};
     asked.equip = [this](registry::Registry& registry, run::Task& equipped) -> Result<> {
       equipped.command = arguments_.rest;

@@ -47,8 +47,8 @@ bool holds_a_secret(const std::string& path, envscrub::Redactor& redactor) {
 
 }  // namespace
 
-Result<Strings> hide_usual_secrets(const git::Repository& repository, wire::Boundary& boundary) {
-  const auto baseline = TRY(evidence::Baseline::look(repository));
+Result<UsualSecrets> find_usual_secrets(const evidence::Baseline& baseline, const wire::Boundary& boundary) {
+  const auto& repository = baseline.repository();
   auto redactor = TRY(envscrub::Redactor::make({}));
   auto paths = baseline.files_named(
       [](std::string_view name) { return secrets::kind_of_secret_file(name) || may_hold_a_secret(name); });
@@ -56,7 +56,8 @@ Result<Strings> hide_usual_secrets(const git::Repository& repository, wire::Boun
     const auto full = path_join(repository.worktree, path);
     return is_folder(full) || (!secrets::kind_of_secret_file(path) && !holds_a_secret(full, redactor));
   });
-  if (paths.empty()) return paths;
+  UsualSecrets usual;
+  if (paths.empty()) return usual;
 
   transfer::Hiding found(boundary);
   found.hide = paths;
@@ -68,9 +69,10 @@ Result<Strings> hide_usual_secrets(const git::Repository& repository, wire::Boun
     // A link that leads out of the work tree finds nothing there.
     if (is_within(real_path(full).value_or(""), repository.worktree) &&
         std::ranges::count(boundary.hide, full) == 0)
-      boundary.hide.push_back(std::move(full));
+      usual.to_hide.push_back(std::move(full));
   }
-  return paths;
+  usual.names = std::move(paths);
+  return usual;
 }
 
 }  // namespace lanekeep::cli

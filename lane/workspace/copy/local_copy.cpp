@@ -4,6 +4,8 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <future>
+
 #include "common/sys/debug.hpp"
 #include "common/sys/file.hpp"
 #include "common/sys/folder.hpp"
@@ -63,12 +65,15 @@ class LocalCopy final : public Copy {
     if (is_first) take_spare(state_folder(), lane_.worktree, copy());
     if (!is_first) TRY(write_file(copy().renewed(), ""));
     for (const auto& path : {copy().parked(), settled().end_state()}) TRY(remove_tree(path));
-    debug::log("step", "copy the git folders, and link their objects");
-    TRY(make_git_folders(session, hidden));
+    debug::log("step", "link git's objects");
     TRY(store_objects(baseline, lane_.files().baseline(), lane_.files().earlier_baseline()));
-    debug::log("step", "copy the files");
+    debug::log("step", "copy the files and the git folders");
+    // The one mostly waits for git, and the other for the disk.
+    auto git_folders = std::async(std::launch::async | std::launch::deferred,
+                                  [&] { return make_git_folders(session, hidden); });
     return mirror(baseline, lane_.files(), hidden,
                   is_first ? Leftovers::kRemoved : Leftovers::kIgnoredOnesStay, [&]() -> Result<> {
+                    TRY(git_folders.get());
                     debug::log("step", "provide the ignored folders");
                     TRY(provide_ignored_folders(session, copy(), hidden));
                     return path_exists(result())

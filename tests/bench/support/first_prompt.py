@@ -18,26 +18,28 @@ def tmux(*words):
     return subprocess.run(["tmux", "-S", "../tmux", "-f", "/dev/null", *words], capture_output=True, text=True, check=True).stdout
 
 
-def wait_for(shown, pause, *keys):
+def wait_for(shown):
     deadline = time.monotonic() + 60
     while shown not in (screen := tmux("capture-pane", "-p", "-J")):
         if time.monotonic() > deadline:
             sys.exit(f"the screen never showed {shown}:\n{screen}")
-        if keys:
-            tmux("send-keys", *keys)
-        time.sleep(pause)
+        time.sleep(0.005)
 
 
 def milliseconds_to_prompt(command):
     tmux("respawn-pane", "-k", "bash --norc", ";", "clear-history")
-    wait_for("bash-", 0.01)
+    wait_for("bash-")
     start = time.monotonic()
-    tmux("send-keys", shlex.join(command) + "; echo ended $((6 * 7))", "Enter")
-    wait_for(text, 0.01)
+    tmux("send-keys", shlex.join(command), "Enter")
+    wait_for(text)
     taken = time.monotonic() - start
     time.sleep(0.5)
-    wait_for("ended 42", 0.5, "C-c", "C-c")
-    return taken * 1000
+    for _ in range(30):
+        if tmux("display", "-p", "#{pane_current_command}").strip() == "bash":
+            return taken * 1000
+        tmux("send-keys", "C-c", "C-c")
+        time.sleep(0.7)
+    sys.exit(f"{command} did not end")
 
 
 tmux("new", "-d", "-x", "150", "-y", "50", "sh")
