@@ -13,12 +13,6 @@ struct Exception {
   std::string to;  // HOST[:PORT] or *.SUFFIX[:PORT]; the port is 443 when none is given.
   std::string purpose;
   Strings requests;  // If there are any, only these pass (see narrowing.hpp).
-
-  // It unpacks as [to, purpose].
-  template <std::size_t kIndex>
-  [[nodiscard]] const std::string& get() const {
-    return kIndex == 0 ? to : purpose;
-  }
 };
 
 // The operator's word while the lane runs. It overrides the exceptions, and every earlier amendment.
@@ -97,10 +91,3 @@ Strings credentials_of(const Secret& endpoint);
 std::vector<Exception> exceptions_of(const Secret& secret);
 
 }  // namespace lanekeep::broker
-
-template <>
-struct std::tuple_size<lanekeep::broker::Exception> : std::integral_constant<std::size_t, 2> {};
-template <std::size_t kIndex>
-struct std::tuple_element<kIndex, lanekeep::broker::Exception> {
-  using type = const std::string;
-};

@@ -14,7 +14,7 @@ FOR_EACH_USER(OwnWorktree);
 TEST_P(OwnWorktree, LanesRunSideBySideAndSeeNothingOfEachOther) {
   space.write("README.md", "the operator's own edit\n");
   auto in_place = space.start_idle("--name here --own README.md");
-  EXPECT_THAT(space.sh("lane run --own src -- true").err, HasSubstr("add --worktree"));
+  EXPECT_THAT(space.sh("lane run --own src -- true").err, HasSubstr("add --copy or --worktree"));
   space.ok("cd src; lane run --worktree --name one --own src -- sh -c 'echo one >>main.c; git status'");
   const auto first = space.state() + "/lanes/one/tree";
   EXPECT_EQ(space.ok("git -C " + first + " status --short --branch"), "## lane/one\n M src/main.c\n");

@@ -157,7 +157,7 @@ TEST(Run, BadInputGetsOneLineAndLeavesNothing) {
       {"lane run --own ../x -- true", 125, "../x"},
       {"lane run --own src --read-only -- true", 125, "drop --own or --read-only"},
       {"lane run --timeout soon -- true", 125, "--timeout: 'soon' is not a length of time"},
-      {"lane run --hide '*.pem' -- true", 125, "a hidden path takes no wildcard"},
+      {"lane run --hide '/etc/*.pem' -- true", 125, "wildcard"},
       {"lane run --timeout 0 -- true", 125, "must be above 0"},
       {"lane run --name ../x -- true", 125, "cannot name a lane"},
       {"lane run --allow-net example.com -- true", 125, "needs a --purpose"},

@@ -136,8 +136,8 @@ class FrontDoor {
       equipped.command = arguments_.rest;
       brought_ = TRY(agents::equip_own_agent(registry, equipped, {arguments_.has("--ask"), continues()}));
       private_git_ = equipped.private_git;
-      for (const auto& [to, purpose] : equipped.as_asked.value_or(policy::Policy{}).broker.network)
-        reach_.push_back(to);
+      for (const auto& exception : equipped.as_asked.value_or(policy::Policy{}).broker.network)
+        reach_.push_back(exception.to);
       for (const auto& list : {equipped.policy.registries, brought_.servers})
         reach_.insert(reach_.end(), list.begin(), list.end());
       return {};

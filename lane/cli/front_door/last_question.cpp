@@ -30,6 +30,8 @@ Result<Strings> look_over(registry::Registry& registry, const registry::Lane& la
                          : status == gate::Status::kFail ? "tests FAIL"
                                                          : "tests not run");
     }
+    if (condition.id == "old_tests" && status == gate::Status::kFail)
+      facts.emplace_back("the OLD tests FAIL");
     // The brief is the operator's to judge, and the verdict has been shown.
     if ((status == gate::Status::kFail || contains(detail, "WARNING")) &&
         !git::fits_any("brief verdict owned", condition.id))
