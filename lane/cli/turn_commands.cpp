@@ -44,7 +44,7 @@ Result<int> show_timeline(const Arguments& arguments) {
     return 0;
   }
   for (const auto& turn : turns) {
-    print(concat("turn ", turn.n, ": ", report::summary_of(turn), '\n'));
+    print(concat("turn ", turn.n, ": ", printable(report::summary_of(turn)), '\n'));
     for (const auto& row : report::rows_of(turn)) {
       print(concat("  ", printable(report::labelled(row.label, row.text.substr(0, kLongestTimelineRow))),
                    row.text.size() > kLongestTimelineRow ? "…\n" : "\n"));

@@ -24,6 +24,8 @@ class Disk {
   virtual Result<> put(const std::string& worktree, const Stream& write) = 0;
   // What has changed so far, which from now on counts as having been there.
   virtual Result<> settle(const Stream& read) = 0;
+  // What has changed, while the command runs.
+  virtual Result<> peek(const Stream& read) = 0;
   // What has changed, and then HOME.
   virtual Result<> get(const Stream& read) = 0;
   [[nodiscard]] virtual std::uint64_t largest_result() const = 0;

@@ -137,7 +137,7 @@ class Accountant {
   void add_turns(const std::vector<TurnAccount>& turns) {
     if (turns.size() == 1 && turns[0].commands.empty()) return;
     for (const auto& turn : turns) {
-      TurnRows one{concat("Turn ", turn.n), summary_of(turn)};
+      TurnRows one{concat("Turn ", turn.n), shown(summary_of(turn))};
       for (auto& row : rows_of(turn)) add(one.rows, std::move(row));
       account.turns.push_back(std::move(one));
     }

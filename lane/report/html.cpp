@@ -110,10 +110,9 @@ std::string html_escaped(std::string_view text) {
 }
 
 std::string as_html(const Account& account) {
-  auto html =
-      concat(kHead, "<title>Lane ", html_escaped(account.lane),
-             "</title>\n<header class=", class_of(account.tone), "><h1>", html_escaped(account.verdict),
-             "</h1><p>Lane ", html_escaped(account.lane), "</p></header>\n", html_table(account.facts));
+  auto html = concat(
+      kHead, "<title>Lane ", html_escaped(account.lane), "</title>\n<header class=", class_of(account.tone),
+      "><h1>", html_escaped(account.verdict), "</h1><p>Lane ", html_escaped(account.lane), "</p></header>\n");
   each_section(
       account,
       [&](std::string_view title, const Rows& rows) {

@@ -50,7 +50,7 @@ std::string row_list(const Rows& rows) {
 std::string as_markdown(const Account& account) {
   auto text =
       concat("## Lane ", code_span(account.lane), account.tone == Tone::kGood ? " passed\n\n" : " failed\n\n",
-             code_span(account.verdict), "\n\n", row_list(account.facts));
+             code_span(account.verdict), '\n');
   std::size_t room = kRoomForDiffs;
   each_section(
       account,

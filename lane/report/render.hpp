@@ -17,9 +17,10 @@ std::string as_html(const Account& account);
 
 std::string as_json(const Account& account);
 
-// Calls `rows` or `files` with the title of each section after the facts, in order.
+// Calls `rows` or `files` with the title of each section after the verdict, in order.
 void each_section(const Account& account, const auto& rows, const auto& files, const auto& turns) {
   if (!account.attention.empty()) rows("Needs attention", account.attention);
+  rows("The run", account.facts);
   if (!account.flagged.empty()) rows("Flagged files", account.flagged);
   if (!account.turns.empty()) turns(account.turns);
   if (!account.unowned.empty()) files("Changed and not owned", account.unowned, Tone::kBad);

@@ -22,7 +22,6 @@ std::string as_text(const Account& account, bool colour) {
     text += concat('\n', title, rows.empty() ? ": none\n" : "\n");
     add_rows(rows);
   };
-  add_rows(account.facts);
   each_section(
       account, section,
       [&](std::string_view title, const std::vector<File>& files, Tone tone) {

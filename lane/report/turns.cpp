@@ -128,7 +128,11 @@ std::string summary_of(const TurnAccount& turn) {
   Strings parts;
   if (!turn.commands.empty()) parts.push_back(count_of(turn.commands.size(), "command"));
   if (turn.has_checkpoint)
-    parts.push_back(turn.changes.empty() ? "no change" : count_of(turn.changes.size(), "file"));
+    parts.push_back(
+        turn.changes.empty()
+            ? "no change"
+            : "changed " + turn.changes[0].path +
+                  (turn.changes.size() > 1 ? concat(" and ", turn.changes.size() - 1, " more") : ""));
   if (const auto& usage = turn.usage; usage.input + usage.output > 0) {
     const auto cached = usage.cache_read + usage.cache_write;
     parts.push_back(concat(usage.is_estimate ? "about " : "", count_of(usage.input, "token"), " in and ",

@@ -27,7 +27,7 @@ struct TurnAccount {
 Result<std::vector<TurnAccount>> turns_of(const registry::Lane& lane,
                                           const std::vector<record::Logged>& history);
 
-// As in "2 files, 1,200 tokens in and 80 out".
+// As in "changed a.c and 1 more, 1200 tokens in and 80 out". It has a path of the lane's in it.
 std::string summary_of(const TurnAccount& turn);
 // Its commands, and then its files.
 Rows rows_of(const TurnAccount& turn);

@@ -127,7 +127,7 @@ class LaneRun {
     // The setup may have made files that are to be hidden.
     if (runs.size() > 1) TRY(workspace_->fit(command.plan(), session));
     const auto on_history = warnings_on_history(baseline, task_.policy.boundary);
-    TRY(await(command, record, result_, [&]() -> Result<> {
+    TRY(await(command, session, record, result_, [&]() -> Result<> {
       note_secret_files(result_.contract, task_, command.plan(), baseline);
       add_caveats(result_.contract, task_.caveats);
       auto warnings = others.warnings(command.plan(), result_.contract);
@@ -205,11 +205,11 @@ class LaneRun {
 
   // Adds the contract, the outcome, the attempts and any fault to `result`. `on_ready` is called once the
   // contract is in it. Fails only if the command was not let run.
-  Result<> await(Run& run, record::Record& record, RunResult& result,
+  Result<> await(Run& run, workspace::Session& session, record::Record& record, RunResult& result,
                  const std::function<Result<>()>& on_ready) {
     Recorder recorder(record, result.attempts);
     Requests requests(registry_, record, lane_.name, consequential_keys(task_.policy), asker_, notify_);
-    Turns turns(lane_, *workspace_, record, notify_);
+    Turns turns(lane_, *workspace_, session, record);
     const auto hear = [&](const Event& given) -> Result<> {
       const auto* seen = std::get_if<record::Event>(&given);
       const Event event = seen != nullptr ? Event(TRY(turns.number(*seen))) : given;
@@ -229,7 +229,7 @@ class LaneRun {
     } else {
       result.faults.push_back(outcome.error().message);
     }
-    const auto finished = turns.finish().and_then([&] { return recorder.finish(); });
+    const auto finished = recorder.finish().and_then([&] { return turns.finish(); });
     if (const auto& recorded = heard ? finished : heard; !recorded)
       result.faults.push_back(recorded.error().message);
     return {};
@@ -240,7 +240,7 @@ class LaneRun {
     for (std::size_t i = 0; i < runs.size(); ++i) {
       const record::Event starting = record::Setup{task_.policy.setup[i]};
       RunResult result;
-      TRY(await(runs[i], record, result,
+      TRY(await(runs[i], session, record, result,
                 [&] { return listener_(starting).and_then([&] { return record.audit(starting); }); }));
       session.git_is_held = session.git_is_held && holds_git(result.contract);
       TRY(setup_went_well(task_.policy.setup[i], result));

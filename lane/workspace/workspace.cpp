@@ -1,11 +1,13 @@
 #include "lane/workspace/workspace.hpp"
 
+#include "common/host/interruption.hpp"
 #include "common/sys/path.hpp"
 #include "lane/workspace/copy/local_copy.hpp"
 #include "lane/workspace/copy/remote_copy.hpp"
 #include "lane/workspace/on_host.hpp"
 #include "lane/workspace/shared_content.hpp"
 #include "lane/workspace/transfer/duplicate.hpp"
+#include "lane/workspace/transfer/transfer.hpp"
 
 namespace lanekeep::workspace {
 
@@ -57,6 +59,23 @@ Result<> Workspace::fit(wire::Plan& plan, const Session& session) const {
   plan.boundary.hide =
       transfer::HiddenPaths::of(session.baseline, session.boundary).for_guard(session.changed_before);
   return {};
+}
+
+std::string Workspace::state_folder() const { return parent_of(parent_of(lane_.folder)); }
+
+Result<Changes> Workspace::changes_at_rest(Session& /*session*/) const {
+  TRY(transfer::recover(transfer::journal_for(state_folder(), TRY(open()))));
+  return changes_so_far();
+}
+
+Result<Changes> Workspace::rewrite(Session& session, transfer::Replacements files) {
+  files.worktree = TRY(open());
+  const auto journal = transfer::journal_for(state_folder(), files.worktree);
+  const auto rescuer = TRY(transfer::Rescuer::start(journal));
+  TRY(interruption::watch());
+  if (!files.paths.empty()) TRY(transfer::replace_paths(files, journal));
+  if (traits().is_copy) TRY(prepare(session));
+  return changes(session);
 }
 
 Result<> Workspace::keep_work(transfer::UndoStep& step, const transfer::EndState& /*part*/) const {

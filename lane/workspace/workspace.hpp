@@ -12,6 +12,7 @@
 #include "lane/workspace/transfer/end_state.hpp"
 #include "lane/workspace/transfer/hidden_paths.hpp"
 #include "lane/workspace/transfer/merge.hpp"
+#include "lane/workspace/transfer/replace.hpp"
 #include "lane/workspace/transfer/undone.hpp"
 
 namespace lanekeep::workspace {
@@ -102,6 +103,11 @@ class Workspace {
 
   // Those of a lane that is still running.
   [[nodiscard]] virtual Result<Changes> changes_so_far() const = 0;
+  // The same for the run itself, which has the machine. Their content may be put in `scratch`.
+  [[nodiscard]] virtual Result<Changes> changes_during(Session& /*session*/,
+                                                       const std::string& /*scratch*/) const {
+    return changes_so_far();
+  }
   virtual Result<Changes> changes(Session& session) = 0;
   // Notes what the lane left, so that undo can tell it from what is done later. It adds to the notes.
   virtual Result<> remember(evidence::Findings& /*findings*/, const evidence::Baseline& /*baseline*/) {
@@ -144,6 +150,12 @@ class Workspace {
                                         const transfer::EndState& part) const = 0;
   [[nodiscard]] virtual Result<> restore_work(const transfer::UndoStep& step) const;
 
+  // Rewind, with a session whose machine has not booted.
+
+  [[nodiscard]] virtual Result<Changes> changes_at_rest(Session& session) const;
+  // Changes the lane's own files, all or none, wherever they are. Returns the changes as they then are.
+  virtual Result<Changes> rewrite(Session& session, transfer::Replacements files);
+
   // Discard.
 
   // Whether discarding would lose changes that exist nowhere else. What a setup changed can be made again.
@@ -158,6 +170,8 @@ class Workspace {
 
   [[nodiscard]] Result<evidence::Baseline> take_baseline(const git::Repository& repository,
                                                          const std::string& folder) const;
+
+  [[nodiscard]] std::string state_folder() const;
 
   // The file or folder that holds `work`, in the lane's folder or in a step's copy of that.
   [[nodiscard]] virtual std::string work_in(const registry::LaneFolder& folder) const = 0;

@@ -42,5 +42,5 @@ export ANTHROPIC_API_KEY=made-up ANTHROPIC_BASE_URL=http://127.0.0.1:${port#*=}
 requests='for n in $(seq 20); do date +%N >1/$n.txt; $1
   curl -fsS "$ANTHROPIC_BASE_URL/v1/messages" -d "{\"model\": \"m\", \"tools\": [$0]}"; done'
 "$build/bench/ratio" '20 requests with checkpoints / with git status before each, 100000 files' 1 5 \
-  lane run --agent claude -- sh -ec "$requests" '{"name": "x"}' true ::: \
+  lane run --agent claude -- sh -ec "$requests" '{"name": "x", "input_schema": {}}' true ::: \
   lane run --agent claude -- sh -ec "$requests" '' '/lane/real/git --no-optional-locks status -s'

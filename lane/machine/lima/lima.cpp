@@ -118,6 +118,11 @@ class OwnVm final : public Machine, Disk {
                         {vm::kGuestProgram, "settle", worktree_, vm::kGuestTransferState}, read);
   }
 
+  Result<> peek(const Stream& read) override {
+    return vm::exchange(vm_.entry, GuestUser::kAgent,
+                        {vm::kGuestProgram, "pack", worktree_, vm::kGuestTransferState}, read);
+  }
+
   Result<> get(const Stream& read) override {
     return vm::exchange(vm_.entry, GuestUser::kAgent,
                         {vm::kGuestProgram, "pack", worktree_, vm::kGuestTransferState, guest_home()}, read);

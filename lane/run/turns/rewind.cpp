@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "common/host/interruption.hpp"
 #include "common/sys/file.hpp"
 #include "lane/run/afterwards/hearing.hpp"
 #include "lane/run/conclusion.hpp"
@@ -10,23 +9,19 @@
 #include "lane/run/turns/checkpoints.hpp"
 #include "lane/workspace/transfer/path_rules.hpp"
 #include "lane/workspace/transfer/replace.hpp"
-#include "lane/workspace/transfer/transfer.hpp"
 
 namespace lanekeep::run {
 namespace {
 
 class Rewinding {
  public:
-  Rewinding(Hearing& hearing, const std::string& state_folder)
+  Rewinding(Hearing& hearing, workspace::Session& session)
       : hearing_(hearing),
         lane_(hearing.lane),
-        workspace_(workspace::Workspace::of(lane_)),
-        state_(state_folder) {}
+        session_(session),
+        workspace_(workspace::Workspace::of(lane_)) {}
 
   Result<> to(std::uint64_t turn) {
-    const auto tree = TRY(workspace_->open());
-    const auto journal = transfer::journal_for(state_, tree);
-    TRY(transfer::recover(journal));
     auto checkpoints = TRY(Checkpoints::load(lane_));
     const auto& all = checkpoints.all();
     const auto found = std::ranges::find(all, std::optional(turn), &Checkpoint::turn);
@@ -41,16 +36,14 @@ class Rewinding {
     for (const auto& [path, last] : checkpoints.after(all.size())) {
       if (last != wanted_.at(path)) changes.push_back({path, last, wanted_.at(path)});
     }
-    transfer::Replacements files{.worktree = tree, .paths = TRY(still_to_write(checkpoints, changes))};
+    transfer::Replacements files{.paths = TRY(still_to_write(checkpoints, changes))};
     files.write_content = [&](const std::string& path, int fd) -> Result<> {
       return write_all(fd, TRY(checkpoints.content_of(path, wanted_.at(path))));
     };
-    const auto rescuer = TRY(transfer::Rescuer::start(journal));
-    TRY(interruption::watch());
-    if (!files.paths.empty()) TRY(transfer::replace_paths(files, journal));
+    auto now = TRY(workspace_->rewrite(session_, std::move(files)));
     TRY(hearing_.record.audit(record::Rewind{turn, changes.size()}));
     TRY(checkpoints.add(std::nullopt, std::move(changes)));
-    return find_changes();
+    return judge(std::move(now.findings), now.root);
   }
 
  private:
@@ -60,7 +53,7 @@ class Rewinding {
     std::map<std::string, transfer::Replacement> paths;
     for (const auto& change : changes) paths[change.path] = {change.path, change.after.mode};
     Strings newer;
-    for (const auto& since : TRY(checkpoints.look(TRY(workspace_->changes_so_far())))) {
+    for (const auto& since : TRY(checkpoints.look(TRY(workspace_->changes_at_rest(session_))))) {
       if (!wanted_.contains(since.path)) continue;
       paths.erase(since.path);
       if (since.after != wanted_.at(since.path)) newer.push_back(since.path);
@@ -76,16 +69,7 @@ class Rewinding {
   }
 
   // What has become of git and of other files since the run is not the lane's doing.
-  Result<> find_changes() {
-    const auto task = TRY(stored_task(lane_));
-    const auto ignore = [](const Notice&) {};
-    const auto machine = TRY(machine::choose(lane_.place, {task.policy.boundary}, ignore));
-    auto baseline = TRY(evidence::Baseline::load(lane_.files().baseline()));
-    workspace::Session session{*machine, baseline, task.policy.boundary, task.origin, "", {}, true, ignore};
-    session.private_git = task.private_git;
-    if (workspace_->traits().is_copy) TRY(workspace_->prepare(session));
-    auto [findings, root] = TRY(workspace_->changes(session));
-
+  Result<> judge(evidence::Findings findings, const std::string& root) {
     auto& earlier = hearing_.result.findings;
     findings.git_reasons = earlier.git_reasons;
     if (!workspace_->traits().is_copy) {
@@ -96,16 +80,16 @@ class Rewinding {
       findings.side_effects.clear();
       findings.by_products.clear();
     }
-    TRY(workspace_->remember(findings, baseline));
+    TRY(workspace_->remember(findings, session_.baseline));
     earlier = std::move(findings);
     hearing_.judge();
-    return store_patch(hearing_.record, baseline, root, hearing_.result);
+    return store_patch(hearing_.record, session_.baseline, root, hearing_.result);
   }
 
   Hearing& hearing_;
   const registry::Lane& lane_;
+  workspace::Session& session_;
   std::unique_ptr<workspace::Workspace> workspace_;
-  const std::string& state_;
   FileVersions wanted_;
 };
 
@@ -113,15 +97,19 @@ class Rewinding {
 
 Result<Ended> rewind(registry::Registry& registry, const registry::Lane& lane, std::uint64_t turn,
                      const Listener& listener, std::string& conflict) {
-  if (workspace::traits_of(lane.place).starts_afresh)
-    return fail(lane.name, " ran in a VM, where no checkpoints are taken; `lane undo` takes back all of it");
   if (lane.fate == registry::Fate::kUndone)
     return fail(lane.name, " was undone; run `lane redo ", lane.name, "` first");
   if (lane.fate != registry::Fate::kAsJudged || !TRY(workspace::Workspace::of(lane)->landed()).empty())
     return fail(lane.name, " has landed, or a later lane has built on it; `lane undo` can take it back");
-  const auto state_folder = registry.state_folder();
-  return reopen(registry, lane, {}, listener, conflict,
-                [&](Hearing& hearing) { return Rewinding(hearing, state_folder).to(turn); });
+  return reopen(registry, lane, {}, listener, conflict, [&](Hearing& hearing) -> Result<> {
+    const auto task = TRY(stored_task(lane));
+    const auto ignore = [](const Notice&) {};
+    const auto machine = TRY(machine::choose(lane.place, {task.policy.boundary}, ignore));
+    auto baseline = TRY(evidence::Baseline::load(lane.files().baseline()));
+    workspace::Session session{*machine, baseline, task.policy.boundary, task.origin, "", {}, true, ignore};
+    session.private_git = task.private_git;
+    return Rewinding(hearing, session).to(turn);
+  });
 }
 
 }  // namespace lanekeep::run

@@ -20,7 +20,8 @@ Result<> Turns::start() {
 
 Result<> Turns::take_checkpoint() {
   if (!checkpoints_) checkpoints_ = TRY(Checkpoints::load(lane_));
-  auto changes = TRY(checkpoints_->look(TRY(workspace_.changes_so_far())));
+  const auto scratch = TRY(lane_.files().scratch("turn"));
+  auto changes = TRY(checkpoints_->look(TRY(workspace_.changes_during(session_, scratch.path()))));
   const bool has_ended = std::ranges::count(checkpoints_->all(), std::optional(turn_), &Checkpoint::turn) > 0;
   if (has_ended && changes.empty()) return {};
   // What a follow-up does before its first request is a turn of its own.
@@ -30,9 +31,8 @@ Result<> Turns::take_checkpoint() {
 
 Result<> Turns::end_turn() {
   TRY(start());
-  if (workspace_.traits().starts_afresh) return {};  // Its files are on another machine.
   if (const auto taken = take_checkpoint(); !taken && !std::exchange(has_warned_, true))
-    notify_({concat("turn ", turn_, " has no checkpoint: ", taken.error().message), Tone::kWarning});
+    session_.notify({concat("turn ", turn_, " has no checkpoint: ", taken.error().message), Tone::kWarning});
   return {};
 }
 

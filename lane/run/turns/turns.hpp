@@ -9,9 +9,9 @@ namespace lanekeep::run {
 // Nothing that goes wrong with a checkpoint stops the lane. Its changes then count to the next turn.
 class Turns {
  public:
-  Turns(const registry::Lane& lane, const workspace::Workspace& workspace, record::Record& record,
-        Notify notify)
-      : lane_(lane), workspace_(workspace), record_(record), notify_(std::move(notify)) {}
+  Turns(const registry::Lane& lane, const workspace::Workspace& workspace, workspace::Session& session,
+        record::Record& record)
+      : lane_(lane), workspace_(workspace), session_(session), record_(record) {}
 
   // The broker's event, in the lane's own numbers. The request waits meanwhile.
   Result<record::Event> number(const record::Event& event);
@@ -25,8 +25,8 @@ class Turns {
 
   const registry::Lane& lane_;
   const workspace::Workspace& workspace_;
+  workspace::Session& session_;
   record::Record& record_;
-  Notify notify_;
   std::optional<Checkpoints> checkpoints_;
   bool started_ = false;
   bool has_warned_ = false;

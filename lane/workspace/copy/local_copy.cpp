@@ -172,7 +172,6 @@ class LocalCopy final : public Copy {
 
  private:
   [[nodiscard]] registry::CopyFolder copy() const { return lane_.files().copy(); }
-  [[nodiscard]] std::string state_folder() const { return parent_of(parent_of(lane_.folder)); }
   // Its end state is what the setup changed.
   [[nodiscard]] registry::LaneFolder settled() const { return registry::LaneFolder(copy().root); }
   [[nodiscard]] std::string git_folder_of(const std::string& root) const {

@@ -1,9 +1,12 @@
 #include "lane/workspace/copy/remote_copy.hpp"
 
 #include "common/sys/file.hpp"
+#include "common/sys/folder.hpp"
 #include "lane/workspace/carry.hpp"
 #include "lane/workspace/copy/copy.hpp"
 #include "lane/workspace/copy/stores.hpp"
+#include "lane/workspace/transfer/duplicate.hpp"
+#include "lane/workspace/transfer/stored_result.hpp"
 #include "lane/workspace/transfer/transfer.hpp"
 
 namespace lanekeep::workspace {
@@ -65,6 +68,52 @@ class RemoteCopy final : public Copy {
         lane_.name,
         " is running in a VM, and its changes come back when it ends; wait for it, or run `lane stop ",
         lane_.name, '`');
+  }
+
+  [[nodiscard]] Result<Changes> changes_during(Session& session, const std::string& scratch) const override {
+    auto* disk = TRY(disk_of(session));
+    evidence::Overlay overlay;
+    TRY(disk->peek([&](int fd) -> Result<> {
+      overlay = TRY(transfer::read_result(fd, registry::LaneFolder(scratch).result(), session.baseline,
+                                          session.boundary, {.bytes = disk->largest_result()}));
+      return {};
+    }));
+    return Changes{TRY(session.baseline.compare(overlay)), overlay.root};
+  }
+
+  [[nodiscard]] Result<Changes> changes_at_rest(Session& session) const override {
+    const auto overlay = TRY(transfer::load_result(result()));
+    return Changes{TRY(session.baseline.compare(overlay)), overlay.root};
+  }
+
+  // Makes a new result, which takes the old one's place in one step.
+  Result<Changes> rewrite(Session& session, transfer::Replacements files) override {
+    const auto overlay = TRY(transfer::load_result(result()));
+    const auto draft = TRY(TempFolder::make(result() + ".draft-"));
+    TRY(make_folders(draft.path() + "/files"));
+    const auto from = TRY(transfer::Tree::open(overlay.root)),
+               to = TRY(transfer::Tree::open(draft.path() + "/files"));
+    auto staying = TRY(transfer::paths_of(overlay));
+    auto deleted = overlay.deleted;
+    for (const auto& file : files.paths) {
+      staying.erase(file.path);
+      std::erase(deleted, file.path);
+      if (file.mode == 0 && TRY(session.baseline.original(file.path))) deleted.push_back(file.path);
+      if (file.mode == 0) continue;
+      TRY(files.write_content(file.path, TRY(to.create_file(file.path, 0600 | (file.mode & S_IXUSR))).get()));
+      if (!S_ISLNK(file.mode)) continue;
+      const auto target = TRY(read_file(to.full(file.path)));
+      TRY(remove_tree(to.full(file.path)));
+      TRY(to.create_link(file.path, target));
+    }
+    std::set<std::string> made;
+    for (const auto& path : staying) {
+      if (const auto status = TRY(from.examine(path)); status && !S_ISDIR(status->st_mode))
+        TRY(transfer::duplicate(from, path, to, path, made));
+    }
+    TRY(transfer::write_result_index(draft.path(), deleted, TRY(withheld())));
+    TRY(transfer::swap_in(draft.path(), result()));
+    return changes_at_rest(session);
   }
 
   Result<Changes> changes(Session& session) override {
