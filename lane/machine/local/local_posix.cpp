@@ -11,10 +11,6 @@ bool has_guard() { return false; }
 
 Result<std::unique_ptr<Machine>> this_machine() { return fail(kNeedsLinux, "; add --vm"); }
 
-std::vector<Diagnosis> check_local_lanes(const Install& /*install*/) {
-  return {{"in-place", Grade::kNote, kNeedsLinux, "run each lane with --vm"}};
-}
-
 Result<PathAccess> explain_local_path(const wire::Boundary& /*boundary*/, const std::string& /*path*/) {
   return fail(kNeedsLinux, "; a lane with --vm gets a copy of the work tree, and sees no path of the host's");
 }
