@@ -101,12 +101,11 @@ Result<int> commit_lane(const Arguments& arguments) {
     return key ? gate::attest(registry, candidate, *key, commits) : Result<>();
   }));
   if (key) console::say(concat("signed; to share the proof, run `git push origin ", proof::kNotesRef, '`'));
-  facts["attested"] = key.has_value();
   facts["commit"] = id;
   facts["ref"] = candidate.target.ref;
   facts["skipped_hooks"] = Json::array();
   facts["repeated"] = false;
-  facts["commits"] = std::max<std::size_t>(candidate.steps.size(), 1);
+  facts["attested"] = key.has_value();
   for (const auto& [event, source] : hooks) {
     facts["skipped_hooks"].push_back({{"event", event}, {"source", source}});
     console::say(

@@ -88,8 +88,10 @@ Result<Admitted> admit(registry::Registry& registry, const Task& task, std::stri
   lane.folder = registry.folder_of(lane.name);
   lane.run_folder = task.run_folder.empty() ? lane.folder : task.run_folder;
   lane.worktree = workspace::Workspace::of(lane)->tree_for(task.repository);
-  auto lease = TRY(registry.begin(lane, objections_to(lane, conflict)));
-  return Admitted{std::move(lane), std::move(lease)};
+  auto lease = registry.begin(lane, objections_to(lane, conflict));
+  // A lane that started at the same moment has taken the name that was chosen for this one.
+  if (!lease && task.name.empty() && TRY(registry.has(lane.name))) return admit(registry, task, conflict);
+  return Admitted{std::move(lane), TRY(std::move(lease))};
 }
 
 Result<Admitted> readmit(registry::Registry& registry, const registry::Lane& lane, BaselineChoice baseline,

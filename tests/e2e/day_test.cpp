@@ -11,6 +11,13 @@ namespace {
 using OwnWorktree = LaneForEachUser;
 FOR_EACH_USER(OwnWorktree);
 
+TEST(Names, LanesThatStartTogetherEachGetANumber) {
+  const LaneSpace space;
+  space.write("../p.json", R"({"name": "same"})");
+  space.ok("seq 8 | xargs -P 8 -n 1 lane run --read-only --policy ../p.json -- true");
+  EXPECT_EQ(space.lane_folders().size(), 8);
+}
+
 TEST_P(OwnWorktree, LanesRunSideBySideAndSeeNothingOfEachOther) {
   space.write("README.md", "the operator's own edit\n");
   auto in_place = space.start_idle("--name here --own README.md");

@@ -12,7 +12,7 @@ std::vector<ReadmeCommand> readme_commands(CommandKind kind) {
       fence = fence.empty() ? line : "";
     } else if (fence == "```console" && !line.starts_with("$ ")) {
       commands.back().shown.push_back(line);
-    } else if (!fence.empty()) {
+    } else if (!fence.empty() && fence != "```text") {  // That shows a conversation, which others test.
       commands.push_back({line.substr(fence == "```console" ? 2 : 0)});
     }
   }
