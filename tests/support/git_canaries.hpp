@@ -83,8 +83,8 @@ inline Strings every_lane_command(const std::string& flags) {
           "lane undo bad",
           "lane discard bad --force",
           concat(run, " --name good -- sh -c 'echo more >>README.md'"),
-          "openssl genpkey -algorithm ed25519 -out ../key.pem; openssl pkey -in ../key.pem -pubout -out "
-          "../key.pub",
+          "openssl genpkey -algorithm ed25519 -out ../key.pem",
+          "openssl pkey -in ../key.pem -pubout -out ../key.pub",
           "lane commit good --brief-met -m text --attest ../key.pem && echo committed >../committed",
           "lane verify HEAD --key ../key.pub",
           "lane gate integration good --shadow --docs-not-needed no --test true",
