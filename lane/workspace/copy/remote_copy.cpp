@@ -21,6 +21,19 @@ Result<machine::Disk*> disk_of(const Session& session) {
   return disk;
 }
 
+// What `ask` brings from the machine's disk, with its content in `scratch`.
+Result<Changes> ask_for_changes(const Session& session, decltype(&machine::Disk::peek) ask,
+                                const std::string& scratch) {
+  auto* disk = TRY(disk_of(session));
+  evidence::Overlay overlay;
+  TRY((disk->*ask)([&](int fd) -> Result<> {
+    overlay = TRY(transfer::read_result(fd, registry::LaneFolder(scratch).result(), session.baseline,
+                                        session.boundary, {.bytes = disk->largest_result()}));
+    return {};
+  }));
+  return Changes{TRY(session.baseline.compare(overlay)), overlay.root};
+}
+
 class RemoteCopy final : public Copy {
  public:
   explicit RemoteCopy(const registry::Lane& lane) : Copy(lane) {}
@@ -47,15 +60,8 @@ class RemoteCopy final : public Copy {
   }
 
   Result<evidence::Findings> settle(Session& session) override {
-    auto* disk = TRY(disk_of(session));
     const auto scratch = TRY(lane_.files().scratch("setup"));
-    evidence::Overlay overlay;
-    TRY(disk->settle([&](int fd) -> Result<> {
-      overlay = TRY(transfer::read_result(fd, registry::LaneFolder(scratch.path()).result(), session.baseline,
-                                          session.boundary, {.bytes = disk->largest_result()}));
-      return {};
-    }));
-    auto findings = TRY(session.baseline.compare(overlay));
+    auto findings = TRY(ask_for_changes(session, &machine::Disk::settle, scratch.path())).findings;
     if (!path_exists(result())) return findings;
     const auto earlier = TRY(transfer::paths_of(TRY(transfer::load_result(result()))));
     std::erase_if(findings.changes,
@@ -71,14 +77,7 @@ class RemoteCopy final : public Copy {
   }
 
   [[nodiscard]] Result<Changes> changes_during(Session& session, const std::string& scratch) const override {
-    auto* disk = TRY(disk_of(session));
-    evidence::Overlay overlay;
-    TRY(disk->peek([&](int fd) -> Result<> {
-      overlay = TRY(transfer::read_result(fd, registry::LaneFolder(scratch).result(), session.baseline,
-                                          session.boundary, {.bytes = disk->largest_result()}));
-      return {};
-    }));
-    return Changes{TRY(session.baseline.compare(overlay)), overlay.root};
+    return ask_for_changes(session, &machine::Disk::peek, scratch);
   }
 
   [[nodiscard]] Result<Changes> changes_at_rest(Session& session) const override {
