@@ -58,8 +58,8 @@ class Broker {
 
   // Readable when `take_events` has something; -1 while no process runs.
   [[nodiscard]] virtual int event_fd() const = 0;
-  // Never blocks. Each event is in the form of the audit log (see docs/record.md), and holds no key. An
-  // `approval_request` is to be answered by `decide`.
+  // Never blocks. Each event is in the form of the audit log (see docs/reference/record.md), and holds no
+  // key. An `approval_request` is to be answered by `decide`.
   virtual std::vector<nlohmann::ordered_json> take_events() = 0;
   virtual Result<> decide(std::uint64_t request, Decision decision) = 0;
   // The request of a `turn` event waits for this.

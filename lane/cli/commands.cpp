@@ -39,7 +39,7 @@ usage::Manual manual_of(const std::vector<Command>& commands) {
                       {"LANEKEEP_CACHE",
                        "Where images are kept. Default: $XDG_CACHE_HOME/lanekeep, else ~/.cache/lanekeep."},
                       {"LANEKEEP_IMAGE", "The image that VMs boot. Default: default."},
-                      {"LANEKEEP_VM_*", "The sizes and limits of VMs. vm.md in the manual lists them."},
+                      {"LANEKEEP_VM_*", "The sizes and limits of VMs. The manual lists them."},
                       {"LANEKEEP_KEY_PASSWORD",
                        "The password of an encrypted key for `lane commit --attest`."},
                       {"NO_COLOR", "If set, nothing is coloured."}},

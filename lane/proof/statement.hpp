@@ -1,5 +1,5 @@
 // What a proof says of one commit, as an in-toto statement. Its fields in JSON are a stored format, and are
-// spelled only in statement.cpp. docs/proof.md describes them.
+// spelled only in statement.cpp. docs/how-to/proof.md describes them.
 #pragma once
 
 #include <map>

@@ -1,5 +1,5 @@
 // The events of an audit log, as types. Their names and fields in JSON are a stored format, and are spelled
-// only in events.cpp. docs/record.md says when each happens.
+// only in events.cpp. docs/reference/record.md says when each happens.
 #pragma once
 
 #include <nlohmann/json_fwd.hpp>

@@ -1,4 +1,6 @@
 // The manual is true.
+#include <filesystem>
+
 #include "common/sys/path.hpp"
 #include "common/sys/quote.hpp"
 #include "tests/support/guide.hpp"
@@ -9,8 +11,9 @@ namespace {
 
 Strings manual_pages() {
   Strings pages{source_path("README.md")};
-  for (const auto& name : must(list_folder(source_path("docs"))))
-    pages.push_back(source_path("docs/" + name));
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(source_path("docs"))) {
+    if (entry.path().extension() == ".md") pages.push_back(entry.path());
+  }
   return pages;
 }
 

@@ -1,4 +1,4 @@
-// The tree has the shape that docs/architecture.md describes.
+// The tree has the shape that docs/internals/architecture.md describes.
 #include <algorithm>
 #include <filesystem>
 #include <map>

@@ -1,4 +1,4 @@
-// The rows of docs/limits.md.
+// The rows of docs/reference/limits.md.
 #pragma once
 
 #include "tests/support/workspace.hpp"
@@ -16,7 +16,7 @@ inline std::vector<DocumentedLimit> documented_limits() {
   const std::map<std::string, std::uint64_t> units{
       {"KiB", 1 << 10}, {"MiB", 1 << 20}, {"GiB", 1 << 30}, {"minutes", 60}};
   std::vector<DocumentedLimit> limits;
-  for (const auto& line : split(must(read_file(source_path("docs/limits.md"))), '\n')) {
+  for (const auto& line : split(must(read_file(source_path("docs/reference/limits.md"))), '\n')) {
     const auto cells = split(line, '|');
     if (!line.starts_with("| ") || cells.at(1) == " Limit ") continue;
     auto words = split(cells.at(1), ' ');
@@ -33,7 +33,7 @@ inline DocumentedLimit documented(std::string_view place, std::string_view const
   for (const auto& limit : documented_limits()) {
     if (limit.place == place && limit.constant == constant) return limit;
   }
-  throw std::runtime_error(concat("docs/limits.md has no row for ", constant, " in ", place));
+  throw std::runtime_error(concat("docs/reference/limits.md has no row for ", constant, " in ", place));
 }
 
 // Whether `message` gives the limit, as the page does or as a plain number.

@@ -1,4 +1,4 @@
-// Each limit, at the figure that docs/limits.md gives and just past it.
+// Each limit, at the figure that docs/reference/limits.md gives and just past it.
 #include <fcntl.h>
 
 #include "broker/destination.hpp"

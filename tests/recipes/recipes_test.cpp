@@ -1,4 +1,4 @@
-// The snippets of docs/recipes.md, as they stand there.
+// The snippets of docs/how-to/recipes.md, as they stand there.
 #include "common/sys/quote.hpp"
 #include "tests/broker/rig/servers.hpp"
 #include "tests/lane/agents/support/stand_in.hpp"
@@ -8,7 +8,7 @@
 namespace lanekeep::test {
 namespace {
 
-constexpr const char* kPage = "docs/recipes.md";
+constexpr const char* kPage = "docs/how-to/recipes.md";
 
 TEST(Recipes, ThePageHasNoSnippetThatIsNotRunHere) {
   const Workspace space;

@@ -12,7 +12,7 @@ inline std::string guide_script(VmBlocks vm_blocks) {
   constexpr std::string_view kMark = "  # exits ";
   std::string script;
   bool inside = false;
-  for (const auto& line : split(must(read_file(source_path("docs/guide.md"))), '\n')) {
+  for (const auto& line : split(must(read_file(source_path("docs/tutorial.md"))), '\n')) {
     const auto mark = line.find(kMark);
     if (line.starts_with("```")) {
       inside = line == "```sh" || (line == "```sh vm" && vm_blocks == VmBlocks::kIncluded);

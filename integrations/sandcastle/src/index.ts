@@ -1,4 +1,4 @@
-// Sandcastle's isolated-provider interface, over `lane vm`. See docs/sandcastle.md.
+// Sandcastle's isolated-provider interface, over `lane vm`. See docs/how-to/sandcastle.md.
 import { createIsolatedSandboxProvider, type IsolatedSandboxProvider } from "@ai-hero/sandcastle";
 import { type CommitStep, Handle } from "./handle.js";
 import { Vm } from "./vm.js";

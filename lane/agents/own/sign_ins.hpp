@@ -1,4 +1,4 @@
-// Subscriptions. docs/subscriptions.md gives the makers' terms, which decide who may hold what.
+// Subscriptions. docs/how-to/subscriptions.md gives the makers' terms, which decide who may hold what.
 #pragma once
 
 #include "lane/agents/own/own_agent.hpp"

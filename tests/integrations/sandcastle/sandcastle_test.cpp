@@ -92,7 +92,7 @@ TEST_F(SandcastleSlow, TheManualsProgramsRunRealCodexWithABrokeredKey) {
   space.environment["OPENAI_BASE_URL"] = concat("http://127.0.0.1:", space.environment["MODEL"], "/v1");
   space.ok("git config user.name Operator; git config user.email operator@example.invalid");
   space.write(".sandcastle/.env", "OPENAI_API_KEY=\n");  // Sandcastle then hands the provider the real key.
-  const auto programs = snippets_of("docs/sandcastle.md", "js");
+  const auto programs = snippets_of("docs/how-to/sandcastle.md", "js");
   ASSERT_EQ(programs.size(), 2U);
 
   space.write(".sandcastle/main.mjs", programs[0]);
@@ -107,7 +107,7 @@ TEST_F(SandcastleSlow, TheManualsProgramsRunRealCodexWithABrokeredKey) {
   model.write("command", "echo true >src/tool && chmod +x src/tool");
   ASSERT_THAT(space.sh("node .sandcastle/main.mjs"), Exits(0));
   EXPECT_EQ(space.ok("git rev-list --count main..parser"), "0\n");
-  space.ok(snippets_of("docs/sandcastle.md", "sh").back());
+  space.ok(snippets_of("docs/how-to/sandcastle.md", "sh").back());
   EXPECT_EQ(space.ok("git show --format=%s --summary parser"),
             "Fix the parser\n\n create mode 100755 src/tool\n");
 }
