@@ -31,8 +31,8 @@ std::string roff_prose(std::string_view text) {
   }
 }
 
-std::string roff_terms(std::string_view title, const std::vector<Term>& terms) {
-  auto text = terms.empty() ? "" : concat(".SH ", title, '\n');
+std::string roff_terms(std::string_view heading, const std::vector<Term>& terms) {
+  auto text = terms.empty() ? "" : concat(heading, '\n');
   for (const auto& [name, meaning] : terms)
     text += concat(".TP\n\\fB", roff_literal(name), "\\fR\n", roff_prose(meaning));
   return text;
@@ -40,7 +40,9 @@ std::string roff_terms(std::string_view title, const std::vector<Term>& terms) {
 
 std::string roff_form(const Manual& manual, const Form& form) {
   auto text = concat(".SS \"", roff_literal(synopsis(manual, form)), "\"\n", roff_prose(form.summary + '.'));
-  for (const auto& option : form.options) {
+  const auto own = own_options(manual, form);
+  if (!own.note.empty()) text += roff_prose(own.note);
+  for (const auto& option : own.options) {
     text += concat(".TP\n", option.is_operand() ? "\\fI" : "\\fB", roff_literal(option.name),
                    option.value.empty() ? "" : " \\fI" + roff_literal(option.value), "\\fR",
                    option.count == Count::kMany ? " ...\n" : "\n", roff_prose(option.help));
@@ -64,8 +66,11 @@ std::string man_page(const Manual& manual) {
   for (const auto& paragraph : manual.description) paragraphs.push_back(roff_prose(paragraph));
   page += join(paragraphs, ".PP\n") + ".SH COMMANDS\n";
   for (const auto& form : manual.forms) page += roff_form(manual, form);
-  page += concat(roff_terms("EXIT STATUS", manual.exit_status), roff_terms("ENVIRONMENT", manual.environment),
-                 roff_terms("FILES", manual.files), ".SH SEE ALSO\n");
+  page += roff_terms(".SH EXIT STATUS", manual.exit_status);
+  if (!manual.environment.empty()) page += ".SH ENVIRONMENT\n";
+  for (const auto& [title, terms] : manual.environment)
+    page += roff_terms(".SS " + roff_literal(title), terms);
+  page += roff_terms(".SH FILES", manual.files) + ".SH SEE ALSO\n";
   Strings others;
   for (const auto* program : {"lane", "lane-envscrub", "lane-evidence", "lane-exec", "lane-guard"}) {
     if (program != manual.program) others.push_back(concat("\\fB", roff_literal(program), "\\fR(1)"));

@@ -25,7 +25,7 @@ Result<run::Ended> amend_lane(const Arguments& arguments, std::string& conflict)
 
 Command amend_command() {
   return {.name = "amend",
-          .summary = "Judge a lane's finished work again, under wider terms",
+          .summary = "Judge a finished lane again, with more owned paths or with its refusals waived",
           .example = "lane amend last --own package-lock.json",
           .options = {kLaneOperand,
                       {"--own", "GLOB",

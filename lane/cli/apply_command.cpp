@@ -88,7 +88,7 @@ Result<int> run_apply(const Arguments& arguments) {
 
 Command apply_command() {
   return {.name = "apply",
-          .summary = "Merge the changes in a lane's copy into the work tree: all of them, or none",
+          .summary = "Merge the changes from a lane's copy into your checkout",
           .example = "lane apply last",
           .options = {kLaneOperand,
                       {"--only", "GLOB",

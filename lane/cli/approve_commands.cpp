@@ -187,7 +187,7 @@ std::vector<Command> approve_commands() {
        .run =
            [](const Arguments& arguments) { return approve_policy_file(arguments, ApprovalClass::kPlan); }},
       {.name = "approve scope-change",
-       .summary = "Approve the widening of a policy that was approved before",
+       .summary = "Approve a policy that now allows more than when you approved it",
        .example = "lane approve scope-change lane.jsonc",
        .options = {policy_file, rollback, kJsonFlag},
        .run =
@@ -207,12 +207,12 @@ std::vector<Command> approve_commands() {
        .summary = "Approve merging and pushing a commit that has passed the integration gate",
        .example = "lane approve merge release",
        .options = {{"REVISION", "", "A branch or a commit", Count::kRequired},
-                   {"--check", "", "Give nothing; exit 0 only if the approval stands"},
+                   {"--check", "", "Approve nothing, and exit 0 only if the approval still stands"},
                    deny,
                    kJsonFlag},
        .run = approve_merge},
       {.name = "approve correction",
-       .summary = "Approve a finding, so that `lane run --finding` can make it a lane",
+       .summary = "Approve a finding, so that `lane run --finding` can give it to an agent",
        .example = "lane approve correction finding.md --about fix-parser",
        .options = {{"FILE", "", "The finding, as text", Count::kRequired},
                    {"--about", "LANE", "The lane in whose work it was found"},

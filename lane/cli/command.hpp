@@ -23,10 +23,11 @@ struct Command {
   std::vector<Option> options;
   Rest rest = Rest::kNone;
   bool needs_rest = true;
+  std::string rest_label;  // As in usage::Form.
   // Returns the exit status. An error is printed as one line, and exits kOwnFailure.
   std::function<Result<int>(const Arguments&)> run;
 
-  [[nodiscard]] usage::Form form() const { return {name, summary, example, options, rest}; }
+  [[nodiscard]] usage::Form form() const { return {name, summary, example, options, rest, {}, rest_label}; }
 };
 
 }  // namespace lanekeep::cli

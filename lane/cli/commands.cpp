@@ -7,56 +7,11 @@
 #include "common/sys/file.hpp"
 #include "common/sys/install.hpp"
 #include "lane/cli/live/live_commands.hpp"
+#include "lane/cli/manual.hpp"
 #include "lane/gate/landing.hpp"
 
 namespace lanekeep::cli {
 namespace {
-
-// The commands, with what is to be said of `lane` as a whole.
-usage::Manual manual_of(const std::vector<Command>& commands) {
-  usage::Manual manual{
-      .program = "lane",
-      .summary = "Run a coding agent where it cannot commit, read a key, stray from its task or call home",
-      .description =
-          {"A lane is one task given to one agent. `lane run` takes a baseline of the repository, runs the "
-           "command behind a boundary, in place, in a private copy or in a disposable VM, and judges what "
-           "changed.",
-           "In a lane, only the work tree is writable, git refuses all but reads, the environment holds no "
-           "credential, and there is no network but the destinations that you name. The verdict is made on "
-           "the host, and only you commit.",
-           "`lane doctor` checks that this machine can run lanes."},
-      .exit_status =
-          {{"125", "lane itself failed, or refused to start. For run and resume, else the first of these:"},
-           {"3", "The git boundary was crossed, or an attempt was refused"},
-           {"1", "A path that the lane does not own was changed"},
-           {"124", "The time limit was reached"},
-           {"N", "The command's own, if it is not 0"},
-           {"2", "Nothing changed (not with --allow-empty or --read-only)"},
-           {"0", "Pass"}},
-      .environment = {{"LANEKEEP_HOME",
-                       "Where lanes, records and approvals are kept. Default: $XDG_STATE_HOME/lanekeep, "
-                       "else ~/.local/state/lanekeep."},
-                      {"LANEKEEP_CACHE",
-                       "Where images are kept. Default: $XDG_CACHE_HOME/lanekeep, else ~/.cache/lanekeep."},
-                      {"LANEKEEP_IMAGE", "The image that VMs boot. Default: default."},
-                      {"LANEKEEP_VM_*", "The sizes and limits of VMs. The manual lists them."},
-                      {"LANEKEEP_KEY_PASSWORD",
-                       "The password of an encrypted key for `lane commit --attest`."},
-                      {"NO_COLOR", "If set, nothing is coloured."}},
-      .files = {
-          {"libexec/lanekeep/git",
-           "The shim: a lane's git. It passes reads to the real git, and refuses all else "
-           "with exit status 86."},
-          {"libexec/lanekeep/lane-guest",
-           "A lane's supervisor, in place and in a VM. Only `lane` starts it."},
-          {"libexec/lanekeep/lane-broker", "A lane's only way out. Only `lane` starts it."},
-          {"libexec/lanekeep/lane-signer", "Signs proofs, and checks them. Only `lane` starts it."},
-          {"libexec/lanekeep/lane-qemu", "Stands between Lima and QEMU, to seal a VM. Only Lima starts it."},
-          {"share/lanekeep/",
-           "Agents' presets, the policy's schema, the image's recipe and the AppArmor profile."}}};
-  for (const auto& command : commands) manual.forms.push_back(command.form());
-  return manual;
-}
 
 bool asks_for_help(std::string_view word) { return word == "--help" || word == "-h" || word == "help"; }
 
@@ -68,13 +23,16 @@ Result<int> without_command(const std::vector<Command>& commands, Strings words)
     group = words[0] + ' ';
     words.erase(words.begin());
   }
+  const auto help = [&] {
+    const auto manual = manual_of(commands);
+    return group.empty() ? usage::overview(manual) : usage::help(manual, std::string(trim(group)));
+  };
   if (words.empty()) {
-    print_error(usage::help(manual_of(commands), std::string(trim(group))));
+    print_error(help());
     return kOwnFailure;
   }
   if (asks_for_help(words[0]) || words[0] == "--version") {
-    print(words[0] == "--version" ? concat("lane ", version(), '\n')
-                                  : usage::help(manual_of(commands), std::string(trim(group))));
+    print(words[0] == "--version" ? concat("lane ", version(), '\n') : help());
     return 0;
   }
   Strings names;
@@ -105,6 +63,10 @@ Result<int> route(const std::vector<Command>& commands, Strings words) {
   if (const auto text = usage::answer(
           words, [] { return manual_of(all_commands()); }, existing_values)) {
     print(*text);
+    return 0;
+  }
+  if (words == Strings{"help", "all"}) {
+    print(usage::help(manual_of(commands)));
     return 0;
   }
   if (words.size() > 1 && words[0] == "help") {

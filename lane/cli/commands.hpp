@@ -16,7 +16,7 @@ inline const Option kLaneOperand{"LANE",
 
 inline std::string lane_named(const Arguments& arguments) { return arguments.get("LANE", "last"); }
 
-// All of them, in the order in which --help lists them.
+// All of them, in the order in which `lane help all` lists them.
 std::vector<Command> all_commands();
 
 // Parses `words` (without the program's name), runs the command that they name, and returns the exit status.

@@ -65,7 +65,7 @@ Result<int> discard_lane(const Arguments& arguments) {
 
 Command stop_command() {
   return {.name = "stop",
-          .summary = "End a running lane; its work so far is kept and judged",
+          .summary = "End a running lane, and keep and judge its work so far",
           .example = "lane stop fix-parser",
           .options = {kExactLane, kJsonFlag},
           .run = stop_lane};

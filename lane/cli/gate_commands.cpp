@@ -159,7 +159,7 @@ std::vector<Command> gate_commands() {
            .options = statements,
            .run = gate_commit},
           {.name = "commit",
-           .summary = "Pass the commit gate, then commit exactly what was checked",
+           .summary = "Check and test a lane's work, then commit exactly what was checked",
            .example = "lane commit fix-parser --brief-met -m 'Accept empty input'",
            .options = with_message,
            .run = commit_lane},

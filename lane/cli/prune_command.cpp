@@ -80,7 +80,7 @@ Result<int> prune_lanes(const Arguments& arguments) {
 
 Command prune_command() {
   return {.name = "prune",
-          .summary = "Remove the data of lanes that ended long ago, but no work that has not landed",
+          .summary = "Remove lanes that ended long ago, except those whose work has not landed",
           .example = "lane prune --older-than 30d",
           .options = {{"--older-than", "TIME", "How long ago a lane must have ended", Count::kRequired},
                       {"--all", "", "In every repository, not just this one"},

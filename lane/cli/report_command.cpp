@@ -31,7 +31,7 @@ Result<int> write_report(const Arguments& arguments) {
 
 Command report_command() {
   return {.name = "report",
-          .summary = "Report all that a lane did: for the terminal, a pull request or a browser",
+          .summary = "Report what a lane did, for the terminal, a pull request or a browser",
           .example = "lane report last --html report.html",
           .options = {kLaneOperand,
                       {"--markdown", "", "Print Markdown, for a pull request"},

@@ -152,7 +152,7 @@ Command resume_command() {
   options.push_back({"--new-baseline", "", "Judge only what changes from now on"});
   options.push_back(kManifestFlag);
   return {.name = "resume",
-          .summary = "Run a follow-up in a lane: the same HOME and rules, and one verdict on it all",
+          .summary = "Run another command in a lane that has ended, and judge all of its work together",
           .example = "lane resume last -- my-agent --continue \"now add a test\"",
           .options = std::move(options),
           .rest = Rest::kAfterDashes,

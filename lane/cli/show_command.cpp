@@ -99,7 +99,7 @@ Command show_command() {
           .example = "lane show last",
           .options = {kLaneOperand,
                       {"--suggest", "",
-                       "Print the least policy change that covers what it was denied or did not own"},
+                       "Print the smallest policy change that would allow what it was denied or did not own"},
                       kJsonFlag},
           .run = show_lane};
 }

@@ -154,7 +154,7 @@ Result<int> run_redo(const Arguments& arguments) {
 Command undo_command() {
   return {
       .name = "undo",
-      .summary = "Put back what a lane changed: all of it, or none",
+      .summary = "Put the files that a lane changed back as they were before it",
       .example = "lane undo last --unowned",
       .options =
           {{"LANE", "", "A lane's name, or `last` for this repository's latest", Count::kRequired, {"last"}},
@@ -167,7 +167,7 @@ Command undo_command() {
 Command redo_command() {
   return {
       .name = "redo",
-      .summary = "Bring back what undo took out, with the lane's verdict: all of it, or none",
+      .summary = "Bring back the work that `lane undo` took out",
       .example = "lane redo last",
       .options = {kLaneOperand, {"--json", "", "Print what was brought back, or why nothing was, as JSON"}},
       .run = run_redo};

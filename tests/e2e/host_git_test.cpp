@@ -86,8 +86,8 @@ TEST_P(HostGit, AWorktreeGetsItsFilesThroughFiltersBehindTheGuard) {
 TEST(HostGitCommands, TheCanaryTestLeavesNoneOut) {
   const LaneSpace space;
   const auto tried = join(every_lane_command(""), " \n") + ' ';
-  const auto names =
-      split(space.ok("lane --help | sed -n '/^Commands/,/^$/s/^  \\([a-z][a-z -]*[a-z]\\)  .*/\\1/p'"), '\n');
+  const auto names = split(
+      space.ok("lane help all | sed -n '/^Commands/,/^$/s/^  \\([a-z][a-z -]*[a-z]\\)  .*/\\1/p'"), '\n');
   EXPECT_GT(names.size(), 30);
   for (const auto& name : names) {
     // These are given no repository.

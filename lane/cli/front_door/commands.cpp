@@ -217,11 +217,12 @@ Command agent_command(const std::string& agent) {
   });
   options.push_back({"--json", "", "Print the manifest on stdout, and ask nothing"});
   return {.name = agent,
-          .summary = concat("Start ", agent, " as you have set it up, in a private copy of this repository"),
+          .summary = concat("Start ", agent, " with your settings, in a private copy of this repository"),
           .example = concat("lane ", agent, " --allow-registry npm"),
           .options = std::move(options),
           .rest = Rest::kAfterDashes,
           .needs_rest = false,
+          .rest_label = "[-- AGENT_ARGUMENT...]",
           .run = reporting([agent](const Arguments& arguments, std::string& conflict) {
             return FrontDoor(agent, arguments).run(conflict);
           })};
@@ -249,15 +250,19 @@ Result<int> log_in(const Arguments& arguments) {
 std::vector<Command> front_door_commands() {
   std::vector<Command> commands;
   for (const auto& agent : agents::own_agents()) commands.push_back(agent_command(agent));
-  commands.push_back(
-      {.name = "login",
-       .summary = "Sign in to ChatGPT for your lanes, which never see the token",
-       .example = "lane login codex -- --device-auth",
-       .options = {{"AGENT", "", "codex; or claude, with --forget", Count::kRequired, {"codex", "claude"}},
-                   {"--forget", "", "Remove the sign-in that your lanes use"}},
-       .rest = Rest::kAfterDashes,
-       .needs_rest = false,
-       .run = log_in});
+  commands.push_back({.name = "login",
+                      .summary = "Sign in to ChatGPT for your lanes, which never see the token",
+                      .example = "lane login codex -- --device-auth",
+                      .options = {{"AGENT",
+                                   "",
+                                   "The agent: codex, or claude together with --forget",
+                                   Count::kRequired,
+                                   {"codex", "claude"}},
+                                  {"--forget", "", "Remove the sign-in that your lanes use"}},
+                      .rest = Rest::kAfterDashes,
+                      .needs_rest = false,
+                      .rest_label = "[-- LOGIN_ARGUMENT...]",
+                      .run = log_in});
   return commands;
 }
 

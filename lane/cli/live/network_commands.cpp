@@ -110,7 +110,7 @@ Result<int> deny_destination(const Arguments& arguments) {
 Command publish_command() {
   return {
       .name = "publish",
-      .summary = "Put a running lane's port on your loopback",
+      .summary = "Make a running lane's port reachable at localhost",
       .example = "lane publish last 5173",
       .options = {kRunningLane,
                   {"PORT", "", "[HOST_PORT:]PORT; a HOST_PORT of 0 is any that is free", Count::kRequired},
@@ -120,11 +120,11 @@ Command publish_command() {
 
 Command allow_command() {
   return {.name = "allow",
-          .summary = "Let a running lane reach a destination, or pick among its denials",
+          .summary = "Let a running lane reach a destination, or pick from those that it was denied",
           .example = "lane allow last docs.example.com --purpose 'read the docs'",
           .options = {kLaneOperand,
                       {"HOST", "", "HOST[:PORT] or *.SUFFIX[:PORT] (port 443 unless given)"},
-                      {"--purpose", "TEXT", "Why"},
+                      {"--purpose", "TEXT", "Why the lane needs it, for the record"},
                       kJsonFlag},
           .run = allow_destination};
 }
@@ -132,7 +132,7 @@ Command allow_command() {
 Command deny_command() {
   return {
       .name = "deny",
-      .summary = "Close a destination to a running lane, and its open connections too",
+      .summary = "Stop a running lane from reaching a destination, and close its connections to it",
       .example = "lane deny last docs.example.com",
       .options = {kRunningLane,
                   {"HOST", "", "HOST[:PORT] or *.SUFFIX[:PORT] (every port unless given)", Count::kRequired},

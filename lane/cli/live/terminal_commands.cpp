@@ -102,7 +102,7 @@ Result<int> open_shell(const Arguments& arguments) {
 
 Command attach_command() {
   return {.name = "attach",
-          .summary = "Take over a running lane's terminal, until Ctrl-] d or the verdict",
+          .summary = "Connect your terminal to a running lane, until it ends or you press Ctrl-] and d",
           .example = "lane attach fix-parser",
           .options = {kLaneOperand},
           .run = attach_to_lane};
@@ -123,6 +123,7 @@ Command shell_command() {
           .options = {kLaneOperand},
           .rest = Rest::kAfterDashes,
           .needs_rest = false,
+          .rest_label = "[-- COMMAND [ARGUMENT]...]",
           .run = open_shell};
 }
 

@@ -170,7 +170,7 @@ std::vector<Command> vm_commands() {
   const Option disk{"--disk", "SIZE", "Disk (default: 30GiB)"};
   return {
       {.name = "vm create",
-       .summary = "Boot a sealed VM, and print its name",
+       .summary = "Boot a VM with no network, and print its name",
        .example = "vm=$(lane vm create --owner $$)",
        .options = {image,
                    cpus,
@@ -210,7 +210,7 @@ std::vector<Command> vm_commands() {
       {.name = "vm warm",
        .summary = "Keep N VMs booted, each ready for one task",
        .example = "lane vm warm 1",
-       .options = {{"N", "", "How many; 0 ends it"},
+       .options = {{"N", "", "How many to keep; 0 ends them all"},
                    image,
                    cpus,
                    memory,

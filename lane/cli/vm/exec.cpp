@@ -251,7 +251,7 @@ cli::Command exec_command() {
       .example = "lane vm exec lane-0123456789ab --workdir project -- make test",
       .options = {{"NAME", "", "The VM", cli::Count::kRequired},
                   {"--workdir", "FOLDER", "Where the command starts (default: /work)"},
-                  {"--env", "NAME[=VALUE]", "Set a variable, or pass one of ours", cli::Count::kMany},
+                  {"--env", "NAME[=VALUE]", "Set a variable, or pass on one of yours", cli::Count::kMany},
                   {"--timeout", "TIME", "End the command after this long, with status 124"},
                   {"--root", "", "Run as the guest's root, and not as the agent"},
                   {"--guard", "", "Run under the scrubber, the shim and the guard; the next six imply it"},

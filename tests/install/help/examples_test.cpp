@@ -23,7 +23,8 @@ class Examples : public ::testing::Test {
     std::set<std::string> found;
     for (const auto& program : must(list_folder(space.install().root + "/bin"))) {
       found.insert(program);
-      for (const auto& line : section_of(space.ok(program + " --help"), "Commands")) {
+      const auto help = space.ok(program == "lane" ? "lane help all" : program + " --help");
+      for (const auto& line : section_of(help, "Commands")) {
         auto topic = program;
         for (const auto& word : split(line.substr(2, line.find("  ", 2) - 2), ' '))
           found.insert(topic += ' ' + word);
