@@ -3,37 +3,110 @@
 
 #include "common/sys/path.hpp"
 #include "common/sys/quote.hpp"
-#include "tests/support/guide.hpp"
 #include "tests/support/lane_space.hpp"
+#include "tests/support/manual.hpp"
+#include "tests/support/tutorial.hpp"
 
 namespace lanekeep::test {
 namespace {
 
+// The Markdown files below docs/, from there.
 Strings manual_pages() {
-  Strings pages{source_path("README.md")};
+  Strings pages;
   for (const auto& entry : std::filesystem::recursive_directory_iterator(source_path("docs"))) {
-    if (entry.path().extension() == ".md") pages.push_back(entry.path());
+    if (entry.path().extension() == ".md")
+      pages.push_back(entry.path().lexically_relative(source_path("docs")));
   }
   return pages;
 }
 
-class Guide : public ForEachUser {};
-FOR_EACH_USER(Guide);
-
-TEST_P(Guide, RunsFromStartToFinish) {
-  const auto out = space.ok(guide_script(VmBlocks::kLeftOut) + "git log --format=%s; sh src/greet.sh");
-  EXPECT_THAT(out, ::testing::EndsWith("Describe the greeting\nSay hello\nStart the greeter\nhello\n"));
+Strings lines_outside_code(const std::string& page) {
+  Strings lines;
+  bool inside = false;
+  for (const auto& line : split(must(read_file(page)), '\n')) {
+    if (line.starts_with("```")) inside = !inside;
+    if (!inside) lines.push_back(line);
+  }
+  return lines;
 }
 
-TEST(Manual, EveryLinkLeadsToAPage) {
-  for (const auto& page : manual_pages()) {
-    const auto text = must(read_file(page));
-    for (auto at = text.find("]("); at != std::string::npos; at = text.find("](", at + 1)) {
-      const auto target = text.substr(at + 2, text.find_first_of("#)", at) - at - 2);
-      if (target.empty() || contains(target, "://")) continue;
-      EXPECT_TRUE(path_exists(path_join(parent_of(page), target))) << page << ": " << target;
+// As GitHub makes them from the headings.
+std::set<std::string> anchors_of(const std::string& page) {
+  std::set<std::string> anchors;
+  for (const auto& line : lines_outside_code(page)) {
+    if (!line.starts_with('#')) continue;
+    auto anchor = to_lower(line.substr(line.find(' ') + 1));
+    std::ranges::replace(anchor, ' ', '-');
+    std::erase_if(anchor, [](unsigned char c) { return std::isalnum(c) == 0 && c != '-' && c != '_'; });
+    anchors.insert(anchor);
+  }
+  return anchors;
+}
+
+Strings broken_links(const std::string& page) {
+  Strings broken;
+  const auto text = join(lines_outside_code(page), "\n");
+  for (auto at = text.find("]("); at != std::string::npos; at = text.find("](", at + 1)) {
+    const auto link = text.substr(at + 2, text.find(')', at) - at - 2);
+    if (contains(link, "://")) continue;
+    const auto mark = link.find('#');
+    const auto target = mark == 0 ? page : path_join(parent_of(page), link.substr(0, mark));
+    if (!path_exists(target) ||
+        (mark != std::string::npos && !anchors_of(target).contains(link.substr(mark + 1))))
+      broken.push_back(link);
+  }
+  return broken;
+}
+
+class Tutorial : public ForEachUser {};
+FOR_EACH_USER(Tutorial);
+
+TEST_P(Tutorial, RunsFromStartToFinishAndPrintsWhatIsShown) {
+  const auto printed = space.ok(tutorial_script(VmBlocks::kLeftOut));
+  const auto shown = split(join(snippets_of("docs/tutorial.md", "text"), ""), '\n');
+  EXPECT_GT(shown.size(), 20U);
+  std::size_t at = 0;
+  for (const auto& line : shown) {
+    at = printed.find(concat('\n', line, '\n'), at);
+    ASSERT_NE(at++, std::string::npos) << line << "\nis not next in:\n" << printed;
+  }
+}
+
+TEST(Manual, EveryLinkAndAnchorResolves) {
+  auto pages = manual_pages();
+  pages.insert(pages.end(), {"../README.md", "../CONTRIBUTING.md", "../SECURITY.md"});
+  for (const auto& page : pages)
+    EXPECT_THAT(broken_links(source_path("docs/" + page)), ::testing::IsEmpty()) << page;
+
+  const Workspace space;
+  space.write(space.home() + "/page.md",
+              "# The `top`, here\n[a](#the-top-here) [b](page.md#gone) [c](gone.md)\n");
+  EXPECT_THAT(broken_links(space.home() + "/page.md"), ::testing::ElementsAre("page.md#gone", "gone.md"));
+}
+
+TEST(Manual, TheIndexListsEveryPage) {
+  const auto index = must(read_file(source_path("docs/README.md")));
+  for (const auto& page : manual_pages())
+    EXPECT_TRUE(page == "README.md" || contains(index, concat("](", page, ')'))) << page;
+}
+
+TEST(Manual, EveryMessageInTroubleshootingIsInTheSource) {
+  // The formatter cuts a long string literal in two, and this joins it again.
+  const auto source = Workspace().ok(concat("cd ", shell_quote(source_path("")), R"sh(
+    find broker common evidence guard guest image lane shim vmctl -name '*.[ch]pp' -exec cat {} + |
+      grep -v '^ *//' | tr '\n' ' ' | sed 's/"  *"//g')sh"));
+  int quoted = 0;
+  for (const auto& line : lines_outside_code(source_path("docs/troubleshooting.md"))) {
+    if (!line.starts_with("### `")) continue;
+    ++quoted;
+    constexpr std::string_view kVaries = "…";
+    const auto message = line.substr(5, line.size() - 6);
+    for (std::size_t start = 0, end = 0; end != std::string::npos; start = end + kVaries.size()) {
+      end = message.find(kVaries, start);
+      EXPECT_TRUE(contains(source, trim(message.substr(start, end - start)))) << message;
     }
   }
+  EXPECT_GT(quoted, 20);
 }
 
 TEST(Manual, TheChartIsDrawnFromTheTable) {

@@ -80,7 +80,7 @@ TEST_P(Narrow, TheRecipeLetsGhReadOneRepositoryAndWriteNothing) {
   space.environment.merge(Environment{{"https_proxy", "http://127.0.0.1:3128"},
                                       {"SSL_CERT_FILE", space.root() + "/ca"},
                                       {"GH_TOKEN", "made-up-0123456789"}});
-  space.write("../policy.jsonc", snippets_of("docs/how-to/recipes.md", "jsonc").at(0));
+  space.write("../policy.jsonc", snippets_of("docs/how-to/network.md", "jsonc").at(2));
   space.ok("lane approve plan ../policy.jsonc");
   space.detach("--policy ../policy.jsonc");
   EXPECT_EQ(space.inside("gh api repos/example/project/issues --jq .path").out,

@@ -1,4 +1,4 @@
-// The snippets of docs/how-to/recipes.md, as they stand there.
+// The snippets of the manual's pages on Laneward and CI, as they stand there.
 #include "common/sys/quote.hpp"
 #include "tests/broker/rig/servers.hpp"
 #include "tests/lane/agents/support/stand_in.hpp"
@@ -8,12 +8,13 @@
 namespace lanekeep::test {
 namespace {
 
-constexpr const char* kPage = "docs/how-to/recipes.md";
+constexpr const char* kLanewardPage = "docs/how-to/laneward.md";
+constexpr const char* kCiPage = "docs/how-to/ci.md";
 
-TEST(Recipes, ThePageHasNoSnippetThatIsNotRunHere) {
+TEST(Recipes, ThePagesHaveNoSnippetThatIsNotRunHere) {
   const Workspace space;
-  EXPECT_EQ(space.ok("grep '^```.' " + shell_quote(source_path(kPage))),
-            "```sh\n```yaml\n```sh\n```jsonc\n");  // The last is run in tests/live.
+  EXPECT_EQ(space.ok("grep -h '^```.' " + shell_join({source_path(kLanewardPage), source_path(kCiPage)})),
+            "```sh\n```yaml\n```sh\n");
 }
 
 // Does to the recipe's two files what Laneward's conductor does.
@@ -23,7 +24,7 @@ class Laneward : public ForEachUser {
     if (!add_tools(space, "LANEKEEP_TEST_NODE")) GTEST_SKIP() << "Node is found by ./dev test";
     space.init_repo();
     space.ok("mkdir -p ~/laneward/scripts/git-shim; cd ~/laneward; touch scripts/git-shim/git\n" +
-             snippets_of(kPage, "sh").at(0));
+             snippets_of(kLanewardPage, "sh").at(0));
     before_ = concat(R"({"head":")", trim(space.ok("git rev-parse HEAD")), R"(","ref":"refs/heads/main"})");
   }
 
@@ -79,7 +80,7 @@ TEST(CiJob, KeepsAGoodPatchAndFailsOnABadOne) {
                             {"TASK", "--fix the parser; $(touch ran)"},
                             {"RUNNER_TEMP", space.home() + "/temp"},
                             {"GITHUB_STEP_SUMMARY", space.home() + "/temp/summary"}});
-  space.write(space.home() + "/step.sh", step_of(snippets_of(kPage, "yaml").at(0)));
+  space.write(space.home() + "/step.sh", step_of(snippets_of(kCiPage, "yaml").at(0)));
   const auto job = [&](const std::string& work) {
     model.write("command", work);
     return space.sh("rm -rf ~/temp; mkdir ~/temp; bash -e ~/step.sh");
@@ -94,7 +95,7 @@ TEST(CiJob, KeepsAGoodPatchAndFailsOnABadOne) {
   EXPECT_THAT(space.ok("cat ~/temp/summary"), HasSubstr("PASS"));
   EXPECT_EQ(space.ok("git status --short; git branch"), "* main\n");
 
-  space.ok("cp ~/temp/agent.patch .\n" + snippets_of(kPage, "sh").at(1));
+  space.ok("cp ~/temp/agent.patch .\n" + snippets_of(kCiPage, "sh").at(0));
   EXPECT_THAT(space.ok("git show HEAD:src/found"), HasSubstr("ANTHROPIC_API_KEY=lanekeep-placeholder"));
   EXPECT_THAT(space.ok("cat ~/temp/agent.patch"), Not(HasSubstr(kModelKey)));
 }
