@@ -1,10 +1,9 @@
 #!/bin/bash
 # guard.sh BUILD_DIR: the guard's start against bubblewrap's, and a compile under it against a bare one.
 #
-# Start: `lane-guard -- true` in a fresh repository, with every protection on. bubblewrap gets the same
-# namespaces (user, mount, PID, network, IPC) and the same mounts, read from the lane's own mountinfo. For root
-# those include about fifty read-only covers in /proc. bubblewrap makes its own /dev, and applies neither
-# Landlock nor seccomp. As root, the ordinary test user is measured too, where that account can reach the build.
+# Start: `lane-guard -- true` in a fresh repository, with every protection on. bubblewrap gets the same namespaces
+# (user, mount, PID, network, IPC) and a plain set of mounts: /usr, /etc, /dev, /proc, two tmpfs, the work tree and a
+# read-only .git. It applies neither Landlock nor seccomp. As root, the ordinary test user is measured too.
 # Compile: `c++ -O2 -c` of a file that includes some of the standard library, the guard's start included. It is
 # short, so that there are rounds enough to tell 3% from noise.
 set -euo pipefail
@@ -28,14 +27,9 @@ int main() {
 END
 git add . && git -c user.name=Bench -c user.email=bench@example.invalid commit -qm first
 
-peer=(bwrap --unshare-user --unshare-pid --unshare-net --unshare-ipc --die-with-parent --new-session --dev /dev --proc /proc)
-while read -r _ _ _ _ target options _; do
-  case $target in
-    / | /dev/* | /proc | /sys/fs/cgroup/*) ;;
-    /tmp | /var/tmp | /lane/home) peer+=(--tmpfs "$target") ;;
-    *) if [[ $options == rw* ]]; then peer+=(--bind); else peer+=(--ro-bind); fi; peer+=("$target" "$target") ;;
-  esac
-done < <("$guard" -- cat /proc/self/mountinfo | sort -k5,5)
+peer=(bwrap --unshare-user --unshare-pid --unshare-net --unshare-ipc --die-with-parent --new-session
+  --ro-bind /usr /usr --ro-bind /etc /etc --dev /dev --proc /proc --tmpfs /tmp --tmpfs /home
+  --bind "$scratch" "$scratch" --ro-bind "$scratch/.git" "$scratch/.git")
 for link in /bin /sbin /lib /lib64; do
   if [[ -L $link ]]; then peer+=(--symlink "$(readlink "$link")" "$link"); fi
 done

@@ -1,7 +1,8 @@
-// ratio [--steps] LABEL TARGET ROUNDS OURS... ::: PEER...
+// ratio [--steps | --before SCRIPT] LABEL TARGET ROUNDS OURS... ::: PEER...
 // Times two commands in turns, so that both meet the same load, and prints one table row: the median of
 // the rounds' ratios, their quartiles, both median times and our peak memory.
 // With --steps the rounds are the parts of one job: $ROUND counts them from 1, and the totals are compared.
+// With --before a shell runs SCRIPT, untimed, before each command, with $SIDE as "ours" or "peer".
 #include <fcntl.h>
 #include <spawn.h>
 #include <sys/resource.h>
@@ -53,11 +54,12 @@ double quartile(std::vector<double> values, std::size_t which) {
 
 int main(int argc, char** argv) {
   const bool steps = argc > 1 && std::string_view(argv[1]) == "--steps";
-  const lanekeep::Strings words(argv + (steps ? 2 : 1), argv + argc);
+  const bool prepares = argc > 2 && std::string_view(argv[1]) == "--before";
+  const lanekeep::Strings words(argv + (prepares ? 3 : steps ? 2 : 1), argv + argc);
   const auto divide = std::find(words.begin(), words.end(), ":::");
   const auto rounds = words.size() > 2 ? lanekeep::parse_number(words[2]).value_or(0) : 0;
   if (rounds == 0 || divide - words.begin() < 4 || words.end() - divide < 2) {
-    std::fputs("usage: ratio [--steps] LABEL TARGET ROUNDS OURS... ::: PEER...\n", stderr);
+    std::fputs("usage: ratio [--steps | --before SCRIPT] LABEL TARGET ROUNDS OURS... ::: PEER...\n", stderr);
     return 2;
   }
   Side ours{{words.begin() + 3, divide}};
@@ -66,8 +68,10 @@ int main(int argc, char** argv) {
   const auto warm_up = steps ? 0 : rounds / 10;
   for (std::uint64_t round = 0; round < warm_up + rounds; ++round) {
     if (steps) ::setenv("ROUND", lanekeep::concat(round + 1).c_str(), 1);
-    (round % 2 == 0 ? ours : peer).run();
-    (round % 2 == 0 ? peer : ours).run();
+    for (const bool is_ours : {round % 2 == 0, round % 2 != 0}) {
+      if (prepares) Side{{"env", is_ours ? "SIDE=ours" : "SIDE=peer", "sh", "-ec", argv[2]}}.run();
+      (is_ours ? ours : peer).run();
+    }
     if (round >= warm_up) ratios.push_back(ours.milliseconds.back() / peer.milliseconds.back());
   }
   const auto time_of = [&](const Side& side) {

@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
 # sandboxes.sh BUILD_DIR: a whole lane against other agent sandboxes.
 #
-# Each runs `true` in a repository of 1,000 files, with that tree writable and no network. The lane's time includes
-# its baseline, its verdict and its record, which neither peer makes. Codex is its native program, without the Node
-# wrapper. All run in a network namespace with no route out, and with an empty HOME.
+# Each adds a line to one file in a repository of 1,000 files, with that tree writable and no network. The file is put
+# back before every run, untimed. The lane's time includes its baseline, its verdict, its patch and its record, which
+# neither peer makes. Codex is its native program, without the Node wrapper. All run in a network namespace with no
+# route out, and with an empty HOME. The repository is measured with loose objects, and again packed, as a clone is.
 set -euo pipefail
 build=$(realpath "$1")
 
@@ -28,7 +29,7 @@ cat >"$scratch/srt.json" <<'END'
 END
 srt=("${LANEKEEP_BENCH_SRT:?./dev bench installs the peers}/srt" --settings "$scratch/srt.json" --)
 codex=("$(find "${LANEKEEP_TEST_AGENTS:?}/../lib" -type f -path '*/vendor/*/bin/codex')" sandbox -P :workspace --)
-lane=("$build/bin/lane" run --allow-empty --)
+lane=("$build/bin/lane" run --)
 
 own() {
   setpriv --ambient-caps=-all env -i HOME="$scratch/home" PATH="${LANEKEEP_BENCH_NODE:?}:/usr/bin:/bin" "$@"
@@ -47,5 +48,11 @@ check_sandbox "${srt[@]}"
 check_sandbox "${codex[@]}"
 check_sandbox "${lane[@]}"
 
-own "$build/bench/ratio" 'whole lane, 1,000 files / srt' 0.1 30 "${lane[@]}" true ::: "${srt[@]}" true
-own "$build/bench/ratio" 'whole lane, 1,000 files / codex sandbox' 1 100 "${lane[@]}" true ::: "${codex[@]}" true
+edit=(sh -c 'echo edited >>1/1.txt')
+compare() { # LABEL TARGET ROUNDS PEER...
+  own "$build/bench/ratio" --before 'git checkout -q 1/1.txt' "${@:1:3}" "${lane[@]}" "${edit[@]}" ::: "${@:4}" "${edit[@]}"
+}
+compare 'a lane that edits one of 1,000 files / srt' 0.1 30 "${srt[@]}"
+compare 'a lane that edits one of 1,000 files / codex sandbox' 0.3 100 "${codex[@]}"
+git gc -q
+compare 'the same in a packed repository / codex sandbox' 0.3 100 "${codex[@]}"
