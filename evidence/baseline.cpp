@@ -175,7 +175,7 @@ Result<std::optional<Original>> Baseline::original(const std::string& path) cons
       !entry->id.empty() && (entry->has(Entry::kKept) || !entry->has(Entry::kIgnored));
   const bool empty = is_regular(entry->status.type) && entry->status.stamp.size == 0;
   return Original{git_mode(entry->status.type), entry->status.stamp, in_git_or_kept || empty,
-                  state_->originals.copy_of(*entry)};
+                  state_->originals.copy_of(*entry), std::string(entry->id)};
 }
 
 Result<CommittedFiles> Baseline::committed_since(const Strings& paths, const OwnCommit& own) const {

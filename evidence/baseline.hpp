@@ -37,6 +37,7 @@ struct Original {
   Stamp stamp;
   bool has_content = false;  // The baseline or git can give its bytes back.
   std::string copy;          // The baseline's own copy, if it has one.
+  std::string id;            // As a blob, in raw bytes. Empty if it is not known.
 };
 
 // The commit that `lane commit` made of this lane. Empty if there is none.

@@ -2,6 +2,9 @@
 
 #include <dlfcn.h>
 #include <git2.h>
+#include <pthread.h>
+#include <csignal>
+#include <mutex>
 
 namespace lanekeep::evidence {
 namespace {
@@ -36,6 +39,24 @@ int add_hunk_line(const git_diff_delta* /*file*/, const git_diff_hunk* /*hunk*/,
 }
 
 }  // namespace
+
+std::future<void> load_libgit2_meanwhile() {
+  // A fork waits, or its child would find the loader half way through a change.
+  static std::mutex loading;
+  static const bool forks_wait =
+      ::pthread_atfork([] { loading.lock(); }, [] { loading.unlock(); }, [] { loading.unlock(); }) == 0;
+  if (!forks_wait) return {};
+  sigset_t all, before;
+  sigfillset(&all);
+  ::pthread_sigmask(SIG_SETMASK, &all, &before);  // The new thread takes no signal.
+  // Where no thread can start, nothing runs, and the first use loads it.
+  auto loaded = std::async(std::launch::async | std::launch::deferred, [] {
+    const std::lock_guard lock(loading);
+    libgit2_handle();
+  });
+  ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  return loaded;
+}
 
 ObjectStore::ObjectStore(const std::string& objects_folder) {
   git_odb* store = nullptr;

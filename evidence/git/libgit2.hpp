@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "evidence/tree/files.hpp"
+#include <future>
 
 namespace lanekeep::evidence {
 
@@ -21,6 +22,10 @@ class ObjectStore {
  private:
   std::shared_ptr<void> store_;
 };
+
+// Loads it in another thread, for a caller that is about to wait and will then need it. The future's
+// destructor waits for that thread.
+std::future<void> load_libgit2_meanwhile();
 
 // The hunks of a unified diff.
 Result<std::string> diff_hunks(std::string_view before, std::string_view after);

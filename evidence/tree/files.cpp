@@ -67,7 +67,7 @@ Status OpenFolder::status() const {
 }
 
 Result<std::vector<Listed>> OpenFolder::examine(std::vector<Listed> listing) const {
-  TRY(in_slices(listing.size(), [&](std::size_t i) -> Result<> {
+  TRY(in_slices(listing.size(), kCallsInASlice, [&](std::size_t i) -> Result<> {
     auto& [name, status] = listing[i];
     if (status.type == FileType::kFolder) return {};
     const auto found = status_at(fd(), name);

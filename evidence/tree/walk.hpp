@@ -60,17 +60,20 @@ Result<> walk(std::vector<Task> pending, const Visit& visit) {
   return {};
 }
 
+// For `in_slices`: how many make work enough to share, if each is one system call, or a whole small file.
+inline constexpr std::size_t kCallsInASlice = 2048;
+inline constexpr std::size_t kFilesInASlice = 64;
+
 // Calls `each(i)` for every i below `count`.
 template <typename Each>
-Result<> in_slices(std::size_t count, const Each& each) {
-  constexpr std::size_t kSlice = 2048;
+Result<> in_slices(std::size_t count, std::size_t size, const Each& each) {
   const auto slice = [&](std::size_t start, std::vector<std::size_t>& /*more*/) -> Result<> {
-    for (auto i = start; i < std::min(start + kSlice, count); ++i) TRY(each(i));
+    for (auto i = start; i < std::min(start + size, count); ++i) TRY(each(i));
     return {};
   };
   std::vector<std::size_t> starts;
-  if (count <= kSlice) return slice(0, starts);
-  for (std::size_t start = 0; start < count; start += kSlice) starts.push_back(start);
+  if (count <= size) return slice(0, starts);
+  for (std::size_t start = 0; start < count; start += size) starts.push_back(start);
   return walk(std::move(starts), slice);
 }
 

@@ -114,8 +114,7 @@ class CommitGate {
     const bool passed = !has_none && check_if(possible, kTested, &CommitGate::tests_pass);
     if (policy.test_files.empty()) return;
     if (passed) {
-      const auto before = tree_with(git(), candidate_.target.parent, content_.before, content_.paths,
-                                    {"core.safecrlf=false"});
+      const auto before = as_at_the_start(candidate_.target.parent, content_.paths);
       return judge_tests(registry_, candidate_, policy, before, statements_.test_changes);
     }
     for (const auto& condition : {kOldTests, kNewTests}) {
@@ -221,11 +220,17 @@ class CommitGate {
                 " --own ", shell_quote(evidence::glob_for(unowned.front())), '`');
   }
 
+  // `base`, with `paths` as they were when the lane began.
+  Result<std::string> as_at_the_start(const std::string& base, const Strings& paths) {
+    TRY(write_originals(baseline(), content_, paths));
+    return tree_with(git(), base, content_.before, paths, {"core.safecrlf=false"});
+  }
+
   Result<Strings> dirty_at_the_start() {
     const auto head = baseline().head();
+    const auto paths = TRY(maybe_dirty(git(), baseline(), content_));
     const auto differing = [&]() -> Result<Strings> {
-      return paths_between(
-          git(), head, TRY(tree_with(git(), head, content_.before, content_.paths, {"core.safecrlf=false"})));
+      return paths.empty() ? Strings{} : paths_between(git(), head, TRY(as_at_the_start(head, paths)));
     };
     // A file may have been committed under the commit's own attributes, or under ones that never were
     // committed.

@@ -15,6 +15,11 @@
 #include "lane/record/record.hpp"
 #include "lane/workspace/transfer/path_rules.hpp"
 #include "lane/workspace/transfer/tree.hpp"
+#include <future>
+#include "evidence/tree/walk.hpp"
+#include "lane/gate/blob_pack.hpp"
+#include "evidence/tree/snapshot.hpp"
+#include "common/sys/quote.hpp"
 
 namespace lanekeep::gate {
 namespace {
@@ -48,12 +53,11 @@ Result<bool> copy_file(const Tree& from, const Tree& to, const std::string& path
   return true;
 }
 
-Result<> copy_original(const evidence::Baseline& baseline, const evidence::Change& change, const Tree& to) {
-  if (change.old_mode == 0) return {};
-  const auto& path = change.old_path.empty() ? change.path : change.old_path;
-  const auto file = TRY(to.create_file(path, (change.old_mode & S_IXUSR) != 0 ? 0700 : 0600));
+Result<> copy_original(const evidence::Baseline& baseline, const std::string& path, std::uint32_t mode,
+                       const Tree& to) {
+  const auto file = TRY(to.create_file(path, (mode & S_IXUSR) != 0 ? 0700 : 0600));
   TRY(baseline.write_content(path, file.get()));
-  if (!S_ISLNK(change.old_mode)) return {};
+  if (!S_ISLNK(mode)) return {};
   const auto target = TRY(read_file(to.full(path)));
   TRY(remove_tree(to.full(path)));
   return to.create_link(path, target);
@@ -137,10 +141,20 @@ Result<Content> copy_checked_content(const Git& git, const registry::Lane& lane,
   const auto before = TRY(Tree::open(content.before));
   const auto after = TRY(Tree::open(content.after));
   evidence::Overlay overlay{.root = content.after, .by_products = false};  // The verdict has left those out.
-  for (const auto& path : paths) {
-    if (!TRY(copy_file(changed.contains(path) ? source : worktree, after, path)))
-      overlay.deleted.push_back(path);
-  }
+  std::mutex mutex;
+  TRY(evidence::in_slices(content.paths.size(), evidence::kFilesInASlice, [&](std::size_t i) -> Result<> {
+    const auto& path = content.paths[i];
+    if (TRY(copy_file(changed.contains(path) ? source : worktree, after, path))) return {};
+    const std::lock_guard lock(mutex);
+    overlay.deleted.push_back(path);
+    return {};
+  }));
+  std::ranges::sort(overlay.deleted);
+  // Meanwhile. With few files, or where no thread can start, it runs when it is waited for.
+  const auto manner =
+      paths.size() < kFewestInAPack ? std::launch::deferred : std::launch::async | std::launch::deferred;
+  auto packed = std::async(manner, pack_blobs, std::cref(git), baseline.snapshot().scopes.front().checkout.hash,
+                           content.after, content.paths);
   const auto changes = TRY(baseline.compare(overlay)).changes;
   for (const auto& change : changes) {
     if (!changed.contains(change.path))
@@ -148,15 +162,46 @@ Result<Content> copy_checked_content(const Git& git, const registry::Lane& lane,
                   " has changed since the lane began, so it was never checked; leave out its --accept");
   }
   TRY(check_same_patch(git, lane, baseline, changes, content.after, claim.patch_digest));
+  TRY(packed.get());
 
+  Strings rules;
   for (const auto& change : changes) {
-    TRY(copy_original(baseline, change, before));
+    const auto& old_path = change.old_path.empty() ? change.path : change.old_path;
+    if (change.old_mode != 0) content.unwritten[old_path] = change.old_mode;
+    if (to_lower(name_of(old_path)) == ".gitattributes") rules.push_back(old_path);
     if (!change.old_path.empty()) content.moved_from[change.path] = change.old_path;
   }
+  TRY(write_originals(baseline, content, rules));
   for (const auto& path : paths) {
     if (!changed.contains(path)) TRY(copy_file(after, before, path));
   }
   return content;
+}
+
+Result<> write_originals(const evidence::Baseline& baseline, Content& content, const Strings& paths) {
+  const auto before = TRY(Tree::open(content.before));
+  for (const auto& path : paths) {
+    if (const auto file = content.unwritten.extract(path))
+      TRY(copy_original(baseline, path, file.mapped(), before));
+  }
+  return {};
+}
+
+Result<Strings> maybe_dirty(const Git& git, const evidence::Baseline& baseline, const Content& content) {
+  if (baseline.head().empty()) return content.paths;
+  std::set<std::string> clean;
+  for (const auto& entry : TRY(git.items({"ls-tree", "-r", "-z", "--full-tree", baseline.head()}))) {
+    const auto tab = entry.find('\t');  // MODE TYPE ID\tPATH
+    const auto path = entry.substr(tab + 1);
+    if (!content.unwritten.contains(path)) continue;
+    const auto original = TRY(baseline.original(path));
+    if (original && std::strtoul(entry.c_str(), nullptr, 8) == original->mode &&
+        entry.substr(0, tab).ends_with(" blob " + to_hex(original->id)))
+      clean.insert(path);
+  }
+  Strings others;
+  std::ranges::set_difference(content.paths, clean, std::back_inserter(others));
+  return others;
 }
 
 }  // namespace lanekeep::gate

@@ -11,6 +11,7 @@
 #include "common/sys/folder.hpp"
 #include "common/sys/path.hpp"
 #include "lane/workspace/transfer/git_copy.hpp"
+#include <arpa/inet.h>
 
 namespace lanekeep::gate {
 namespace {
@@ -45,6 +46,13 @@ Result<Captured> run_with_files(Program program, const Call& call) {
   errors.write.reset();
   auto said = TRY(read_all(errors.read.get()));
   return Captured{.status = TRY(child.wait()), .err = std::move(said)};
+}
+
+Result<std::uint32_t> objects_in_pack(const std::string& path) {
+  std::array<std::uint32_t, 3> header{};  // A mark, the version and the count.
+  if (::read(TRY(open_file(path, O_RDONLY)).get(), header.data(), sizeof header) != sizeof header)
+    return fail("cannot read the start of ", path);
+  return ntohl(header[2]);
 }
 
 // An `includeIf "gitdir:..."` also fits the path by which the operator came to the work tree, symlinks and
@@ -183,6 +191,12 @@ Result<> Git::take_in(const std::string& pack) const {
       .map([](const std::string&) {});
 }
 
+Result<> Git::add_pack(const std::string& pack) const {
+  const auto own = concat(scratch_, "/objects/pack/pack-", random_hex(6), ".pack");
+  if (::rename(pack.c_str(), own.c_str()) != 0) return fail_errno("cannot move ", pack);
+  return output({"index-pack", own}).map([](const std::string&) {});
+}
+
 Result<> Git::keep(const std::string& commit, const std::string& parent) const {
   // A copy's parent may have been rebased away and pruned. All of it that no branch has is kept then.
   auto known = parent.empty() ? "" : concat('^', parent, '\n');
@@ -192,7 +206,8 @@ Result<> Git::keep(const std::string& commit, const std::string& parent) const {
   TRY(write_file(folder + "/wanted", concat(commit, '\n', known)));
   TRY(output({"pack-objects", "--revs", "--stdout", "--quiet", "--window=0"},
              {.into = folder + "/pack", .from = folder + "/wanted"}));
-  TRY(output({"unpack-objects", "-q"},
+  const bool are_many = TRY(objects_in_pack(folder + "/pack")) >= kFewestInAPack;
+  TRY(output(are_many ? Strings{"index-pack", "--stdin"} : Strings{"unpack-objects", "-q"},
              {.into = "/dev/null", .from = folder + "/pack", .quarantined = false}));
   return remove_tree(folder);
 }

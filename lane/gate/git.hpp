@@ -10,6 +10,9 @@
 
 namespace lanekeep::gate {
 
+// From this many objects on, they are stored as a pack, as `git fetch` would store them.
+inline constexpr std::size_t kFewestInAPack = 100;
+
 // What lanes could write.
 struct Reach {
   Strings folders;
@@ -60,6 +63,8 @@ class Git {
   [[nodiscard]] Result<> borrow_from(const std::string& objects);
   // Checks a lane's pack as a fetch would, and adds it to the new objects.
   [[nodiscard]] Result<> take_in(const std::string& pack) const;
+  // Moves one of the gate's own making there.
+  [[nodiscard]] Result<> add_pack(const std::string& pack) const;
 
   // Moves what `commit` has beyond `parent` into the repository.
   [[nodiscard]] Result<> keep(const std::string& commit, const std::string& parent) const;

@@ -14,6 +14,7 @@
 #include "lane/run/debugging.hpp"
 #include "lane/run/planning.hpp"
 #include "lane/run/withheld_keys.hpp"
+#include "evidence/git/libgit2.hpp"
 
 namespace lanekeep::run {
 namespace {
@@ -221,6 +222,8 @@ Result<Run> Run::prepare(const Task& task, const Surroundings& surroundings) {
   run.plan_.trace = task.trace != Task::Trace::kNo;
   run.streams_ = task.streams;
   run.plan_.hand_over_terminal = task.streams.detaching != Detaching::kNever;
+  // At a terminal, the first screen is worth more than the last few milliseconds.
+  run.expects_patch_ = !task.policy.own.empty() && !run.plan_.hand_over_terminal;
   return run;
 }
 
@@ -243,6 +246,7 @@ Ending Run::await(machine::Machine& machine, const Listener& listener, Requests*
   debug::log("step", "run on the machine ", machine.name(), ": ", join(plan.command, " "));
   auto supervisor = machine.exec(plan);
   if (!supervisor) return {tl::unexpected(supervisor.error())};
+  if (expects_patch_) libgit2_ = evidence::load_libgit2_meanwhile();
   EventSource source(machine, broker_.get(), requests, live_.get(), listener);
   auto outcome = relay(std::move(*supervisor), std::move(plan), source, streams_).map_error([&](Error error) {
     return machine.explain(std::move(error));

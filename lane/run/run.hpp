@@ -10,6 +10,7 @@
 #include "lane/run/live.hpp"
 #include "lane/run/requests.hpp"
 #include "lane/run/task.hpp"
+#include <future>
 
 namespace lanekeep::run {
 
@@ -58,6 +59,8 @@ class Run {
   wire::Plan plan_;
   envscrub::RedactionRules redaction_;
   StreamChoice streams_;
+  bool expects_patch_ = false;
+  std::future<void> libgit2_;
 };
 
 }  // namespace lanekeep::run

@@ -70,7 +70,7 @@ class Mirror {
                        [&](const FolderToMirror& task, auto& more) { return visit(task, more); }));
     std::ranges::sort(made_.folders, {}, &Folder::path);
     const auto root = TRY(open_file(copy_.tree(), O_RDONLY | O_DIRECTORY));
-    TRY(evidence::in_slices(made_.folders.size(),
+    TRY(evidence::in_slices(made_.folders.size(), evidence::kCallsInASlice,
                             [&](std::size_t i) { return stamp(root.get(), made_.folders[i]); }));
     TRY(await_next_tick(above.get()));
     made_.taken = wanted_.taken;

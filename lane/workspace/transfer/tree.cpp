@@ -39,7 +39,8 @@ Result<Place> Tree::walk(const std::string& path, Missing missing) const {
     const auto name = path.substr(start, end - start);
     const int here = place.folder ? place.folder.get() : fd_.get();
     UniqueFd next(::openat(here, name.c_str(), kFolder));
-    if (!next && errno == ENOENT && missing == Missing::kMake && ::mkdirat(here, name.c_str(), 0777) == 0) {
+    if (!next && errno == ENOENT && missing == Missing::kMake &&
+        (::mkdirat(here, name.c_str(), 0777) == 0 || errno == EEXIST)) {
       next.reset(::openat(here, name.c_str(), kFolder));
     }
     if (!next) {
