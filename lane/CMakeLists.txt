@@ -22,6 +22,9 @@ lanekeep_library(lanekeep_cli FOLDERS cli cli/front_door cli/live cli/vm
   LINKS lanekeep_gate lanekeep_report lanekeep_shim)
 
 lanekeep_program(lane MAIN main.cpp LINKS lanekeep_cli)
+if(LANEKEEP_LINUX AND NOT LANEKEEP_SANITIZE) # To load and bind these would take a millisecond of every command.
+  target_link_options(lane PRIVATE -static-libstdc++ -static-libgcc)
+endif()
 lanekeep_program(lane-signer MAIN proof/signer/main.cpp INTO libexec/lanekeep LINKS lanekeep_wire OpenSSL::Crypto)
 
 lanekeep_data(policy policy/policy.schema.json policy/policy.template.jsonc)

@@ -6,6 +6,8 @@
 #include <climits>
 #include <cstdlib>
 
+#include "common/sys/system.hpp"
+
 namespace lanekeep {
 namespace {
 
@@ -47,6 +49,11 @@ Result<std::string> current_folder() {
 }
 
 Result<std::string> real_path(const std::string& path) {
+  // Most are real already, and the C library would walk from the root again for each name.
+  const bool is_plain = path.starts_with('/') && !contains(path + '/', "//") &&
+                        !contains(path + '/', "/./") && !contains(path + '/', "/../") &&
+                        path.find('\0') == std::string::npos;
+  if (is_plain && has_no_symlink(path)) return path;
   std::array<char, PATH_MAX> buffer;
   if (::realpath(path.c_str(), buffer.data()) == nullptr) return fail_errno("cannot find ", path);
   return std::string(buffer.data());

@@ -12,6 +12,9 @@ namespace lanekeep {
 // The running program's file, with no symlink in its path.
 Result<std::string> own_program_path();
 
+// Whether `path` exists with no symlink on the way. False also where the kernel cannot tell in one step.
+bool has_no_symlink(const std::string& path);
+
 // As renameat(2). Where the file system cannot do it, errno is ENOTSUP.
 int rename_no_replace(int old_folder, const char* old_name, int new_folder, const char* new_name);
 int rename_exchange(const char* one, const char* other);

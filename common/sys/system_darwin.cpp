@@ -39,6 +39,8 @@ Result<> keep_memory_private() {
   return {};
 }
 
+bool has_no_symlink(const std::string& /*path*/) { return false; }
+
 std::uint64_t usable_cpus() { return ::sysconf(_SC_NPROCESSORS_ONLN); }
 
 }  // namespace lanekeep

@@ -1,6 +1,8 @@
 #include <fcntl.h>
+#include <linux/openat2.h>
 #include <sched.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 
 #include <cstdio>
 
@@ -19,6 +21,12 @@ int rename_with(unsigned flag, int old_folder, const char* old_name, int new_fol
 }  // namespace
 
 Result<std::string> own_program_path() { return read_link("/proc/self/exe"); }
+
+bool has_no_symlink(const std::string& path) {
+  const open_how how{.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_NO_SYMLINKS};
+  return UniqueFd(static_cast<int>(::syscall(SYS_openat2, AT_FDCWD, path.c_str(), &how, sizeof how))).get() >=
+         0;
+}
 
 int rename_no_replace(int old_folder, const char* old_name, int new_folder, const char* new_name) {
   return rename_with(RENAME_NOREPLACE, old_folder, old_name, new_folder, new_name);

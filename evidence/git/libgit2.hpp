@@ -7,8 +7,8 @@
 
 #include <optional>
 
-#include "evidence/tree/files.hpp"
 #include <future>
+#include "evidence/tree/files.hpp"
 
 namespace lanekeep::evidence {
 

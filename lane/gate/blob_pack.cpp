@@ -60,7 +60,8 @@ Result<std::uint32_t> write_blobs(int pack, const transfer::Tree& files, const S
 
 }  // namespace
 
-Result<> pack_blobs(const Git& git, evidence::HashKind hash, const std::string& folder, const Strings& paths) {
+Result<> pack_blobs(const Git& git, evidence::HashKind hash, const std::string& folder,
+                    const Strings& paths) {
   if (paths.size() < kFewestInAPack) return {};
   const auto path = TRY(git.new_folder()) + "/blobs";
   const auto pack = TRY(open_file(path, O_RDWR | O_CREAT | O_EXCL));

@@ -6,20 +6,20 @@
 #include <set>
 #include <utility>
 
+#include <future>
 #include "common/host/digest.hpp"
 #include "common/sys/folder.hpp"
 #include "common/sys/path.hpp"
 #include "common/sys/pieces.hpp"
+#include "common/sys/quote.hpp"
 #include "common/wire/json.hpp"
+#include "evidence/tree/snapshot.hpp"
+#include "evidence/tree/walk.hpp"
 #include "evidence/verdict.hpp"
+#include "lane/gate/blob_pack.hpp"
 #include "lane/record/record.hpp"
 #include "lane/workspace/transfer/path_rules.hpp"
 #include "lane/workspace/transfer/tree.hpp"
-#include <future>
-#include "evidence/tree/walk.hpp"
-#include "lane/gate/blob_pack.hpp"
-#include "evidence/tree/snapshot.hpp"
-#include "common/sys/quote.hpp"
 
 namespace lanekeep::gate {
 namespace {
@@ -153,8 +153,8 @@ Result<Content> copy_checked_content(const Git& git, const registry::Lane& lane,
   // Meanwhile. With few files, or where no thread can start, it runs when it is waited for.
   const auto manner =
       paths.size() < kFewestInAPack ? std::launch::deferred : std::launch::async | std::launch::deferred;
-  auto packed = std::async(manner, pack_blobs, std::cref(git), baseline.snapshot().scopes.front().checkout.hash,
-                           content.after, content.paths);
+  auto packed = std::async(manner, pack_blobs, std::cref(git),
+                           baseline.snapshot().scopes.front().checkout.hash, content.after, content.paths);
   const auto changes = TRY(baseline.compare(overlay)).changes;
   for (const auto& change : changes) {
     if (!changed.contains(change.path))

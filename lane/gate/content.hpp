@@ -12,12 +12,13 @@
 namespace lanekeep::gate {
 
 struct Content {
-  Strings changed;                                // By the lane, with both ends of a rename. Sorted.
-  Strings paths;                                  // Those, and the accepted ones. Sorted.
+  Strings changed;     // By the lane, with both ends of a rename. Sorted.
+  Strings paths;       // Those, and the accepted ones. Sorted.
   std::string before;  // A folder with `paths` as they were when the lane began, but for `unwritten`.
-  std::string after;                              // A folder with `paths` as they are to be committed.
+  std::string after;   // A folder with `paths` as they are to be committed.
   std::map<std::string, std::string> moved_from;  // The old path of each file that was renamed.
-  std::map<std::string, std::uint32_t> unwritten;  // The files that `before` lacks until asked, with their modes.
+  std::map<std::string, std::uint32_t>
+      unwritten;  // The files that `before` lacks until asked, with their modes.
 };
 
 struct Claim {

@@ -6,12 +6,12 @@
 #include <array>
 #include <csignal>
 
+#include <arpa/inet.h>
 #include <unistd.h>
 #include "common/host/digest.hpp"
 #include "common/sys/folder.hpp"
 #include "common/sys/path.hpp"
 #include "lane/workspace/transfer/git_copy.hpp"
-#include <arpa/inet.h>
 
 namespace lanekeep::gate {
 namespace {

@@ -9,12 +9,12 @@
 #include "common/host/interruption.hpp"
 #include "common/sys/debug.hpp"
 #include "common/wire/json.hpp"
+#include "evidence/git/libgit2.hpp"
 #include "evidence/tree/files.hpp"
 #include "lane/relay/relay.hpp"
 #include "lane/run/debugging.hpp"
 #include "lane/run/planning.hpp"
 #include "lane/run/withheld_keys.hpp"
-#include "evidence/git/libgit2.hpp"
 
 namespace lanekeep::run {
 namespace {

@@ -2,6 +2,7 @@
 // It trusts the task, which the operator has approved, and nothing that the command says.
 #pragma once
 
+#include <future>
 #include "broker/broker.hpp"
 #include "common/wire/outcome.hpp"
 #include "envscrub/redactor.hpp"
@@ -10,7 +11,6 @@
 #include "lane/run/live.hpp"
 #include "lane/run/requests.hpp"
 #include "lane/run/task.hpp"
-#include <future>
 
 namespace lanekeep::run {
 

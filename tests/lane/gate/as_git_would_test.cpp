@@ -112,6 +112,31 @@ TEST_P(AsGitWould, ForRandomAttributesAndSettings) {
   EXPECT_GE(made, rounds / 2);
 }
 
+// Many files reach git as one pack of their plain bytes, of which only what the commit names may be kept.
+TEST_P(AsGitWould, ForManyFilesOfWhichSomeAreConverted) {
+  for (const std::string format : {"sha1", "sha256"}) {
+    SCOPED_TRACE(format);
+    const auto space = new_space();
+    space.ok("rm -rf .git; git init -q --object-format=" + format + R"(
+              git config filter.rot.clean 'tr a-z n-za-m'; git config filter.rot.smudge 'tr a-z n-za-m'
+              printf '*.key filter=rot\n*.txt text\n' >.gitattributes
+              for n in $(seq 150); do seq $n >$n.c; done; git add -A; git commit -qm base; echo mine >>7.c)");
+    space.lane("a", "",
+               R"(for n in $(seq 150); do echo more >>$n.c; done; rm 1.c; chmod +x 2.c; ln -s 3.c link
+                           echo same | tee one two; : >empty; seq 100000 >large; printf 'a\r\n' >crlf.txt
+                           echo plain text >a.key)");
+    space.expect_only(kCommitA, "dirty", "when the lane began: 7.c;");
+    EXPECT_EQ(space.ok("ls .git/objects/pack"), "");
+
+    space.commit("a", "--accept 7.c");
+    EXPECT_EQ(space.ok("ls .git/objects/pack/*.pack | wc -l; git fsck --unreachable 2>/dev/null"), "1\n");
+    EXPECT_EQ(space.ok("git show HEAD:a.key HEAD:crlf.txt"), "cynva grkg\na\n");
+    EXPECT_NE(space.sh("git cat-file -e $(git hash-object --no-filters a.key)").status, 0);
+    EXPECT_EQ(space.ok("git rev-parse 'HEAD^{tree}'"),
+              space.ok("rm .git/index; git add -A 2>/dev/null; git write-tree"));
+  }
+}
+
 // The whole commit object is compared, so each row holds the identity, the message and the signature at once.
 TEST_P(AsGitWould, ForIdentityMessageAndSignature) {
   const std::string other =
