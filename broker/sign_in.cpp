@@ -46,16 +46,33 @@ Result<> SignIn::save(const std::string& path) const {
   sign_in_fields(*this, [&](const char* name, const auto& field) { json[name] = field; });
   const auto draft = path + ".new";
   const auto file = TRY(open_file(draft, O_WRONLY | O_CREAT | O_TRUNC));
-  TRY(write_all(file.get(), to_json_text(json, 2) + '\n'));
-  if (::fsync(file.get()) != 0 || ::rename(draft.c_str(), path.c_str()) != 0)
-    return fail_errno("cannot write ", path);
-  return {};
+  auto saved = write_all(file.get(), to_json_text(json, 2) + '\n');
+  if (saved && (::fsync(file.get()) != 0 || ::rename(draft.c_str(), path.c_str()) != 0))
+    saved = fail_errno("cannot write ", path);
+  if (!saved) ::unlink(draft.c_str());
+  return saved;
 }
 
 Result<UniqueFd> SignIn::lock(const std::string& path) {
   auto file = TRY(open_file(path + ".lock", O_WRONLY | O_CREAT));
   if (::flock(file.get(), LOCK_EX) != 0) return fail_errno("cannot lock ", path);
   return file;
+}
+
+Result<> SignIn::take_renewal(int status, std::string_view body) {
+  if (status == 400 || status == 401)
+    return fail("it has lapsed; the operator must run `", command, "` again");
+  const auto tokens = parse_json(body).value_or(Json());
+  const auto token = [&](const char* name) {
+    const std::string text = tokens.contains(name) && tokens[name].is_string() ? tokens[name] : "";
+    return std::ranges::any_of(text, [](unsigned char byte) { return byte <= ' ' || byte > '~'; }) ? ""
+                                                                                                   : text;
+  };
+  if (status != 200 || token("access_token").empty())
+    return fail("the server answered ", status, ", and gave no token");
+  access_token = token("access_token");
+  if (!token("refresh_token").empty()) refresh_token = token("refresh_token");
+  return {};
 }
 
 bool SignIn::expires_by(std::int64_t time) const {

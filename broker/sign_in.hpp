@@ -22,6 +22,9 @@ struct SignIn {
   // Held by whoever replaces the file. It waits for any other holder.
   static Result<UniqueFd> lock(const std::string& path);
 
+  // Takes the tokens from the server's answer to a renewal. On failure nothing has changed.
+  [[nodiscard]] Result<> take_renewal(int status, std::string_view body);
+
   // By the token's own `exp`. One that has none is renewed when the server refuses it.
   [[nodiscard]] bool expires_by(std::int64_t time) const;
 };

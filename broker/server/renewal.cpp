@@ -2,7 +2,6 @@
 
 #include <mutex>
 
-#include <algorithm>
 #include "broker/server/dial.hpp"
 #include "broker/server/message_reader.hpp"
 #include "common/sys/file.hpp"
@@ -61,18 +60,7 @@ Result<> renew_sign_in(Context& context, const Secret& secret, SignIn& sign_in) 
                                             {{"client_id", sign_in.client_id},
                                              {"grant_type", "refresh_token"},
                                              {"refresh_token", sign_in.refresh_token}}));
-  if (status == 400 || status == 401)
-    return fail("it has lapsed; the operator must run `", sign_in.command, "` again");
-  const auto tokens = parse_json(body).value_or(Json());
-  const auto token = [&](const char* name) {
-    const std::string text = tokens.contains(name) && tokens[name].is_string() ? tokens[name] : "";
-    return std::ranges::any_of(text, [](unsigned char byte) { return byte <= ' '; }) ? "" : text;
-  };
-  if (status != 200 || token("access_token").empty())
-    return fail("the server answered ", status, ", and gave no token");
-  sign_in.access_token = token("access_token");
-  if (!token("refresh_token").empty()) sign_in.refresh_token = token("refresh_token");
-  return {};
+  return sign_in.take_renewal(status, body);
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <utility>
 #include "common/wire/json.hpp"
 
 namespace lanekeep::broker {
@@ -10,8 +11,10 @@ namespace {
 constexpr std::size_t kLongestUsage = std::size_t{8} << 10;
 constexpr std::uint64_t kMostTokensInAReply = std::uint64_t{1} << 32;
 constexpr std::size_t kBytesForAToken = 4;
-// Within a JSON string the quote would be escaped, so no text of the model's looks like this.
-constexpr std::string_view kUsageKey = "\"usage";
+constexpr std::size_t kLongestKey = 16;
+// The figures belong to the reply, or to the message in an event. What lies deeper may be a tool's schema or
+// its input, which a lane can choose.
+constexpr std::size_t kDeepestUsage = 2;
 
 std::uint64_t tokens_at(const Json& usage, std::initializer_list<const char*> pointers) {
   std::uint64_t sum = 0;
@@ -26,15 +29,6 @@ std::uint64_t tokens_at(const Json& usage, std::initializer_list<const char*> po
 // A stream repeats its running totals, though not all of them each time.
 void raise_to(std::uint64_t& most, const Json& usage, std::initializer_list<const char*> pointers) {
   most = std::max(most, tokens_at(usage, pointers));
-}
-
-// The length of the object that `text` starts with, or 0 if it has not ended.
-std::size_t object_length(std::string_view text) {
-  for (std::size_t at = 0, depth = 0; at < text.size(); ++at) {
-    if (text[at] == '{') ++depth;
-    if (text[at] == '}' && --depth == 0) return at + 1;
-  }
-  return 0;
 }
 
 }  // namespace
@@ -52,28 +46,34 @@ void UsageReader::take(std::string_view object) {
             "/cachedContentTokenCount"});
 }
 
+void UsageReader::step_in_string(char byte) {
+  // No JSON string holds a line break, so a stray quote in a stream spoils only its own line.
+  in_string_ = byte != '\n' && (byte != '"' || escaped_);
+  escaped_ = byte == '\\' && !escaped_;
+  if (in_string_ && key_.size() < kLongestKey) key_ += byte;
+}
+
+void UsageReader::step_between_strings(char byte) {
+  if (contains(": \t\r\n", {&byte, 1})) return;
+  in_string_ = byte == '"';
+  if (byte == '{') {
+    if (object_.empty() && depth_ <= kDeepestUsage && (key_ == "usage" || key_ == "usageMetadata")) {
+      object_ = "{";
+      object_depth_ = depth_;
+    }
+    ++depth_;
+  } else if (byte == '}' && depth_ > 0 && --depth_ == object_depth_ && !object_.empty()) {
+    take(std::exchange(object_, {}));
+  }
+  key_.clear();
+}
+
 void UsageReader::feed(std::string_view bytes) {
   size_ += bytes.size();
-  unread_ += bytes;
-  std::string_view rest = unread_;
-  for (std::size_t at = 0; (at = rest.find(kUsageKey, 1)) != std::string_view::npos;) {
-    rest.remove_prefix(at - 1);
-    const auto near = rest.substr(0, kLongestUsage);
-    const auto key_end = near.find('"', kUsageKey.size());
-    const auto key = near.substr(1, key_end);
-    const auto start =
-        key_end == std::string_view::npos ? key_end : near.find_first_not_of(": \t\r\n", key_end + 1);
-    const bool may_be_usage = near[0] != '\\' && (key_end == std::string_view::npos || key == R"("usage")" ||
-                                                  key == R"("usageMetadata")");
-    if (may_be_usage && (start == std::string_view::npos || near[start] == '{')) {
-      const auto length = start == std::string_view::npos ? 0 : object_length(near.substr(start));
-      if (length == 0 && near.size() < kLongestUsage)
-        return void(unread_.erase(0, unread_.size() - rest.size()));
-      if (length > 0) take(near.substr(start, length));
-    }
-    rest.remove_prefix(kUsageKey.size());
+  for (const char byte : bytes) {
+    if (!object_.empty() && object_.size() < kLongestUsage) object_ += byte;
+    in_string_ ? step_in_string(byte) : step_between_strings(byte);
   }
-  unread_.erase(0, unread_.size() - std::min(rest.size(), kUsageKey.size()));
 }
 
 Usage UsageReader::result(std::size_t request_size) const {

@@ -26,9 +26,16 @@ class UsageReader {
   [[nodiscard]] Usage result(std::size_t request_size) const;
 
  private:
+  void step_in_string(char byte);
+  void step_between_strings(char byte);
   void take(std::string_view object);
 
-  std::string unread_;
+  bool in_string_ = false;
+  bool escaped_ = false;
+  std::string key_;        // The start of the latest string, while only a colon or blanks have followed it.
+  std::size_t depth_ = 0;  // In objects.
+  std::string object_;     // The figures that are being read,
+  std::size_t object_depth_ = 0;  // and the depth of their key.
   std::size_t size_ = 0;
   Usage most_;
   std::uint64_t cached_input_ = 0;  // OpenAI and Google count these in their input, and Anthropic does not.

@@ -10,6 +10,7 @@
 #include "common/sys/quote.hpp"
 #include "common/sys/units.hpp"
 #include "lane/gate/attributes.hpp"
+#include "lane/gate/commit_text.hpp"
 #include "lane/gate/new_secrets.hpp"
 #include "lane/gate/trees.hpp"
 #include "lane/run/private_git.hpp"
@@ -28,36 +29,6 @@ constexpr std::size_t kMostBytesOfNewNames = std::size_t{8} << 20;
 // In all the commits together, beyond a few times those that differ in the end.
 constexpr std::size_t kMostPassingChanges = 20'000;
 const Call kWary{.reads_lanes_objects = true};
-
-// Text from a lane stays text in a terminal, and only the gate writes its own trailers.
-std::string plain_message(std::string_view message) {
-  std::string text;
-  while (!message.empty()) {
-    auto line = std::string(message.substr(0, message.find('\n')));
-    message.remove_prefix(std::min(message.size(), line.size() + 1));
-    if (to_lower(line).starts_with("lane-run:") || to_lower(line).starts_with("lane-patch:")) continue;
-    if (line.ends_with('\r')) line.pop_back();
-    for (std::size_t start = 0; start <= line.size();) {
-      const auto tab = std::min(line.find('\t', start), line.size());
-      text += printable(line.substr(start, tab - start)) + (tab < line.size() ? '\t' : '\n');
-      start = tab + 1;
-    }
-  }
-  return trim(text).empty() ? "(no message)\n" : concat(trim(text), '\n');
-}
-
-// "SECONDS +ZONE" from a commit's header; empty if it is not that.
-std::string author_date_in(std::string_view header) {
-  for (const auto& line : split(header, '\n')) {
-    const auto words = split(line, ' ');
-    if (words.size() < 3 || words[0] != "author") continue;
-    const auto &seconds = words[words.size() - 2], &zone = words.back();
-    const bool is_date = seconds.size() <= 10 && parse_number(seconds) && zone.size() == 5 &&
-                         contains("+-", zone.substr(0, 1)) && parse_number(zone.substr(1));
-    return is_date ? concat('@', seconds, ' ', zone) : "";
-  }
-  return {};
-}
 
 class Rebuilder {
  public:

@@ -10,6 +10,7 @@
 #include "common/sys/path.hpp"
 #include "common/sys/quote.hpp"
 #include "common/sys/units.hpp"
+#include "lane/run/commits_reply.hpp"
 #include "lane/run/withheld_keys.hpp"
 #include "lane/workspace/transfer/path_rules.hpp"
 
@@ -56,27 +57,20 @@ Result<> store_commits(const registry::LaneFolder& lane, const PrivateCommits& c
   return write_file_atomic(lane.commits() + "/index", index);
 }
 
-bool is_commit_id(std::string_view text) {
-  return (text.size() == 40 || text.size() == 64) &&
-         text.find_first_not_of("0123456789abcdef") == std::string_view::npos;
-}
-
 Result<git::HostGit> git_of_the_store(const PrivateGit& git) {
   const auto store = path_join(evidence::stores_in(git.folder.baseline()), evidence::name_of_store(""));
   return git::HostGit::open(store, {git.task.repository.worktree}, git::HostGit::Obeys::kRepository);
 }
 
-// Of each ID:NAME, the name, unless the commit is one of the operator's.
-Result<Strings> names_of_own(const PrivateGit& git, std::span<const std::string> branches) {
+// Of each branch, the name, unless the commit is one of the operator's.
+Result<Strings> names_of_own(const PrivateGit& git, const std::vector<CommitsReply::Branch>& branches) {
   std::string asked;
   Strings names, own;
-  for (const auto& branch : branches) {
-    const auto parts = split(branch, ':');
+  for (const auto& [id, name] : branches) {
     // The work on a branch that `catch_up` made is in the files.
-    if (parts.size() != 2 || !is_commit_id(parts[0]) || git::fits_any("before-????????????", parts[1]))
-      continue;
-    asked += parts[0] + '\n';
-    names.push_back(printable(parts[1].substr(0, 100)));
+    if (git::fits_any("before-????????????", name)) continue;
+    asked += id + '\n';
+    names.push_back(name);
   }
   if (names.empty()) return own;
   const auto program = TRY(TRY(git_of_the_store(git)).program({{"cat-file", "--batch-check"}}));
@@ -178,25 +172,19 @@ Result<> PrivateGit::fetch_commits() const {
   if (!task.private_git) return {};
   auto commits = TRY(PrivateCommits::load(folder));
   const auto pack = TRY(open_file(PrivateCommits::pack_in(folder), O_WRONLY | O_CREAT | O_TRUNC));
-  constexpr std::size_t kLongestLine = std::size_t{64} << 10;
-  std::string line;
-  bool in_pack = false;
+  CommitsReply reply;
   std::uint64_t size = 0;
   const auto status =
       run_in_lane(*this, kSendCommits, {commits.base}, -1, [&](std::string_view bytes) -> Result<> {
-        for (; !in_pack && !bytes.empty(); bytes.remove_prefix(1)) {
-          in_pack = bytes.front() == '\n';
-          if (!in_pack && line.size() < kLongestLine) line += bytes.front();
-        }
+        bytes = reply.feed(bytes);
         if ((size += bytes.size()) > kLargestPack)
           return fail("they take more than ", format_size(kLargestPack));
         return write_all(pack.get(), bytes);
       });
-  const auto words = split(line, ' ');
-  commits.tip = line.starts_with('=') ? words[0].substr(1) : "?";
-  commits.came_back = status == 0 && in_pack && (commits.tip.empty() || is_commit_id(commits.tip));
+  commits.tip = reply.tip().value_or("");
+  commits.came_back = status == 0 && reply.tip();
   if (commits.came_back) {
-    commits.aside = TRY(names_of_own(*this, std::span(words).subspan(1)));
+    commits.aside = TRY(names_of_own(*this, reply.branches()));
     if (!commits.aside.empty()) {
       session.notify({concat("only what the lane has checked out is judged, and its git has other work in: ",
                              transfer::some_of(commits.aside), "; to take that too, run `lane resume ",

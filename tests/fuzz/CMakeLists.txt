@@ -3,7 +3,7 @@
 lanekeep_library(lanekeep_fuzz_support FOLDERS support LINKS lanekeep_sys)
 
 lanekeep_tests(fuzz FOLDER replay LINKS lanekeep_fuzz_support lanekeep_shim lanekeep_run lanekeep_broker_server
-  lanekeep_proof)
+  lanekeep_gate lanekeep_guest resolv)
 file(GLOB targets CONFIGURE_DEPENDS targets/*.cpp)
 target_sources(fuzz_test PRIVATE ${targets})
 
@@ -29,6 +29,8 @@ endfunction()
 find_package(OpenSSL 3 REQUIRED)
 
 lanekeep_fuzzer(archive LINKS lanekeep_transfer)
+lanekeep_fuzzer(commits SOURCES lane/gate/commit_text.cpp lane/run/commits_reply.cpp LINKS lanekeep_sys)
+lanekeep_fuzzer(dns SOURCES guest/dns.cpp LINKS resolv)
 lanekeep_fuzzer(git_arguments LINKS lanekeep_shim)
 lanekeep_fuzzer(git_config LINKS lanekeep_git)
 lanekeep_fuzzer(git_index LINKS lanekeep_evidence)
@@ -42,5 +44,7 @@ lanekeep_fuzzer(policy SOURCES lane/policy/document.cpp lane/policy/parse.cpp la
 lanekeep_fuzzer(proof LINKS lanekeep_proof)
 lanekeep_fuzzer(protocol LINKS lanekeep_relay)
 lanekeep_fuzzer(redaction LINKS lanekeep_envscrub)
+lanekeep_fuzzer(sign_in SOURCES broker/sign_in.cpp LINKS lanekeep_wire)
 lanekeep_fuzzer(snapshot LINKS lanekeep_evidence)
 lanekeep_fuzzer(tls_hello SOURCES broker/server/tls_hello.cpp LINKS OpenSSL::SSL)
+lanekeep_fuzzer(usage SOURCES broker/server/usage.cpp LINKS lanekeep_wire)

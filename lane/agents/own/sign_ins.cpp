@@ -79,6 +79,7 @@ Result<bool> forget_sign_in(const std::string& state_folder, const std::string& 
   if (!path_exists(path)) return false;
   // A renewal that is under way would bring it back.
   const auto lock = agent == "codex" ? TRY(broker::SignIn::lock(path)) : UniqueFd();
+  TRY(remove_tree(path + ".new"));  // The draft of one that was killed.
   TRY(remove_tree(path));
   return true;
 }

@@ -21,6 +21,8 @@ constexpr auto kReplies = std::to_array<Reply>({
      data: {"type":"message_delta","usage":{"output_tokens":57}})",
      {12, 57, 400, 30}},
     {R"({"content":[{"text":"usage"}],"usage":{"input_tokens":5,"output_tokens":6}})", {5, 6}},
+    {R"({"content":[{"input":{"usage":{"input_tokens_details":{"cached_tokens":5}}}}],"usage":{"input_tokens":5}})",
+     {5}},
     {R"(data: {"type":"response.created","response":{"usage":null}}
      data: {"response":{"usage":{"input_tokens":100,"input_tokens_details":{"cached_tokens":64},"output_tokens":7,
      "output_tokens_details":{"reasoning_tokens":3},"total_tokens":107}}})",
