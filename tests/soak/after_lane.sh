@@ -1,7 +1,8 @@
 #!/bin/sh
 # after_lane.sh NAME PLACE OUTPUT NOTES
 # What an operator does after a lane of the soak, however it ended, in its repository. Fails if a record cannot be
-# read, or if work is lost: the lane's, or the operator's uncommitted notes, which the lane overwrites.
+# read, or if work is lost: the lane's, or the operator's uncommitted notes, which the lane overwrites. Prints a line if it
+# has landed an agent's commits.
 set -eu
 name=$1 place=$2 output=$3 notes="notes before $4"
 die() {
@@ -11,12 +12,34 @@ die() {
 try() { said=$("$@" 2>&1 </dev/null) || die "$* exited $?: $said"; }
 says() { case $said in *"$1"*) ;; *) return 1 ;; esac; }
 
+here=$(dirname "$0")
 folder=$LANEKEEP_HOME/lanes/$name
 tree=.
-[ "$place" = in-place ] || tree=$folder/tree
+[ "$place" != worktree ] || tree=$folder/tree
+[ "$place" != agent ] || tree=$folder/copy/files/tree
 wrote=
 ! grep -qs '^wrote' "$output" || wrote=yes
 [ -z "$wrote" ] || [ "$(cat "$tree/$name")" = "work of $name" ] || die "the lane's work is gone"
+
+# The commit that the agent made in its private git lands with a proof, even if the lane was cut short after it.
+land_commits() {
+  if grep -qx answered "$output" && grep -q PASS "$output" && ! grep -q 'space left\|disk is full' "$output"; then
+    try lane timeline "$name" --json
+    says '"input_tokens": 1' || die "its model's reply was not counted: $said"
+  fi
+  set -- lane commit "$name" --keep-commits --brief-met --attest "$here/key.pem"
+  if ! "$@" >/dev/null 2>&1; then
+    try lane resume "$name" -- true # As the gate advises for a lane that failed, or whose commits did not come back.
+    try "$@"
+  fi
+  try lane verify "HEAD..lane/$name" --key "$here/key.pub"
+  [ "$(git log --format=%s "HEAD..lane/$name")" = "Commit of $name" ] || die 'its commit is lost'
+  [ -z "$wrote" ] || [ "$(git show "lane/$name:$name")" = "work of $name" ] || die 'its commit lacks its work'
+  echo landed
+  try lane discard "$name" --force
+  try git update-ref "refs/landed/$name" "lane/$name"
+  try git branch -D "lane/$name"
+}
 
 if said=$(lane show "$name" --json 2>&1); then
   ! says '"state": "running"' || die 'it is still running'
@@ -38,6 +61,8 @@ if said=$(lane show "$name" --json 2>&1); then
   fi
   if [ "$place" = in-place ] && [ -n "$judged" ]; then
     try lane undo "$name"
+  elif grep -qsx committed "$output"; then
+    land_commits
   elif [ -e "$tree/$name" ]; then
     ! lane discard "$name" 2>/dev/null || die 'the only copy of its work was discarded'
     try lane discard "$name" --force

@@ -1,6 +1,9 @@
 // Many lanes at once, with kills and a disk that fills. LANEKEEP_TEST_SEED picks other fates, and
 // LANEKEEP_TEST_LANES another number. The seed fixes what is done to each lane, not the scheduler's part in
 // it.
+//
+// Some lanes are those of an agent with a private git. Each looks up a name, asks its model on a sign-in that
+// must be renewed first, and commits; `after_lane.sh` then lands those commits with a signed proof.
 #include <fcntl.h>
 #include <sys/wait.h>
 
@@ -8,8 +11,10 @@
 #include <random>
 #include <thread>
 
+#include "broker/sign_in.hpp"
 #include "common/sys/path.hpp"
 #include "common/sys/quote.hpp"
+#include "tests/lane/agents/support/stand_in.hpp"
 #include "tests/soak/processes.hpp"
 #include "tests/soak/small_disk.hpp"
 
@@ -20,13 +25,25 @@ using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
 constexpr std::size_t kAtOnce = 16;
-constexpr std::size_t kInPlace = 10;  // Each in a repository of its own. The others share one.
+constexpr std::size_t kInPlace =
+    8;  // Each in a repository of its own, as are the agents. The others share one.
+constexpr std::size_t kAgents = 3;
+constexpr std::size_t kShared = kInPlace + kAgents;
+
+// It stands for Codex, and runs its last argument.
+constexpr const char* kAgent = "#!/bin/sh\nfor script; do :; done\nexec sh -c \"$script\"\n";
+constexpr const char* kAgentsWork =
+    R"(git add $LANE_NAME && git commit -qm "Commit of $LANE_NAME" && echo committed
+  getent hosts api.lane.test >/dev/null && ! getent hosts other.lane.test && echo resolved
+  curl -fsS -o /dev/null -H "Authorization: Bearer $OPENAI_API_KEY" "$OPENAI_BASE_URL/responses" \
+    -d '{"model": "m", "tools": [{"type": "function", "name": "x"}]}' && echo answered
+)";
 
 struct Victim {
   std::string_view name;
   std::string_view mark;  // In its command line.
 };
-constexpr std::array kVictims{Victim{"lane", "lane run"}, Victim{"supervisor", "lane-guest supervise"},
+constexpr std::array kVictims{Victim{"lane", " --name "}, Victim{"supervisor", "lane-guest supervise"},
                               Victim{"command", "sh -c : command"}, Victim{"broker", "lane-broker"},
                               Victim{"any", ""}};
 
@@ -52,7 +69,11 @@ class Soak {
   Soak(User user, std::size_t lanes)
       : space_(user, 16 + lanes / 8), random_(parse_number(variable("LANEKEEP_TEST_SEED")).value_or(1)) {
     adopt_orphans();
-    for (std::size_t slot = 0; slot <= kInPlace; ++slot) space_.clone(concat('r', slot));
+    for (std::size_t slot = 0; slot <= kShared; ++slot) space_.clone(concat('r', slot));
+    space_.write("../bin/codex", kAgent);
+    space_.environment["PATH"].insert(0, space_.root() + "/bin:");
+    space_.ok(R"(chmod +x ../bin/codex; cd ..; mkdir -p $LANEKEEP_HOME/sign-ins
+                 openssl genpkey -algorithm ed25519 -out key.pem; openssl pkey -in key.pem -pubout -out key.pub)");
     space_.write("../after_lane.sh", must(read_file(source_path("tests/soak/after_lane.sh"))));
   }
 
@@ -61,10 +82,11 @@ class Soak {
     std::string notes;
     for (std::size_t slot = 0; slot < count; ++slot) {
       const auto& lane = lanes.emplace_back(choose(slot, fills));
-      if (slot <= kInPlace)
+      if (slot <= kShared)
         notes += concat("echo notes before ", notes_of(lane), " >", lane.repository, "/notes\n");
     }
     space_.ok(notes);
+    sign_in_with_a_lapsed_token();
     const auto start = Clock::now();
     auto fill_at = fills ? start + some_of(length_ * 3 / 4) : Clock::time_point::max();
     for (std::size_t next = 0; next < count || std::ranges::any_of(lanes, runs);) {
@@ -79,12 +101,14 @@ class Soak {
       if (Clock::now() - start > 5min) throw std::runtime_error("a lane hangs");
       std::this_thread::sleep_for(2ms);
     }
+    services_.reset();
     if (!fills) length_ = Clock::now() - start;
     EXPECT_THAT(processes_left(), IsEmpty());
     space_.make_room();
     space_.ok("lane list --all >/dev/null");  // Any command clears up after the lanes that died.
     expect_no_new_litter();
     look_after(lanes);
+    EXPECT_TRUE(broker::SignIn::parse(space_.read(sign_in_file()))) << "the sign-in is damaged";
   }
 
   void finish() {
@@ -102,6 +126,8 @@ class Soak {
     for (const auto& victim : kVictims) EXPECT_GT(tally_[concat("killed: ", victim.name)], 0) << victim.name;
     EXPECT_GT(tally_["met a full disk"], 0);
     EXPECT_GT(tally_["exit 0"], 0);
+    for (const auto* step : {"committed", "resolved", "answered", "landed"})
+      EXPECT_GT(tally_[concat("agent ", step)], 0) << step;
   }
 
  private:
@@ -114,10 +140,29 @@ class Soak {
     return contains(read_file(output_of(lane)).value_or(""), text);
   }
 
+  std::string sign_in_file() const { return space_.state() + "/sign-ins/codex"; }
+
+  // Anew for each round, since a broker that is killed during a renewal takes the new tokens with it.
+  void sign_in_with_a_lapsed_token() {
+    services_.emplace(space_, "subscriptions");
+    space_.environment["HTTPS_PROXY"] = "http://127.0.0.1:" + space_.environment["PROXY"];
+    space_.environment["SSL_CERT_FILE"] = space_.root() + "/subscriptions/ca.pem";
+    services_->write("command", "");
+    services_->write("lifetime", "0");
+    space_.ok(R"(url=https://auth.openai.com/oauth/token
+      curl -fsS --cacert $SSL_CERT_FILE -d grant_type=authorization_code $url | jq --arg url $url \
+        '{version: 1, access_token, refresh_token, token_url: $url, client_id: "soak", fields: {}, renewed: 0,
+          command: "lane login codex"}' >)" +
+              sign_in_file());
+    services_->write("lifetime", "3600");
+  }
+
   SoakedLane choose(std::size_t slot, bool fills) {
     SoakedLane lane{.name = concat('n', started_++),
-                    .repository = concat(space_.disk(), "/r", std::min(slot, kInPlace)),
-                    .place = slot < kInPlace ? "in-place" : "worktree"};
+                    .repository = concat(space_.disk(), "/r", std::min(slot, kShared)),
+                    .place = slot < kInPlace  ? "in-place"
+                             : slot < kShared ? "agent"
+                                              : "worktree"};
     if (started_ <= kVictims.size()) {
       lane.victim = &kVictims.at(started_ - 1);
       lane.moment = Moment::kWhileItRuns;
@@ -135,15 +180,19 @@ class Soak {
 
   void launch(SoakedLane& lane) {
     // It leaves a process behind, and sometimes tries to commit. Nothing is sent to the destination.
-    const auto script =
-        concat(": command; sleep 600 & ", lane.place == "in-place" ? "echo mine >notes; " : "",
-               "echo work of ", lane.name, " >", lane.name, " && echo wrote; ",
-               !lane.undisturbed && below(8) == 0 ? "git commit -am mine; " : "",
-               "echo waiting; read -r _; echo finished");
-    auto program = space_.shell(concat("exec lane run --name ", lane.name, " --own ", lane.name,
-                                       lane.place == "in-place" ? " --own notes" : " --worktree",
-                                       " --allow-net api.lane.test --purpose soak -- sh -c ",
-                                       shell_quote(script), " >", output_of(lane), " 2>&1"));
+    const auto script = concat(
+        ": command; sleep 600 & ", lane.place == "in-place" ? "echo mine >notes; " : "", "echo work of ",
+        lane.name, " >", lane.name, " && echo wrote; ", lane.place == "agent" ? kAgentsWork : "",
+        !lane.undisturbed && lane.place != "agent" && below(8) == 0 ? "git commit -am mine; " : "",
+        "echo waiting; read -r _; echo finished");
+    const bool is_agent = lane.place == "agent";
+    auto program = space_.shell(
+        concat("exec lane ", is_agent ? "codex" : "run", " --name ", lane.name, " --own ", lane.name,
+               is_agent                   ? ""
+               : lane.place == "in-place" ? " --own notes"
+                                          : " --worktree",
+               " --allow-net api.lane.test --purpose soak -- ", is_agent ? "exec " : "sh -c ",
+               shell_quote(script), " >", output_of(lane), " 2>&1"));
     auto input = must(make_pipe());
     program.folder = lane.repository;
     program.streams[0] = input.read.get();
@@ -186,6 +235,10 @@ class Soak {
     ++tally_[concat("exit ", status)];
     if (has_said(lane, "No space left") || has_said(lane, "disk is full")) ++tally_["met a full disk"];
     EXPECT_TRUE(!lane.undisturbed || status == 0) << "another lane's fate reached " << lane.story;
+    if (lane.place != "agent") return;
+    for (const auto* step : {"committed", "resolved", "answered"})
+      tally_[concat("agent ", step)] += has_said(lane, concat('\n', step, '\n')) ? 1 : 0;
+    EXPECT_TRUE(!lane.undisturbed || has_said(lane, "\ncommitted\nresolved\n")) << lane.story;
   }
 
   void look_after(const std::vector<SoakedLane>& lanes) {
@@ -195,7 +248,7 @@ class Soak {
                        lane.place, ' ', output_of(lane), ' ', notes_of(lane), " 2>", output_of(lane),
                        ".faults || echo failed >>", output_of(lane), ".faults &\n");
     }
-    space_.ok(script + "wait");
+    tally_["agent landed"] += static_cast<int>(split(space_.ok(script + "wait"), '\n').size());
     for (const auto& lane : lanes) EXPECT_EQ(space_.read(output_of(lane) + ".faults"), "") << lane.story;
   }
 
@@ -206,6 +259,7 @@ class Soak {
   }
 
   SmallDiskSpace space_;
+  std::optional<StandIn> services_;
   std::mt19937_64 random_;
   std::size_t started_ = 0;
   Clock::duration length_ = 1s;  // Of the latest round with room on the disk.
