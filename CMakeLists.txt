@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(lanekeep VERSION 0.1.0 LANGUAGES CXX)
+project(lanekeep VERSION 0.2.0 LANGUAGES CXX)
 
 option(LANEKEEP_SANITIZE "Build with ASan and UBSan; the guest tools are then not static" OFF)
 option(LANEKEEP_FUZZ "Instrument for libFuzzer, and build the fuzzers; needs clang" OFF)

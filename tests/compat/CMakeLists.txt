@@ -1,1 +1,1 @@
-lanekeep_tests(compat LABEL system LINKS lanekeep_registry NEEDS programs)
+lanekeep_tests(compat LABEL system LINKS lanekeep_registry lanekeep_broker lanekeep_evidence NEEDS programs)

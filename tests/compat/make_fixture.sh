@@ -3,10 +3,12 @@
 #
 # Stored files name their work tree, so this works in /srv, in a mount namespace of its own, and the tests unpack
 # the archive there again. It needs root, and a VM image of that release, which it builds in $LANEKEEP_CACHE.
+# The lanes in /srv/repo are the same for every release. What 0.2.0 added has repositories of its own, in /srv/more.
 # shellcheck disable=SC2016 # The lanes' shells expand these.
 set -euo pipefail
 install=$(readlink -f "$1")
 archive=$(readlink -f "$2")
+model=$(readlink -f "$(dirname "$0")/../lane/agents/support/model.py")
 if [ -z "${FIXTURE_WORK:-}" ]; then
   work=$(mktemp -d /var/tmp/lanekeep-fixture-XXXXXX)
   trap 'rm -rf "$work"' EXIT
@@ -74,6 +76,81 @@ lane list --json >../said/list.json
 for name in $(jq -r '.lanes[].lane' ../said/list.json); do
   lane show "$name" --json >"../said/$name.json"
 done
+
+new_repository() { # NAME
+  git clone -q --template= /srv/repo "/srv/more/$1"
+  cd "/srv/more/$1"
+}
+
+# Ends the command and all its processes, as a power cut would, while strace holds one of them at a system call.
+cut_short() { # CONDITION STRACE_ARGUMENT...
+  unshare --pid --fork --kill-child --mount-proc strace -f -o /dev/null "${@:2}" &
+  timeout 20 sh -c "until $1; do sleep 0.1; done"
+  sleep 1
+  kill -KILL $!
+  wait $! || true
+}
+
+new_repository copies
+head -c 4M /dev/zero >large
+lane run --name private --copy --git private --own src -- sh -ec '
+  for word in one two; do echo "// $word" >>src/main.c; git commit -qam "Add $word"; done'
+rm large
+lane run --name spare --copy --read-only -- true
+lane discard spare
+
+new_repository ignored
+echo .env >>.gitignore
+echo mine >.env
+lane run --name ignored --own docs -- sh -c 'echo changed >.env; echo more >>docs/manual.md'
+
+new_repository turns
+mkdir /srv/model
+: >/srv/model/command
+coproc python3 "$model" /srv/model
+IFS='=' read -r _ port <&"${COPROC[0]}"
+ANTHROPIC_API_KEY=made-up-model-key ANTHROPIC_BASE_URL=http://127.0.0.1:$port \
+  lane run --name turns --agent claude -- sh -ec 'for n in 1 2; do
+    curl -fsS -o /dev/null "$ANTHROPIC_BASE_URL/v1/messages" -H "x-api-key: $ANTHROPIC_API_KEY" \
+      -d "{\"model\": \"m\", \"tools\": [{\"name\": \"x\", \"input_schema\": {}}]}"
+    echo $n >count
+  done'
+
+new_repository proof
+openssl genpkey -algorithm ed25519 -out /srv/key.pem
+openssl pkey -in /srv/key.pem -pubout -out ../key.pub
+lane run --name proven -- touch proven
+lane commit proven --brief-met -m Proven --attest /srv/key.pem
+
+new_repository links
+install -m 755 /dev/null ~/tool
+git config --global diff.tool.textconv '$HOME/tool'
+lane run --name links --allow-empty -- sh -c 'test -L ~/tool'
+git config --global --remove-section diff.tool
+
+# This stands for Codex, whose sign-in would need its maker's server.
+mkdir -p ../bin ~/.config/lanekeep
+cat >../bin/codex <<'END'
+#!/bin/sh
+[ "$1" = login ] || exec echo "$MODE $OPENAI_API_KEY"
+echo '{"tokens": {"access_token": "made-up-access", "refresh_token": "made-up-refresh", "account_id": "1"}}' \
+  >"$CODEX_HOME/auth.json"
+END
+chmod +x ../bin/codex
+PATH=/srv/more/bin:$PATH lane login codex
+echo '{"version": 1, "env": {"set": {"MODE": "mine"}}}' >~/.config/lanekeep/config.jsonc
+
+new_repository journal
+lane run --name journal -- sh -c 'echo more | tee -a docs/manual.md >>src/main.c'
+cut_short '[ ! -e docs/manual.md ]' -e inject=renameat2:delay_enter=60s:when=2 lane undo journal
+
+# This comes last, since the next command of any kind settles it.
+new_repository note
+lane run --name note -- touch noted
+cut_short 'git cat-file -e HEAD:noted 2>/dev/null' -P "$PWD/.git/index.lock" -e inject=openat:delay_enter=60s \
+  lane commit note --brief-met -m Noted
+
 cd /srv
 rm -rf state/lanes/*/live-* state/registry.db-shm state/vms
-tar --create --gzip --file "$archive" --sort=name --numeric-owner home/.gitconfig image policy.jsonc repo said snapshot.json state
+tar --create --gzip --file "$archive" --sort=name --numeric-owner home/.gitconfig home/.config image more policy.jsonc \
+  repo said snapshot.json state

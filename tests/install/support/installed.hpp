@@ -17,6 +17,11 @@ bool can_make_packages();
 // Puts `prefix`/bin on the workspace's PATH, in place of the build's.
 void use_install(Workspace& space, const std::string& prefix);
 
+// Has the real Claude Code, on a scripted model and with no route out, make a commit in `lane claude` of the
+// install at `prefix`, and lands it. This moves the process to a network of its own for good. Returns false
+// if the agents are not installed.
+bool use_claude(Workspace& space, const std::string& prefix);
+
 // Scripts for `sh -e` in a fresh repository, which between them use every program and library of an install.
 inline constexpr const char* kUseInPlace = R"(
   lane doctor >&2
