@@ -53,10 +53,11 @@ void SmallDiskSpace::fill(std::size_t spare_pages) const {
 void SmallDiskSpace::make_room() const { must(remove_tree(disk() + "/filler")); }
 
 Strings SmallDiskSpace::litter() const {
-  // A temporary name ends in six random characters. A lane's HOME is its own affair, and the lock
-  // file of a sign-in stays for good.
+  // A temporary name ends in six random characters. A lane's HOME and its private git are its own affair, and
+  // the lock file of a sign-in stays for good.
   auto found = split(ok(concat("find ", disk(),
-                               " -name home -prune -o -name codex.lock -o -regextype posix-extended -regex ",
+                               " -name home -prune -o -path '*/copy/git' -prune -o -name codex.lock -o "
+                               "-regextype posix-extended -regex ",
                                R"('.*(-[A-Za-z0-9]{6}|\.lock|\.new|\.before|/locked)' -print -prune)")),
                      '\n');
   for (const auto& folder : covered_) {

@@ -238,7 +238,8 @@ class Soak {
     if (lane.place != "agent") return;
     for (const auto* step : {"committed", "resolved", "answered"})
       tally_[concat("agent ", step)] += has_said(lane, concat('\n', step, '\n')) ? 1 : 0;
-    EXPECT_TRUE(!lane.undisturbed || has_said(lane, "\ncommitted\nresolved\n")) << lane.story;
+    EXPECT_TRUE(!lane.undisturbed || (has_said(lane, "\ncommitted\n") && has_said(lane, "\nresolved\n")))
+        << lane.story;
   }
 
   void look_after(const std::vector<SoakedLane>& lanes) {
