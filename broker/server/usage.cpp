@@ -11,7 +11,7 @@ namespace {
 constexpr std::size_t kLongestUsage = std::size_t{8} << 10;
 constexpr std::uint64_t kMostTokensInAReply = std::uint64_t{1} << 32;
 constexpr std::size_t kBytesForAToken = 4;
-constexpr std::size_t kLongestKey = 16;
+constexpr std::size_t kLongestFieldName = 16;
 // The figures belong to the reply, or to the message in an event. What lies deeper may be a tool's schema or
 // its input, which a lane can choose.
 constexpr std::size_t kDeepestUsage = 2;
@@ -50,7 +50,7 @@ void UsageReader::step_in_string(char byte) {
   // No JSON string holds a line break, so a stray quote in a stream spoils only its own line.
   in_string_ = byte != '\n' && (byte != '"' || escaped_);
   escaped_ = byte == '\\' && !escaped_;
-  if (in_string_ && key_.size() < kLongestKey) key_ += byte;
+  if (in_string_ && key_.size() < kLongestFieldName) key_ += byte;
 }
 
 void UsageReader::step_between_strings(char byte) {

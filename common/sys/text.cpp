@@ -85,7 +85,9 @@ std::optional<std::string> nearest(std::string_view word, const Strings& candida
   std::size_t best_distance = std::max<std::size_t>(3, wanted.size() / 2);
   for (const auto& candidate : candidates) {
     const auto distance = edit_distance(wanted, to_lower(candidate));
-    if (distance < best_distance) {
+    // Of two that are as near, swapped or mistyped letters are likelier than one too many.
+    const bool fits_better = best && best->size() != wanted.size() && candidate.size() == wanted.size();
+    if (distance < best_distance || (distance == best_distance && fits_better)) {
       best = candidate;
       best_distance = distance;
     }
