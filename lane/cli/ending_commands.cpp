@@ -27,6 +27,7 @@ Result<registry::Lane> find_exactly(registry::Registry& registry, const std::str
 Result<int> stop_lane(const Arguments& arguments) {
   auto registry = TRY(registry::Registry::open());
   const auto name = TRY(find_exactly(registry, arguments.get("LANE"))).name;
+  const bool was_running = registry.runner_of(name).has_value();
   // The first SIGTERM asks the command to end. The third makes `lane` kill it, and still reach a verdict.
   for (const auto& [signal, patience] :
        {std::pair{SIGTERM, 10'000ms}, {SIGTERM, 200ms}, {SIGTERM, 300'000ms}, {SIGKILL, 5'000ms}}) {
@@ -43,6 +44,7 @@ Result<int> stop_lane(const Arguments& arguments) {
   const auto lane = TRY(registry::Registry::open()).find(name);
   const auto state = lane ? to_text(lane->state) : "gone";
   print(arguments.has("--json") ? to_json_text({{"lane", name}, {"state", state}}) + '\n'
+        : was_running && lane   ? concat("stopped ", name, "; `lane show ", name, "` shows its work\n")
                                 : concat(name, " is not running; it is ", state, '\n'));
   return 0;
 }

@@ -156,6 +156,10 @@ class CommitGate {
     const auto code = static_cast<VerdictCode>(lane_.verdict.value_or(-1));
     if (code == VerdictCode::kOwnership || code == VerdictCode::kNoChanges) return "but see below";
     if (code != VerdictCode::kPass) return fail(lane_.note, "; see `lane show ", lane_.name, '`');
+    if (!run::ended_well(past_.exit_status) && lane_.fate == registry::Fate::kApplied) {
+      return fail(lane_.name, " failed with exit status ", past_.exit_status,
+                  "; its work is in your work tree already, so check it and commit it with git");
+    }
     if (!run::ended_well(past_.exit_status)) {
       return fail(lane_.name, " failed with exit status ", past_.exit_status,
                   "; finish its work with `lane resume ", lane_.name,

@@ -51,7 +51,11 @@ struct RowFor {
   Shown operator()(const record::Waiver& e) const {
     return row("waived", count_of(e.count, "refusal"), Tone::kWarning);
   }
-  Shown operator()(const record::Undo&) const { return row("undone", "by the operator", Tone::kWarning); }
+  Shown operator()(const record::Undo& e) const {
+    if (e.unowned)
+      return row("undone", concat(count_of(e.paths, "path"), " that it did not own, by the operator"));
+    return row("undone", "by the operator", Tone::kWarning);
+  }
   Shown operator()(const record::Redo&) const { return row("redone", "by the operator"); }
   Shown operator()(const record::Gate& e) const {
     Strings not_run;

@@ -69,7 +69,9 @@ Result<> check_beside(const registry::Lane& lane, const registry::Lane& holder) 
   if (const auto shared = TRY(evidence::overlap(lane.owned, holder.owned))) {
     return fail("the ", to_text(holder.state), " lane ", holder.name, " also owns ", shared->right,
                 shared->left == shared->right ? "" : ", which overlaps " + shared->left,
-                same_tree ? "; narrow --own and add --worktree, " : "; narrow --own, ", release);
+                same_tree ? "; add --copy and leave out --own, narrow --own and add --worktree, "
+                          : "; narrow --own, ",
+                release);
   }
   if (same_tree && !(lane.owned.empty() && holder.owned.empty())) {
     return fail("the lane ", holder.name,

@@ -66,12 +66,14 @@ Strings NotTheProject::warnings(const wire::Plan& plan, const wire::Contract& co
                            " (to let it change one, add --write PATH)"));
   }
   if (!settings.empty()) {
-    lines.push_back(concat("WARNING: this machine takes live settings from ", transfer::some_of(settings),
-                           ", so the lane can only read them (to let it change them, add --worktree)"));
+    lines.push_back(
+        concat("WARNING: this machine takes live settings from ", transfer::some_of(settings),
+               ", so the lane can only read them (to let it change them, add --copy or --worktree)"));
   }
   if (!open.empty()) {
-    lines.push_back(concat("WARNING: this machine uses ", transfer::some_of(open),
-                           " as soon as the lane changes it (to review a change first, add --worktree)"));
+    lines.push_back(
+        concat("WARNING: this machine uses ", transfer::some_of(open),
+               " as soon as the lane changes it (to review a change first, add --copy or --worktree)"));
   }
   return lines;
 }

@@ -41,7 +41,8 @@ Result<Strings> look_over(registry::Registry& registry, const registry::Lane& la
 }
 
 Strings commit_words(const registry::Lane& lane, const run::Task& task) {
-  Strings words{"commit", lane.name, "--brief-met"};
+  Strings words{"commit", lane.name};
+  if (!task.policy.brief.empty()) words.emplace_back("--brief-met");
   if (task.private_git) words.emplace_back("--keep-commits");
   const auto brief = split(task.policy.brief, '\n');
   words.insert(words.end(), {"-m", brief.empty() ? "Work of lane " + lane.name : brief.front()});
