@@ -61,11 +61,12 @@ void add_kernel_rules(Blueprint& blueprint, const Request& request) {
   } else if (!nesting) {
     add_rules_over_mounts(ruleset, blueprint.layout.view);
   }
-  if (!features.network) ruleset.only_ports = request.ports;
+  if (!features.network && !features.in_container) ruleset.only_ports = request.ports;
   if (!features.seccomp) return;
   blueprint.filters.push_back(nesting ? Filter::kCompat : Filter::kStandard);
-  if (!features.network)
-    blueprint.filters.push_back(request.ports.empty() ? Filter::kNoInternet : Filter::kTcpOnly);
+  if (features.has_closed_network()) return;
+  blueprint.filters.push_back(request.ports.empty() && !features.host_loopback ? Filter::kNoInternet
+                                                                               : Filter::kTcpOnly);
 }
 
 // A machine may leave all names to a service of its own, which the lane cannot reach.
@@ -143,7 +144,8 @@ Result<Blueprint> make_blueprint(const Request& request, const Features& feature
     TRY(hide_host_sockets(layout.view));
   }
 
-  if (request.entrance && features.mounts && features.network) point_at_own_resolver(layout.view);
+  if (request.entrance && features.mounts && features.has_closed_network())
+    point_at_own_resolver(layout.view);
   if (features.mounts) place_pnpm_store(layout, request.environment, blueprint.folder);
 
   // One filesystem for both, so that a file can be renamed or linked from one to the other.

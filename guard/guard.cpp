@@ -11,6 +11,7 @@
 #include "common/sys/path.hpp"
 #include "guard/anchors.hpp"
 #include "guard/blueprint.hpp"
+#include "guard/container.hpp"
 #include "guard/kernel/id_range.hpp"
 #include "guard/kernel/mount_calls.hpp"
 #include "guard/kernel/privileges.hpp"
@@ -24,10 +25,17 @@ tl::unexpected<Error> refuse(const Shortfall& shortfall) {
   return fail(shortfall.what, "; ", shortfall.fix, ", or pass --best-effort to run with less protection");
 }
 
-Result<Features> choose_features(const wire::Boundary& boundary, bool nested) {
-  const bool best_effort = boundary.effort == wire::Effort::kBestEffort;
+Result<Features> choose_features(const Request& request, bool nested) {
+  const auto& boundary = request.boundary;
+  const bool best_effort = boundary.effort == wire::Effort::kBestEffort || request.in_container;
   auto features = best_effort && !nested ? probed_features() : assumed_features();
   if (nested) features = {.seccomp = features.seccomp, .landlock = features.landlock};
+  features.in_container = request.in_container;
+  // gVisor takes a filter, and does not say so when asked.
+  if (request.in_container && !features.seccomp)
+    features.seccomp =
+        works_in_a_child(0, [] { return drop_privileges() && load_filter(Filter::kStandard); });
+  features.only_loopback = request.in_container && has_only_loopback();
   if (best_effort) return features;
   // With no read-only mount beneath it, Landlock must itself refuse truncation.
   const int needed = nested                                       ? kLandlockTruncate
@@ -55,9 +63,10 @@ class Lane final : public Guarded {
 
   Result<> open(const Request& request) {
     auto outer = TRY(find_outer_lane());
-    auto features = TRY(choose_features(request.boundary, outer.has_value()));
-    features.host_loopback =
-        !request.listen && !outer && !features.network && features.seccomp && HostLoopback::is_possible();
+    auto features = TRY(choose_features(request, outer.has_value()));
+    features.host_loopback = (!request.listen || request.in_container) && !outer &&
+                             !features.has_closed_network() && features.seccomp &&
+                             HostLoopback::is_possible();
     features.trace = request.trace && features.seccomp && !features.host_loopback && works_in_a_child(0, [] {
                        return drop_privileges() && load_asking_filter(Filter::kAskBeforeExec);
                      });
@@ -68,6 +77,7 @@ class Lane final : public Guarded {
     auto blueprint = TRY(outer ? blueprint_within(request, features, std::move(*outer))
                                : blueprint_for(request, features));
     contract_ = contract_of(blueprint);
+    if (request.in_container) TRY(admit_container(blueprint, request.boundary.effort));
     if (request.engine) TRY(admit_engine(*request.engine, blueprint));
     anchors_ = TRY(Anchors::hold(blueprint.anchored));
     if (features.mounts) leave_word_for_nested_guards(blueprint);
@@ -111,7 +121,10 @@ class Lane final : public Guarded {
     ended_ = true;
     if (auto moved = anchors_.put_back()) return moved;
     const wire::Outcome outcome{static_cast<wire::Ending>(note->detail), note->number, std::move(note->text)};
-    if (!cgroup_ || outcome.ending == wire::Ending::kTimeLimit) return outcome;
+    if (outcome.ending == wire::Ending::kTimeLimit) return outcome;
+    if (in_container_ && container_ran_out_of_memory())
+      return blame(outcome, wire::Ending::kMemoryLimit, limits_of_container());
+    if (!cgroup_) return outcome;
     if (cgroup_->ran_out_of_memory()) return blame(outcome, wire::Ending::kMemoryLimit, limits_);
     if (cgroup_->ran_out_of_processes()) return blame(outcome, wire::Ending::kProcessLimit, limits_);
     return outcome;
@@ -127,6 +140,8 @@ class Lane final : public Guarded {
     PrivateFolders folders;
     if (!features.mounts)
       folders = {TRY(folder_or_own(request.home, "/tmp")), TRY(folder_or_own(request.temp, "/tmp"))};
+    if (request.in_container)
+      return make_blueprint(request, features, folders, kept_by(limits_of_container(), limits_));
     if (auto made =
             Cgroup::make(request.boundary, request.engine ? Tenants::kCommandAndEngine : Tenants::kCommand))
       cgroup_.emplace(std::move(*made));
@@ -137,6 +152,11 @@ class Lane final : public Guarded {
     const auto temp = variable(request.environment, "TMPDIR");
     return make_narrowing_blueprint(request, features, std::move(outer),
                                     TRY(folder_or_own(request.temp, temp.empty() ? "/tmp" : temp)));
+  }
+
+  Result<> admit_container(const Blueprint& blueprint, wire::Effort effort) {
+    in_container_ = true;
+    return report_container(contract_, blueprint, effort);
   }
 
   Result<> admit_engine(const Engine& engine, const Blueprint& blueprint) {
@@ -226,6 +246,7 @@ class Lane final : public Guarded {
   pid_t init_ = 0;
   bool own_processes_ = false;
   bool has_engine_ = false;
+  bool in_container_ = false;
   bool started_ = false;
   bool ended_ = false;
   bool leaving_ = false;

@@ -46,6 +46,9 @@ struct Request {
   std::optional<wire::Terminal> terminal;  // A new pty, as the command's controlling terminal.
   bool entrance = false;  // The caller will serve an Entrance, and answer the lane's queries for names.
   bool trace = false;     // The caller will answer for each execve(2), if the kernel lets it.
+  // The caller has found that it is in a container which holds this lane alone. The guard applies what it
+  // can.
+  bool in_container = false;
   std::optional<Engine> engine;  // Needs every namespace and a cgroup, even under best effort.
 };
 

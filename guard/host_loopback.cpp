@@ -13,6 +13,7 @@
 #include <algorithm>
 #include <optional>
 
+#include <netinet/tcp.h>
 #include "guard/kernel/features.hpp"
 #include "guard/kernel/network.hpp"
 #include "guard/kernel/privileges.hpp"
@@ -30,6 +31,10 @@ UniqueFd make_loopback_socket(int flags) {
                              sizeof kLoopbackDevice) != 0) {
     socket.reset();
   }
+  // Nothing answers a call to another machine's address, and the caller should not wait minutes to learn
+  // that.
+  const int retries = 1;
+  if (socket) ::setsockopt(socket.get(), IPPROTO_TCP, TCP_SYNCNT, &retries, sizeof retries);
   return socket;
 }
 

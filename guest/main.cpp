@@ -1,12 +1,15 @@
 // lane-guest supervise                      runs one plan, speaking to `lane` on stdin and stdout
 // lane-guest engine                         in a lane: serves the container engine's socket, which is stdin
-// lane-guest unpack WORKTREE STATE [HOME]   in a VM: makes the work tree and HOME from the archive on stdin
-// lane-guest pack WORKTREE STATE [HOME]     in a VM: writes what changed since, and HOME, to stdout
-// lane-guest settle WORKTREE STATE          in a VM: as pack, and those changes then count no more
+// lane-guest hold SECONDS                   is the first process of a lane's container
+// lane-guest unpack WORKTREE STATE [HOME]   makes the work tree and HOME from the archive on stdin
+// lane-guest pack WORKTREE STATE [HOME]     writes what changed since, and HOME, to stdout
+// lane-guest settle WORKTREE STATE          as pack, and those changes then count no more
 #include <csignal>
 
 #include "common/sys/file.hpp"
 #include "common/sys/quote.hpp"
+#include "common/wire/transfer_layout.hpp"
+#include "guest/container.hpp"
 #include "guest/engine_starter.hpp"
 #include "guest/supervisor.hpp"
 #include "guest/transfer/transfer.hpp"
@@ -17,6 +20,8 @@ lanekeep::Result<> run(const lanekeep::Strings& words) {
   using namespace lanekeep;
   if (words == Strings{"supervise"}) return guest::supervise(UniqueFd(STDIN_FILENO), UniqueFd(STDOUT_FILENO));
   if (words == Strings{"engine"}) return guest::start_engine_on_demand(STDIN_FILENO);
+  if (const auto seconds = words.size() == 2 && words[0] == "hold" ? parse_number(words[1]) : std::nullopt)
+    return guest::hold_container(std::chrono::seconds(*seconds));
   if (words.size() == 3 || words.size() == 4) {
     const auto home = words.size() == 4 ? words[3] : "";
     if (words[0] == "unpack") return guest::unpack(words[1], words[2], STDIN_FILENO, home);
@@ -33,5 +38,5 @@ int main(int argc, char** argv) {
   const auto done = run({argv + 1, argv + argc});
   if (done) return 0;
   lanekeep::print_error("lane-guest: " + lanekeep::printable(done.error().message) + '\n');
-  return 125;
+  return done.error().code == ENOTEMPTY ? lanekeep::wire::layout::kPathTaken : 125;
 }

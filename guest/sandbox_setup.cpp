@@ -13,6 +13,8 @@
 #include "common/sys/path.hpp"
 #include "common/wire/lane_card.hpp"
 #include "envscrub/scrub.hpp"
+#include "guard/view/variables.hpp"
+#include "guest/container.hpp"
 #include "guest/home_files.hpp"
 
 namespace lanekeep::guest {
@@ -29,8 +31,8 @@ constexpr const char* kImageGitFolder = "/usr/lib/lanekeep";
 // A script could be a wrapper that calls /usr/bin/git, which in the lane is the shim again.
 Result<std::string> git_for_the_shim(const wire::Plan& plan) {
   const auto search_path = concat(variable(plan.environment, "PATH"), ":/usr/bin:", kImageGitFolder);
-  return real_path(
-      TRY(git::find_git_outside({plan.worktree}, {{"PATH", search_path}}, git::Scripts::kPassedOver)));
+  const auto git = git::find_git_outside({plan.worktree}, {{"PATH", search_path}}, git::Scripts::kPassedOver);
+  return git || !plan.in_container ? git.and_then(real_path) : "";  // An image need not have one.
 }
 
 Result<UniqueFd> bind_refusal_socket(const std::string& folder) {
@@ -106,7 +108,7 @@ Result<> furnish_by_mounts(const std::string& tools_folder, guard::Request& requ
 Result<> furnish_by_links(const std::string& tools_folder, guard::Request& request, wire::LaneCard& card) {
   const auto tools = TRY(guest_tools());
   const auto bin = tools_folder + "/bin";
-  request.temp = parent_of(tools_folder) + "/tmp";
+  if (request.temp.empty()) request.temp = parent_of(tools_folder) + "/tmp";
   TRY(make_folders(bin));
   TRY(make_folders(request.temp));
   for (const auto& [name, path] : tools) {
@@ -115,6 +117,7 @@ Result<> furnish_by_links(const std::string& tools_folder, guard::Request& reque
   }
   request.readable.push_back(tools_folder);
   request.path_first = {bin};
+  if (request.in_container) request.environment["LANEKEEP_PATH"] = guard::search_path(request);
   request.environment[wire::kToolsVariable] = tools_folder;
   card.home = request.home;
   card.temp = request.temp;
@@ -138,6 +141,7 @@ Result<SandboxSetup> set_up_sandbox(const wire::Plan& plan) {
                          .unseen = plan.unseen,
                          .ports = plan.broker_ports,
                          .terminal = plan.terminal};
+  if (plan.in_container) show_image(request);
   TRY(make_folders(request.home));
   auto home_files = plan.home_files;
   home_files.emplace(".config/gh/", "");
@@ -145,7 +149,8 @@ Result<SandboxSetup> set_up_sandbox(const wire::Plan& plan) {
   TRY(write_home_files(request.home, plan.renewed_files, Existing::kReplace));
 
   auto folder = TRY(TempFolder::make(plan.private_root + "/live-"));
-  const bool mounts = plan.boundary.effort == wire::Effort::kAllOrNothing || guard::can_mount();
+  const bool mounts =
+      (plan.boundary.effort == wire::Effort::kAllOrNothing && !plan.in_container) || guard::can_mount();
   const auto tools_folder = mounts ? folder.path() : folder.path() + "/kit";
   const std::string tools_inside = mounts ? wire::kToolsFolder : tools_folder;
   wire::LaneCard card{.real_git = TRY(git_for_the_shim(plan)),
@@ -173,9 +178,10 @@ Result<SandboxSetup> set_up_sandbox(const wire::Plan& plan) {
   }
   wire::Contract contract{
       {"secrets", wire::Status::kEnforced, "scrubber", "no variable that names or looks like a credential"},
-      mounts ? wire::Protection{"shim", wire::Status::kEnforced, "PATH, mounts",
-                                "git reads pass, the rest is refused"}
-             : wire::Protection{"shim", wire::Status::kPartial, "PATH", "/usr/bin/git is the real git"}};
+      mounts || card.real_git.empty()
+          ? wire::Protection{"shim", wire::Status::kEnforced, mounts ? "PATH, mounts" : "PATH",
+                             "git reads pass, the rest is refused"}
+          : wire::Protection{"shim", wire::Status::kPartial, "PATH", "/usr/bin/git is the real git"}};
   auto excepted = plan.environment_rules.keep;
   for (const auto& [name, value] : plan.environment_rules.set) {
     if (envscrub::rule_on(name, value, {}).secret) excepted.push_back(name);

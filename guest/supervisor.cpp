@@ -15,9 +15,11 @@
 #include "common/wire/refusal.hpp"
 #include "guard/entrance.hpp"
 #include "guard/process/streams.hpp"
+#include "guest/container.hpp"
 #include "guest/engine_setup.hpp"
 #include "guest/host_ports.hpp"
 #include "guest/lane_servers.hpp"
+#include "guest/leftovers.hpp"
 #include "guest/other_path.hpp"
 #include "guest/resolver.hpp"
 #include "guest/sandbox_setup.hpp"
@@ -47,6 +49,7 @@ class Supervisor {
     command_.reset();
     setup_.reset();
     engine_lock_.reset();
+    remove_leftovers();
     if (!outcome && outcome.error().code == EPIPE) return {};  // The host has gone, and the lane with it.
     if (!outcome) return channel_.send_now({FrameType::kFailure, 0, outcome.error().message});
     const auto number = static_cast<std::uint32_t>(outcome->ending) << 8 | (outcome->status & 0xFF);
@@ -151,12 +154,13 @@ class Supervisor {
         if (::getpid() == self) channel_.send(wire::FrameType::kDebug, 0, text);
       };
     }
+    if (plan.in_container) TRY(settle_in_container(plan));
     if (!plan.shown_at.empty()) show_worktree_elsewhere(plan);
     if (!plan.copy.tree.empty()) TRY(cover_worktree_with_copy(plan));
     ports_ = plan.broker_ports;
     std::vector<UniqueFd> listeners;
-    if (plan.guarded && !ports_.empty() && plan.boundary.effort == wire::Effort::kBestEffort &&
-        !guard::can_make_network())
+    if (plan.guarded && !plan.in_container && !ports_.empty() &&
+        plan.boundary.effort == wire::Effort::kBestEffort && !guard::can_make_network())
       listeners = TRY(take_host_ports(plan));
     guard::Request request{.command = plan.command,
                            .environment = plan.environment,
@@ -177,6 +181,7 @@ class Supervisor {
                    : plan.guarded      ? guard::launch(request)
                                        : launch_unguarded(request));
     debug::sink = nullptr;
+    if (!plan.leftovers.empty()) remove_when_orphaned(plan.leftovers);
     if (plan.terminal && plan.hand_over_terminal) {
       lent_terminal_.emplace(TRY(guard::LaneTerminal::make(command_->take_terminal(), *plan.terminal)));
     } else if (plan.terminal) {

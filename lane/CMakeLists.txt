@@ -5,7 +5,7 @@ find_path(LANEKEEP_TOML_INCLUDE toml++/toml.h REQUIRED)
 # From the bottom up. A library links only those above it here.
 lanekeep_library(lanekeep_registry FOLDERS registry LINKS lanekeep_host SQLite::SQLite3)
 lanekeep_library(lanekeep_transfer FOLDERS workspace/transfer LINKS lanekeep_registry lanekeep_evidence lanekeep_tar)
-lanekeep_library(lanekeep_machine FOLDERS machine machine/local machine/lima
+lanekeep_library(lanekeep_machine FOLDERS machine machine/local machine/lima machine/container
   LINKS lanekeep_transfer lanekeep_lima ${LANEKEEP_GUARD})
 lanekeep_library(lanekeep_workspace FOLDERS workspace workspace/worktree workspace/copy
   LINKS lanekeep_transfer ${LANEKEEP_GUARD})
@@ -27,6 +27,7 @@ if(LANEKEEP_LINUX AND NOT LANEKEEP_SANITIZE) # To load and bind these would take
 endif()
 lanekeep_program(lane-signer MAIN proof/signer/main.cpp INTO libexec/lanekeep LINKS lanekeep_wire OpenSSL::Crypto)
 
+lanekeep_data(kubernetes machine/container/role.yaml)
 lanekeep_data(policy policy/policy.schema.json policy/policy.template.jsonc)
 lanekeep_data(agents agents/presets/claude.jsonc agents/presets/codex.jsonc agents/presets/gemini.jsonc
   agents/presets/opencode.jsonc)

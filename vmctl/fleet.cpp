@@ -181,6 +181,13 @@ Result<bool> Fleet::close(const std::string& name) const {
   return closed;
 }
 
+Result<> Fleet::add_owner(const std::string& name, pid_t other) const {
+  auto ledger = TRY(Ledger::open(state_folder_));
+  auto entry = TRY(ledger.find(name));
+  entry.lease.owner += '+' + TRY(token_of(other));
+  return ledger.save(entry);
+}
+
 Result<> Fleet::keep(const std::string& name, std::chrono::milliseconds lifetime) const {
   auto ledger = TRY(Ledger::open(state_folder_));
   auto entry = TRY(ledger.find(name));

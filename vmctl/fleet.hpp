@@ -38,6 +38,8 @@ class Fleet {
   [[nodiscard]] Result<Acquired> acquire(const Blueprint& blueprint, const Task& task) const;
   // False if there was no such VM.
   Result<bool> close(const std::string& name) const;  // NOLINT(modernize-use-nodiscard)
+  // The VM now lives until the process `other` has ended as well.
+  [[nodiscard]] Result<> add_owner(const std::string& name, pid_t other) const;
   // Lets a lane's VM outlive the lane.
   [[nodiscard]] Result<> keep(const std::string& name, std::chrono::milliseconds lifetime) const;
 

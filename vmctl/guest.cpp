@@ -1,13 +1,8 @@
 #include "vmctl/guest.hpp"
 
-#include <poll.h>
-#include <sys/socket.h>
-
-#include <atomic>
-#include <thread>
-
-#include "common/host/interruption.hpp"
+#include "common/host/exchange.hpp"
 #include "common/sys/quote.hpp"
+#include "common/wire/transfer_layout.hpp"
 #include "image/builder/layer.hpp"
 #include "vmctl/host.hpp"
 #include "vmctl/post_mortem.hpp"
@@ -16,8 +11,6 @@ namespace lanekeep::vm {
 namespace {
 
 constexpr int kSshFailure = 255;
-constexpr int kPathTaken = 73;  // See image/lane-errand.
-constexpr std::size_t kLongestComplaint = 512;
 
 constexpr std::array kSshOptions{
     "BatchMode=yes",
@@ -40,39 +33,6 @@ constexpr std::array kSshOptions{
 };
 
 std::string name_of_user(GuestUser user) { return user == GuestUser::kRoot ? "root" : "agent"; }
-
-// Reads a command's stderr as it comes, since a full pipe would stall its stdout too. Only the start is kept.
-class Complaints {
- public:
-  explicit Complaints(UniqueFd errors) : errors_(std::move(errors)), reader_([this] { read(); }) {}
-  ~Complaints() {
-    abandoned_ = true;
-    if (reader_.joinable()) reader_.join();
-  }
-
-  // As one line, once the command has ended.
-  std::string take() {
-    reader_.join();
-    return join(split(trim(text_).substr(0, kLongestComplaint), '\n'), "; ");
-  }
-
- private:
-  void read() {
-    std::array<char, 4096> buffer;
-    while (!abandoned_ && interruption::ending_signal() == 0) {
-      pollfd readable{.fd = errors_.get(), .events = POLLIN};
-      if (::poll(&readable, 1, 50) <= 0) continue;
-      const auto count = ::read(errors_.get(), buffer.data(), buffer.size());
-      if (count <= 0) return;
-      if (text_.size() < kLongestComplaint) text_.append(buffer.data(), count);
-    }
-  }
-
-  UniqueFd errors_;
-  std::string text_;
-  std::atomic<bool> abandoned_{false};
-  std::thread reader_;
-};
 
 }  // namespace
 
@@ -117,32 +77,11 @@ Result<Supervisor> start_supervisor(const Entry& entry, GuestUser user) {
 
 Result<> exchange(const Entry& entry, GuestUser user, const Strings& command,
                   const std::function<Result<>(int)>& talk) {
-  auto [ours, theirs] = TRY(make_socket_pair());
-  auto errors = TRY(make_pipe());
-  auto ssh = ssh_program(entry, user, command);
-  ssh.streams = {theirs.get(), theirs.get(), errors.write.get()};
-  auto process = TRY(spawn(ssh));
-  theirs.reset();
-  errors.write.reset();
-  Complaints stderr_text(std::move(errors.read));
-
-  auto talked = talk(ours.get());
-  if (!talked && talked.error().code == EINTR) return talked;
-  // If the guest was still talking, it fails because we hung up, and ours is the first failure.
-  char unread = 0;
-  const bool we_hung_up = !talked && ::recv(ours.get(), &unread, 1, MSG_DONTWAIT) != 0 &&
-                          talked.error().code != EPIPE && talked.error().code != ECONNRESET;
-  if (we_hung_up) return talked;
-  ours.reset();
-  const auto complaints = stderr_text.take();
-  TRY(interruption::check());
-  const int status = TRY(process.wait());
-  if (status == 0) return talked;
-  if (status == kSshFailure)
-    return tl::unexpected(explained(entry, {"the connection to the VM was lost", EPIPE}));
-  return tl::unexpected(
-      Error{complaints.empty() ? concat("the guest failed with status ", status) : complaints,
-            status == kPathTaken ? EEXIST : 0});
+  return lanekeep::exchange(ssh_program(entry, user, command), talk, [&](int status, const auto& complaints) {
+    if (status == kSshFailure) return explained(entry, {"the connection to the VM was lost", EPIPE});
+    return Error{complaints.empty() ? concat("the guest failed with status ", status) : complaints,
+                 status == wire::layout::kPathTaken ? EEXIST : 0};
+  });
 }
 
 }  // namespace lanekeep::vm

@@ -5,5 +5,5 @@ find_library(LANEKEEP_CRYPTO NAMES libcrypto.a crypto REQUIRED)
 find_path(LANEKEEP_SPDLOG_INCLUDE spdlog/logger.h REQUIRED)
 set_source_files_properties(debug_log.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_DEFINITIONS FMT_HEADER_ONLY)
 
-lanekeep_library(lanekeep_host LINKS lanekeep_common ${LANEKEEP_CRYPTO})
+lanekeep_library(lanekeep_host LINKS lanekeep_common ${LANEKEEP_CRYPTO} Threads::Threads)
 target_include_directories(lanekeep_host SYSTEM PRIVATE ${LANEKEEP_SPDLOG_INCLUDE})

@@ -23,6 +23,7 @@ struct Entry {
   std::uint64_t size = 0;
   std::int64_t modified = 0;  // Seconds since 1970.
   std::string target;         // Of a link.
+  std::uint32_t owner = 0;    // Written as the user and the group, and never read.
 };
 
 }  // namespace lanekeep::tar

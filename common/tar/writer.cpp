@@ -43,8 +43,8 @@ void Writer::put_header(const Entry& entry) {
   Block block{};
   put_text(block, kName, entry.name);
   put_number(block, kMode, entry.mode);
-  put_number(block, kUid, 0);
-  put_number(block, kGid, 0);
+  put_number(block, kUid, entry.owner);
+  put_number(block, kGid, entry.owner);
   put_number(block, kSize, entry.size);
   put_number(block, kTime, std::max<std::int64_t>(entry.modified, 0));
   block[kType.offset] = static_cast<unsigned char>(entry.kind);

@@ -29,6 +29,7 @@ void each_field(auto& plan, auto& terminal, const auto& visit) {
   visit("copy_stores", plan.copy.stores);
   visit("private_git", plan.private_git);
   visit("folder", plan.folder);
+  visit("leftovers", plan.leftovers);
   visit("private_root", plan.private_root);
   visit("unseen", plan.unseen);
   visit("environment", plan.environment);
@@ -55,6 +56,7 @@ void each_field(auto& plan, auto& terminal, const auto& visit) {
   visit("errors_join_output", plan.errors_join_output);
   visit("guarded", plan.guarded);
   visit("containers", plan.containers);
+  visit("in_container", plan.in_container);
   visit("trace", plan.trace);
   visit("debug", plan.debug);
   visit("rows", terminal.size.rows);

@@ -41,6 +41,7 @@ struct Plan {
   Copy copy;
   bool private_git = false;  // The work tree is a copy, and the command may write the git folders in it.
   std::string folder;        // Where the command starts.
+  Strings leftovers;         // Files of the host's process, to be removed if that is killed.
   std::string private_root;  // The supervisor's own folder; the lane's HOME is its `home`.
   Strings unseen;            // Never shown to the lane, whatever else is: lanekeep's state, the run's folder.
   Environment environment;   // Scrubbed again by the supervisor.
@@ -60,7 +61,10 @@ struct Plan {
   bool guarded = true;
   bool trace = false;       // The supervisor tells of each program that the command starts, if it can.
   bool containers = false;  // The lane gets a container engine, which only a VM can give.
-  bool debug = false;       // The supervisor tells of its steps and its mounts.
+  // The supervisor is in a container that holds this lane alone. The image's variables are the base of
+  // `environment`.
+  bool in_container = false;
+  bool debug = false;  // The supervisor tells of its steps and its mounts.
 };
 
 // Makes each path in the work tree name the same place in `to`, which becomes the work tree.

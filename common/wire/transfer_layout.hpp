@@ -1,4 +1,4 @@
-// The names of the entries in the two tar archives that cross between the host and a VM.
+// The names of the entries in the two tar archives that cross between the host and another machine.
 #pragma once
 
 #include <string_view>
@@ -38,5 +38,8 @@ inline constexpr std::string_view kPrivateGit = ".lanekeep-git";
 
 // In a result: paths, each ended by a NUL.
 inline constexpr std::string_view kDeleted = "deleted";
+
+// How `lane-guest unpack` exits where the machine has something of its own at the work tree's path.
+inline constexpr int kPathTaken = 73;
 
 }  // namespace lanekeep::wire::layout

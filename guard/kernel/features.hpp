@@ -28,7 +28,10 @@ struct Features {
   int landlock = 0;            // The ABI; 0 is none.
   bool host_loopback = false;  // See HostLoopback. Tried only for a lane that needs it.
   bool trace = false;          // Likewise. It takes the same one filter, so a lane cannot have both.
+  bool in_container = false;   // So even without `network`, the loopback is the lane's own.
+  bool only_loopback = false;  // That container has no other interface.
 
+  [[nodiscard]] bool has_closed_network() const { return network || only_loopback; }
   [[nodiscard]] unsigned clone_flags() const;
   [[nodiscard]] bool has_all_namespaces() const { return mounts && processes && network && ipc; }
 };

@@ -39,8 +39,10 @@ Result<int> load_with(Filter filter, unsigned long flags) {
                           const_cast<sock_filter*>(program.data())};
   // Without this flag, kernels before 5.16 slow every filtered process with a Spectre mitigation that
   // only protects it from itself.
-  const auto result =
+  auto result =
       ::syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags | SECCOMP_FILTER_FLAG_SPEC_ALLOW, &loaded);
+  // gVisor does not know the flag.
+  if (result < 0 && errno == EINVAL) result = ::syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &loaded);
   if (result < 0) return fail_errno("cannot load the system call filter");
   return static_cast<int>(result);
 }
@@ -55,6 +57,10 @@ Result<> drop_privileges() {
   if (::syscall(SYS_capset, &header, none.data()) != 0) return fail_errno("cannot drop capabilities");
   if (::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0) return fail_errno("cannot forbid new privileges");
   return {};
+}
+
+void wipe_environment() {
+  for (char** entry = environ; *entry != nullptr; ++entry) std::memset(*entry, 0, std::strlen(*entry));
 }
 
 bool has_privileges() {

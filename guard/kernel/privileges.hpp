@@ -9,6 +9,8 @@ namespace lanekeep::guard {
 
 // Leaves this process no capability, and no way to gain one by running a program.
 Result<> drop_privileges();
+// Overwrites this process's variables, so that /proc shows none.
+void wipe_environment();
 bool has_privileges();
 
 // Loads a filter that the build compiled.

@@ -51,7 +51,7 @@ class Init {
     }
     if (const auto& terminal = setup_.request.terminal)
       for_caller.push_back(TRY(streams_.open_terminal(*terminal)));
-    auto resolver = setup_.entrance >= 0 && has_.network ? TRY(bind_resolver()) : UniqueFd();
+    auto resolver = setup_.entrance >= 0 && has_.has_closed_network() ? TRY(bind_resolver()) : UniqueFd();
     TRY(drop_privileges());
     blueprint_.limits.note_disk_at_start();
 
@@ -128,7 +128,7 @@ class Init {
   static void seal() {
     ::prctl(PR_SET_DUMPABLE, 0);
     ::prctl(PR_SET_NAME, "lane-init");
-    for (char** entry = environ; *entry != nullptr; ++entry) std::memset(*entry, 0, std::strlen(*entry));
+    wipe_environment();
   }
 
   Result<> enter_mounts() {

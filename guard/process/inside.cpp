@@ -24,8 +24,10 @@ namespace {
 // out.
 const Blueprint& adapt_for_visitor(const Inside& inside, const wire::Plan& plan) {
   auto& blueprint = inside.blueprint;
-  if (blueprint.features.processes) blueprint.ruleset.scope_signals = false;
-  if (blueprint.features.network && !inside.has_engine) blueprint.ruleset.scope_abstract_sockets = false;
+  const auto& has = blueprint.features;
+  if (has.processes || has.in_container) blueprint.ruleset.scope_signals = false;
+  if ((has.network || has.in_container) && !inside.has_engine)
+    blueprint.ruleset.scope_abstract_sockets = false;
   for (const auto& [name, value] : plan.environment) blueprint.environment[name] = value;
   blueprint.must_write.clear();  // The lane may have changed their modes, and is then most in need of a look.
   return blueprint;
@@ -94,7 +96,8 @@ Result<> admit_visitor(const Inside& inside, const Note& note) {
 
 // A socket, and a table in /proc/net, belong for good to the network in which they were opened.
 Result<> lend_network(const Inside& inside, const Note& note) {
-  if (!inside.blueprint.features.network) return fail("this lane has no network of its own");
+  if (const auto& has = inside.blueprint.features; !has.network && !has.in_container)
+    return fail("this lane has no network of its own");
   std::vector<UniqueFd> opened;
   if (note.word == Word::kWantSocket) {
     opened.emplace_back(::socket(note.number, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));

@@ -111,6 +111,9 @@ Result<UniqueFd> Streams::open_terminal(const wire::Terminal& terminal) {
   const winsize size{.ws_row = terminal.size.rows, .ws_col = terminal.size.columns};
   if (::ioctl(master.get(), TIOCSPTLCK, &locked) == 0) {
     terminal_.reset(::ioctl(master.get(), TIOCGPTPEER, O_RDWR | O_NOCTTY | O_CLOEXEC));
+    // gVisor lacks that call.
+    if (int number = 0; !terminal_ && errno == ENOTTY && ::ioctl(master.get(), TIOCGPTN, &number) == 0)
+      terminal_ = TRY(open_file(concat("/dev/pts/", number), O_RDWR));
   }
   if (!terminal_ || ::ioctl(terminal_.get(), TIOCSWINSZ, &size) != 0 ||
       ::ioctl(terminal_.get(), TIOCSCTTY, 0) != 0) {

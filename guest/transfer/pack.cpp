@@ -112,7 +112,7 @@ Result<> write_home(tar::Writer& writer, const Found& folder, const std::string&
 Result<> write_git_folders(tar::Writer& writer, const std::string& worktree, const Inventory& inventory) {
   std::set<std::string> written;
   for (const auto& scope : inventory.scopes) {
-    const auto path = path_join(scope.root, ".git"), folder = path_join(worktree, path);
+    const auto path = path_join(scope.root, ".git"), folder = path_join(TRY(real_path(worktree)), path);
     if (real_path(folder) != folder || !is_folder(folder)) continue;
     std::string prefix;
     for (const auto& name : split(path_join(layout::kPrivateGit, path), '/')) {

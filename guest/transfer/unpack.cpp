@@ -112,9 +112,11 @@ class Unpacker {
 };
 
 // The index has the host's stat data, and the lane cannot write to it: left so, each `git status` there
-// would hash every file. A failure here costs only that time.
+// would hash every file. A failure here costs only that time. This git is outside the guard, so it must run
+// nothing from the work tree.
 void refresh_index(const std::string& repository) {
-  (void)capture({.argv = {"/usr/lib/git-core/git", "update-index", "-q", "--unmerged", "--refresh"},
+  (void)capture({.argv = {"/usr/lib/git-core/git", "-c", "core.fsmonitor=false", "-c",
+                          "core.hooksPath=/dev/null", "update-index", "-q", "--unmerged", "--refresh"},
                  .environment = Environment{{"GIT_CONFIG_NOSYSTEM", "1"}, {"GIT_ALLOW_PROTOCOL", ""}},
                  .folder = repository});
 }
@@ -139,7 +141,8 @@ Result<> unpack(const std::string& worktree, const std::string& state, int in_fd
   TRY(make_folders(worktree, 0755));
   TRY(make_folders(state));
   if (!home.empty()) TRY(make_folders(home));
-  if (!TRY(list_folder(worktree)).empty()) return fail(worktree, " is not empty; unpack into a new folder");
+  if (!TRY(list_folder(worktree)).empty())
+    return tl::unexpected(Error{worktree + " is not empty; unpack into a new folder", ENOTEMPTY});
 
   auto reader = TRY(tar::Reader::open(in_fd));
   auto entry = TRY(reader.next());

@@ -93,7 +93,8 @@ Result<> add_ownership(const Arguments& arguments, run::Task& task) {
   auto& policy = task.policy;
   for (const auto& glob : arguments.all("--own")) policy.own.push_back(TRY(evidence::normalise_glob(glob)));
   // Any conflict between copies shows when they are applied.
-  task.reserves = !policy.own.empty() || !arguments.has("--copy") || arguments.has("--vm");
+  task.reserves =
+      !policy.own.empty() || (task.place != registry::Place::kCopy && !task.machine.is_container());
   if (!arguments.has("--read-only")) {
     TRY(confirm_meant_from_root(arguments, "--own", Typed::kGlobs, task.repository.common_folder));
     if (policy.own.empty()) policy.own = {"**"};
@@ -110,18 +111,34 @@ Result<> add_ownership(const Arguments& arguments, run::Task& task) {
   return {};
 }
 
+Result<machine::Choice> machine_named(const Arguments& arguments) {
+  const auto kind = TRY(machine::parse_kind(arguments.get("--on", arguments.has("--vm") ? "lima" : "local")));
+  if (arguments.has("--vm") && kind != machine::Kind::kLima)
+    return fail("--vm means --on lima; drop --vm or --on");
+  // A variable that a script forgot to set must not pass for a choice of less.
+  for (const auto* flag : {"--image", "--runtime", "--context", "--namespace"}) {
+    if (arguments.has(flag) && arguments.get(flag).empty())
+      return fail(flag, " is empty; give it a value, or leave it out");
+  }
+  return machine::checked({kind, arguments.get("--image"), arguments.get("--runtime"),
+                           arguments.get("--context"), arguments.get("--namespace")});
+}
+
 Result<run::Task> task_here(const Arguments& arguments) {
   run::Task task{.folder = TRY(current_folder()), .name = arguments.get("--name")};
   task.repository = TRY(git::find_repository(task.folder));
   task.origin = task.repository.worktree;
   if (arguments.has("--name")) TRY(registry::validate_name(task.name));
-  if (arguments.has("--vm") && arguments.has("--worktree"))
+  task.machine = TRY(machine_named(arguments));
+  if (task.machine.is_container() && arguments.has("--worktree"))
+    return fail("a container has a copy of its own; drop --on or --worktree");
+  if (task.machine.kind == machine::Kind::kLima && arguments.has("--worktree"))
     return fail("a VM has a copy of its own; drop --vm or --worktree");
   if (arguments.has("--copy") && arguments.has("--worktree"))
     return fail("a lane works in a copy or in a linked work tree; drop --copy or --worktree");
   if (arguments.has("--copy")) task.place = registry::Place::kCopy;
-  if (arguments.has("--vm")) task.place = registry::Place::kVm;
   if (arguments.has("--worktree")) task.place = registry::Place::kWorktree;
+  task.place = machine::place_on(task.machine.kind, task.place);
 
   const auto git = to_lower(arguments.get("--git", "read-only"));
   if (git != "private" && git != "read-only") return fail("--git is '", git, "'; give read-only or private");
@@ -160,8 +177,14 @@ std::vector<Option> task_options() {
       {"--allow-empty", "", "Pass even if nothing changes"},
       {"--refusals", "RULING", "What a refused git call does to the verdict: fail (default) or note"},
       {"--copy", "", "Run in a private copy, at the same path; `lane apply` brings the result back"},
-      {"--git", "ACCESS", "read-only (default), or in a copy or a VM, private: the lane may commit"},
+      {"--git", "ACCESS", "read-only (default), or on a copy, private: the lane may commit"},
       {"--vm", "", "Run in a disposable VM, on a copy; `lane apply` brings the result back"},
+      {"--on", "MACHINE",
+       "Run on local (default), or on a copy on lima (as --vm), docker, podman or kubernetes"},
+      {"--image", "IMAGE", "With --on: the container image, or the name of the VM image"},
+      {"--runtime", "NAME", "The container's runtime, such as runsc; on kubernetes, its RuntimeClass"},
+      {"--context", "NAME", "The context of kubectl or docker, or podman's connection"},
+      {"--namespace", "NAME", "With --on kubernetes: where the lane's Job goes"},
       {"--containers", "", "With --vm: give the lane a private Docker engine"},
       {"--worktree", "", "Run in a linked work tree of the lane's own, on the new branch lane/NAME"},
       {"--name", "NAME", "The lane's name"},

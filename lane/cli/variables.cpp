@@ -36,7 +36,7 @@ std::vector<usage::Variables> documented_variables() {
             "minutes longer, so that files can be copied."},
            {"LANEKEEP_VM_BOOT_TIMEOUT", "The time that a VM has to boot. The default is 5m."},
            {"LANEKEEP_VM_COPY_OUT",
-            "The most that may be copied out of a VM at once. The default is 256MiB."},
+            "The most that may be copied out of a VM or a container at once. The default is 256MiB."},
            {"LANEKEEP_VM_MAX",
             "How many VMs one state folder may have at once, warm ones included. The default is 2. Further "
             "ones wait in the order of their arrival."},
@@ -44,6 +44,17 @@ std::vector<usage::Variables> documented_variables() {
             "Where each VM's own folder is made. The default is `/var/tmp`. The path must be short, because "
             "it holds sockets."},
            {"LANEKEEP_VM_USER", "The account under which root's VMs run. The default is `lanekeep-vm`."},
+       }},
+      {"Settings for Docker, Podman and Kubernetes",
+       {
+           {"LANEKEEP_CONTAINER_IMAGE", "The container image to use where `--image` is not given."},
+           {"LANEKEEP_INIT_IMAGE",
+            "The BusyBox image of a pod's init container. The default is `docker.io/library/busybox:1.37`."},
+           {"LANEKEEP_START_TIMEOUT",
+            "The time that a pod has to be scheduled and to start. The default is 10m."},
+           {"LANEKEEP_CHECKPOINT_EVERY",
+            "How often the work of a lane in a container or a VM is copied to your machine. The default is "
+            "30s."},
        }},
       {"Settings for the shim and lane-exec",
        {
@@ -63,6 +74,7 @@ std::vector<usage::Variables> documented_variables() {
       {"What the programs pass to each other",
        {
            {"LANEKEEP_KIT", "The folder with a lane's tools, where the lane has no mount namespace."},
+           {"LANEKEEP_PATH", "The PATH that a login shell in a container gets back."},
            {"LANEKEEP_GIT_WRAPPERS",
             "The wrapper scripts that a git call has been through, so that the shim does not loop."},
            {"LANEKEEP_QEMU_*", "The VM's folder, the real QEMU and its accelerator, for `lane-qemu`."},

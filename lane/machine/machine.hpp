@@ -1,5 +1,6 @@
-// Where a lane's commands run: on this kernel, or in a VM. A machine gets a lane-guest running, and judges
-// nothing. It has, by design, no way to be asked for a mount. Nothing that comes back from one is trusted.
+// Where a lane's commands run: on this kernel, in a VM, or in a container. A machine gets a lane-guest
+// running, and judges nothing. It has, by design, no way to be asked for a mount. Nothing that comes back
+// from one is trusted.
 #pragma once
 
 #include <memory>
@@ -9,7 +10,7 @@
 #include "common/host/supervisor.hpp"
 #include "common/wire/contract.hpp"
 #include "common/wire/plan.hpp"
-#include "lane/registry/lane.hpp"
+#include "lane/machine/choice.hpp"
 
 namespace lanekeep::machine {
 
@@ -26,9 +27,12 @@ class Disk {
   virtual Result<> settle(const Stream& read) = 0;
   // What has changed, while the command runs.
   virtual Result<> peek(const Stream& read) = 0;
-  // What has changed, and then HOME.
+  // What has changed, and then HOME. Fails with EPIPE if the machine is out of reach.
   virtual Result<> get(const Stream& read) = 0;
   [[nodiscard]] virtual std::uint64_t largest_result() const = 0;
+
+  // The machine is to last until this process has ended too, which may `get` and destroy it.
+  virtual Result<> share_with(pid_t rescuer) = 0;
 
   // After `get` has failed: keeps the machine for a while, and says how to fetch the work. Empty if it
   // cannot.
@@ -62,10 +66,14 @@ class Machine {
 struct Needs {
   wire::Boundary boundary;
   bool containers = false;
+  std::string worktree;  // No program in there is run.
 };
 
-// The machine for a lane of this kind, not yet booted. Fails, with the fix, where none could run it, and then
-// leaves nothing behind.
-Result<std::unique_ptr<Machine>> choose(registry::Place place, const Needs& needs, const Notify& notify);
+// That machine, not yet booted. Fails, with the fix, where it could not run the lane, and then leaves nothing
+// behind. What `choice` leaves to settings that can change, such as the context, is filled in.
+Result<std::unique_ptr<Machine>> choose(Choice& choice, const Needs& needs, const Notify& notify);
+
+// The first of this machine, a VM, Docker and Podman that could run a lane now. `image` may be empty.
+Result<Kind> first_that_works(const std::string& image, const std::string& worktree);
 
 }  // namespace lanekeep::machine

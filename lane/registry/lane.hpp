@@ -13,7 +13,7 @@ namespace lanekeep::registry {
 enum class State { kRunning, kReady, kCompleted, kFailed };
 
 // Which workspace and which machine a lane has. Only lane/workspace/ and lane/machine/ tell these apart.
-enum class Place { kInPlace, kWorktree, kVm, kCopy };
+enum class Place { kInPlace, kWorktree, kVm, kCopy, kContainer };
 
 // What has become of the lane since it last ran.
 enum class Fate { kAsJudged, kDied, kSuperseded, kApplied, kCommitted, kUndone };

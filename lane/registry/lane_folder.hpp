@@ -46,7 +46,8 @@ class LaneFolder {
   [[nodiscard]] std::string home() const { return root_ + "/home"; }
   [[nodiscard]] std::string tree() const { return root_ + "/tree"; }      // Of a --worktree lane.
   [[nodiscard]] std::string result() const { return root_ + "/result"; }  // What a lane changed in its copy.
-  [[nodiscard]] std::string landed() const { return root_ + "/landed"; }  // What has been applied of that.
+  [[nodiscard]] std::string result_lock() const { return root_ + "/result.lock"; }
+  [[nodiscard]] std::string landed() const { return root_ + "/landed"; }    // What has been applied of that.
   [[nodiscard]] std::string commits() const { return root_ + "/commits"; }  // Those made with private git.
   [[nodiscard]] std::string turns() const { return root_ + "/turns"; }      // Their checkpoints.
   [[nodiscard]] CopyFolder copy() const { return {root_ + "/copy"}; }

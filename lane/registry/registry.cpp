@@ -15,7 +15,7 @@ namespace lanekeep::registry {
 namespace {
 
 constexpr std::array<std::string_view, 4> kStateNames{"running", "ready", "completed", "failed"};
-constexpr std::array<std::string_view, 4> kPlaceNames{"in-place", "worktree", "vm", "copy"};
+constexpr std::array<std::string_view, 5> kPlaceNames{"in-place", "worktree", "vm", "copy", "container"};
 constexpr std::array<std::string_view, 6> kFateNames{"as-judged", "died",      "superseded",
                                                      "applied",   "committed", "undone"};
 
@@ -96,12 +96,22 @@ Result<Lane> from_row(Strings& row) {
               row[15] == "yes"};
 }
 
-// A POSIX lock, because it can be asked who holds it and no child inherits it.
-struct flock whole_file() {
+// A POSIX lock, because it can be asked who holds it and no child inherits it. Each holder has a byte.
+enum class Holder { kRunner, kRescuer };
+struct flock lock_of(Holder holder) {
   struct flock lock {};
   lock.l_type = F_WRLCK;
   lock.l_whence = SEEK_SET;
+  lock.l_start = static_cast<off_t>(holder);
+  lock.l_len = 1;
   return lock;
+}
+
+Result<UniqueFd> lock_lease(const LaneFolder& folder, Holder holder) {
+  auto file = TRY(open_file(folder.lease(), O_WRONLY | O_CREAT));
+  auto lock = lock_of(holder);
+  if (::fcntl(file.get(), F_SETLK, &lock) != 0) return fail_errno("cannot lock ", folder.lease());
+  return file;
 }
 
 }  // namespace
@@ -140,9 +150,11 @@ std::string Registry::folder_of(const std::string& name) const {
 std::optional<pid_t> Registry::runner_of(const std::string& name) const {
   if (name == leased_) return ::getpid();
   const auto file = open_file(LaneFolder(folder_of(name)).lease(), O_RDONLY);
-  auto lock = whole_file();
-  if (!file || ::fcntl(file->get(), F_GETLK, &lock) != 0 || lock.l_type == F_UNLCK) return std::nullopt;
-  return lock.l_pid;
+  for (const auto holder : {Holder::kRunner, Holder::kRescuer}) {
+    auto lock = lock_of(holder);
+    if (file && ::fcntl(file->get(), F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK) return lock.l_pid;
+  }
+  return std::nullopt;
 }
 
 Result<> Registry::fail_crashed_lanes() {
@@ -176,7 +188,7 @@ Result<Lease> Registry::begin(const Lane& lane, const Objection& objection) {
       return fail(folder, " is left from an earlier lane; choose another --name, or remove that folder");
     }
     TRY(make_folders(folder));
-    lease.lock = TRY(take_lease(lane.name));
+    lease.lock = TRY(lock_lease(LaneFolder(folder_of(lane.name)), Holder::kRunner));
     TRY(database_.query(concat("INSERT INTO lanes (", kColumns, ") VALUES (", kPlaceholders, ")"),
                         to_row(lane)));
     return {};
@@ -194,7 +206,7 @@ Result<Lease> Registry::begin_again(const Lane& lane, const Objection& objection
       return fail(lane.name, " is running; wait for it, or run `lane stop ", lane.name, '`');
     }
     TRY(check_holders(lane, objection));
-    lease.lock = TRY(take_lease(lane.name));
+    lease.lock = TRY(lock_lease(LaneFolder(folder_of(lane.name)), Holder::kRunner));
     TRY(save(lane));
     return make_latest(lane.name);
   }));
@@ -216,13 +228,7 @@ Result<> Registry::check_holders(const Lane& lane, const Objection& objection) {
   return {};
 }
 
-Result<UniqueFd> Registry::take_lease(const std::string& name) const {
-  const auto path = LaneFolder(folder_of(name)).lease();
-  auto file = TRY(open_file(path, O_WRONLY | O_CREAT));
-  auto lock = whole_file();
-  if (::fcntl(file.get(), F_SETLK, &lock) != 0) return fail_errno("cannot lock ", path);
-  return file;
-}
+Result<UniqueFd> share_lease(const LaneFolder& folder) { return lock_lease(folder, Holder::kRescuer); }
 
 Result<> Registry::save(const Lane& lane) {
   TRY(database_.query(concat("UPDATE lanes SET (", kColumns, ") = (", kPlaceholders, ") WHERE name = ?1"),

@@ -18,6 +18,9 @@ struct Lease {
 // Says why a lane may not start beside `holder`, if so.
 using Objection = std::function<Result<>(const Lane& holder)>;
 
+// For a second process. The lane counts as running until that has ended too.
+Result<UniqueFd> share_lease(const LaneFolder& folder);
+
 class Registry {
  public:
   // Opens the registry in lanekeep's state folder, making both if need be. Lanes whose `lane` process
@@ -58,7 +61,6 @@ class Registry {
       : state_folder_(std::move(state_folder)), database_(std::move(database)) {}
   Result<std::vector<Lane>> select(std::string_view condition, const Strings& values);
   Result<> fail_crashed_lanes();
-  [[nodiscard]] Result<UniqueFd> take_lease(const std::string& name) const;
 
   std::string state_folder_;
   Database database_;

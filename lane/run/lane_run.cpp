@@ -126,6 +126,7 @@ class LaneRun {
     auto& command = runs.back();
     // The setup may have made files that are to be hidden.
     if (runs.size() > 1) TRY(workspace_->fit(command.plan(), session));
+    TRY(workspace_->watch(session));
     const auto on_history = warnings_on_history(baseline, task_.policy.boundary);
     TRY(await(command, session, record, result_, [&]() -> Result<> {
       note_secret_files(result_.contract, task_, command.plan(), baseline);
@@ -284,6 +285,7 @@ class LaneRun {
       result_.verdict = {.code = evidence::VerdictCode::kError, .summary = "ERROR: " + why, .reasons = {why}};
       return;
     }
+    if (!changes->fault.empty()) result_.faults.push_back(changes->fault);
     auto& findings = result_.findings = std::move(changes->findings);
     std::erase_if(findings.side_effects, [&](const evidence::SideEffect& effect) {
       return std::ranges::binary_search(task_.side_effects_before, effect);
@@ -367,7 +369,7 @@ void withdraw(registry::Registry& registry, const Admitted& admitted, bool had_r
 
 }  // namespace
 
-Result<std::unique_ptr<machine::Machine>> machine_for(const Task& task, const Listener& listener) {
+Result<std::unique_ptr<machine::Machine>> machine_for(Task& task, const Listener& listener) {
   // These commands run on the host, wherever the lane is.
   for (const auto* rules : {&task.policy.broker, &task.policy.setup_broker}) {
     for (const auto& secret : rules->secrets) {
@@ -377,7 +379,8 @@ Result<std::unique_ptr<machine::Machine>> machine_for(const Task& task, const Li
                   "give the key an upstream instead, or leave it out");
     }
   }
-  return machine::choose(task.place, {task.policy.boundary, task.policy.containers}, notices_to(listener));
+  return machine::choose(task.machine, {task.policy.boundary, task.policy.containers, task.origin},
+                         notices_to(listener));
 }
 
 Result<Ended> run_lane(registry::Registry& registry, Admitted admitted, Task task,

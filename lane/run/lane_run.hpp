@@ -16,7 +16,7 @@ struct Ended {
 };
 
 // Fails, with the fix, where the task could not run. Nothing is made yet.
-Result<std::unique_ptr<machine::Machine>> machine_for(const Task& task, const Listener& listener);
+Result<std::unique_ptr<machine::Machine>> machine_for(Task& task, const Listener& listener);
 
 // A lane that fails before its command has run is as it was before it was admitted. After that, there is
 // always a record. Without an `asker`, only `lane approve` answers the lane's requests.

@@ -181,6 +181,10 @@ Result<> PrivateGit::fetch_commits() const {
           return fail("they take more than ", format_size(kLargestPack));
         return write_all(pack.get(), bytes);
       });
+  // A container's image need have neither git nor a shell, and then the lane has committed nothing.
+  constexpr int kNotFound = 127;
+  if (status == kNotFound && !reply.tip())
+    return store_commits(folder, {.base = commits.base, .tip = commits.base, .came_back = true});
   commits.tip = reply.tip().value_or("");
   commits.came_back = status == 0 && reply.tip();
   if (commits.came_back) {

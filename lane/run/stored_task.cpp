@@ -28,6 +28,7 @@ Result<> store_task(const registry::Lane& lane, const Task& task) {
                   {"write", boundary.write},
                   {"hide", boundary.hide},
                   {"show", boundary.show},
+                  {"machine", encode(task.machine)},
                   {"private_git", task.private_git},
                   {"caches", task.caches},
                   {"known_keys", task.known_keys},
@@ -43,6 +44,7 @@ Result<Task> stored_task(const registry::Lane& lane) {
   const auto bytes = TRY(read_file(path));
   Task task{.repository = TRY(git::repository_at(lane.worktree)), .place = lane.place, .name = lane.name};
   wire::Boundary exact;
+  auto machine = machine::encode({machine::usual_kind_for(lane.place)});
   const auto policy_text = TRY(decoding(path, [&] {
     const auto json = from_msgpack(bytes);
     if (json.at("version") != kTaskVersion) throw std::invalid_argument("a newer lanekeep wrote it; upgrade");
@@ -55,11 +57,13 @@ Result<Task> stored_task(const registry::Lane& lane) {
     json.at("write").get_to(exact.write);
     json.at("hide").get_to(exact.hide);
     exact.show = json.value("show", Strings{});
+    machine = json.value("machine", machine);
     task.private_git = json.value("private_git", false);
     if (json.at("best_effort").get<bool>()) exact.effort = wire::Effort::kBestEffort;
     task.kind = enum_from<evidence::LaneKind>(kKindNames, json.at("kind"));
     return json.at("policy").get<std::string>();
   }));
+  task.machine = TRY(machine::decode_choice(machine));
   task.policy = TRY(policy::parse_policy(policy_text, path));
   exact.profile = task.policy.boundary.profile;
   exact.limits = task.policy.boundary.limits;

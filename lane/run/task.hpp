@@ -8,6 +8,7 @@
 #include "common/git/repository.hpp"
 #include "common/wire/contract.hpp"
 #include "evidence/verdict.hpp"
+#include "lane/machine/choice.hpp"
 #include "lane/policy/policy.hpp"
 #include "lane/registry/approvals.hpp"
 #include "lane/relay/host_streams.hpp"
@@ -24,6 +25,7 @@ struct Task {
   std::optional<policy::Policy> as_asked;  // Before presets and registries were added to it; what is stored.
   evidence::LaneKind kind = evidence::LaneKind::kWrite;
   registry::Place place = registry::Place::kInPlace;
+  machine::Choice machine;
   std::string name;  // Exactly this name. Empty: the policy's, with a number if it is taken, or a new one.
   std::string run_folder;  // Absolute. Empty: the lane's own folder.
   std::map<std::string, std::string> home_files;

@@ -14,9 +14,10 @@ namespace lanekeep::workspace {
 using registry::Place;
 
 Traits traits_of(Place place) {
+  const bool remote = place == Place::kVm || place == Place::kContainer;
   return {.is_checkout = place == Place::kInPlace,
-          .is_copy = place == Place::kVm || place == Place::kCopy,
-          .starts_afresh = place == Place::kVm};
+          .is_copy = remote || place == Place::kCopy,
+          .starts_afresh = remote};
 }
 
 evidence::CompareOptions how_to_compare(const wire::Boundary& boundary, bool git_is_held) {
@@ -29,10 +30,10 @@ evidence::CompareOptions how_to_compare(const wire::Boundary& boundary, bool git
   return options;
 }
 
-Place for_throw_away_tree(Place place) { return place == Place::kVm ? place : Place::kInPlace; }
+Place for_throw_away_tree(Place place) { return traits_of(place).starts_afresh ? place : Place::kInPlace; }
 
 std::unique_ptr<Workspace> Workspace::of(const registry::Lane& lane) {
-  if (lane.place == Place::kVm) return remote_copy_for(lane);
+  if (traits_of(lane.place).starts_afresh) return remote_copy_for(lane);
   if (lane.place == Place::kCopy) return local_copy_for(lane);
   return lane.place == Place::kWorktree ? linked_tree_for(lane) : checkout_for(lane);
 }

@@ -53,7 +53,8 @@ struct Session {
 
 struct Changes {
   evidence::Findings findings;
-  std::string root;  // The folder that holds the changed files' new content.
+  std::string root;   // The folder that holds the changed files' new content.
+  std::string fault;  // Not empty where the machine was lost, and these are the last that were seen.
 };
 
 struct Landed {
@@ -98,6 +99,8 @@ class Workspace {
   virtual Result<> deliver(Session& /*session*/) { return {}; }
   // The setup is over. Returns what it changed, which from now on is not the lane's.
   virtual Result<evidence::Findings> settle(Session& session) = 0;
+  // The command is about to run. From now on its work outlasts the machine, and this process.
+  virtual Result<> watch(Session& /*session*/) { return {}; }
 
   // Changes.
 

@@ -12,6 +12,7 @@ Result<std::string> token_of(pid_t pid) {
 }
 
 bool has_ended(std::string_view token) {
+  if (contains(token, "+")) return std::ranges::all_of(split(token, '+'), has_ended);
   const auto parts = split(token, '/');
   if (parts.size() != 4) return false;
   if (parts[0] != boot_id()) return true;

@@ -12,7 +12,8 @@ namespace lanekeep::vm {
 // Names one process for all time: the boot, the id's namespace, the id and the start time.
 Result<std::string> token_of(pid_t pid);
 
-// False where that cannot be known, as for a process of another container.
+// False where that cannot be known, as for a process of another container. Of several tokens, joined by `+`,
+// all must have ended.
 bool has_ended(std::string_view token);
 
 struct Process {

@@ -111,7 +111,7 @@ Result<> let_claude_sign_in(run::Task& task, Brought& brought) {
     return {};
   }
   if (workspace::traits_of(task.place).starts_afresh) {
-    brought.advice.emplace_back("type /login; in a VM, that sign-in serves only this lane");
+    brought.advice.emplace_back("type /login; in a VM or a container, that sign-in serves only this lane");
     return {};
   }
 

@@ -36,8 +36,13 @@ class FrontDoor {
 
   Result<run::Ended> run(std::string& conflict) {
     const auto repository = TRY(git::find_repository("."));
-    if (!arguments_.has("--vm") && !find_program(agent_, variable("PATH")))
-      return fail(agent_, " is not installed, or not on PATH; install it as its maker says, and try again");
+    if (!continues() && !arguments_.has("--on") && !arguments_.has("--vm") && !arguments_.has("--in-place") &&
+        !arguments_.has("--worktree")) {
+      if (const auto kind = TRY(machine::first_that_works(arguments_.get("--image"), repository.worktree));
+          kind != machine::Kind::kLocal)
+        suggest("--on", std::string(to_text(kind)));
+    }
+    if (!continues() && !on_another_machine()) TRY(check_installed());
     RunDefaults defaults{TRY(personal_defaults(repository.worktree)),
                          [this](AskedTask& asked) { return adjust(asked); },
                          [this](const run::Event& event) { return show(event); }};
@@ -58,6 +63,13 @@ class FrontDoor {
 
  private:
   [[nodiscard]] bool continues() const { return arguments_.has("--continue"); }
+  [[nodiscard]] bool on_another_machine() const {
+    return arguments_.has("--vm") || to_lower(arguments_.get("--on", "local")) != "local";
+  }
+  [[nodiscard]] Result<> check_installed() const {
+    if (find_program(agent_, variable("PATH"))) return {};
+    return fail(agent_, " is not installed, or not on PATH; install it as its maker says, and try again");
+  }
   void suggest(const std::string& flag, const std::string& value = {}) {
     arguments_.given.insert({flag, {value}});
   }
@@ -93,9 +105,9 @@ class FrontDoor {
   Result<> set_new_lanes_flags(registry::Registry& registry, const git::Repository& repository) {
     if (arguments_.has("--refresh") || arguments_.has("--markers"))
       return fail("--refresh is for an earlier lane's copy; add --continue");
-    const bool elsewhere = arguments_.has("--worktree") || arguments_.has("--vm") || arguments_.has("--copy");
+    const bool elsewhere = arguments_.has("--worktree") || on_another_machine() || arguments_.has("--copy");
     if (arguments_.has("--in-place") && elsewhere)
-      return fail("--in-place goes with no --copy, --vm or --worktree; drop one");
+      return fail("--in-place goes with no --copy, --vm, --on or --worktree; drop one");
     const bool on_a_copy = !arguments_.has("--in-place") && !arguments_.has("--worktree");
     if (on_a_copy) suggest("--copy");
     if (on_a_copy && !arguments_.has("--read-only")) suggest("--git", "private");
@@ -125,6 +137,7 @@ class FrontDoor {
       return usual.to_hide;
     };
     if (continues()) {
+      if (task.machine.kind == machine::Kind::kLocal) TRY(check_installed());
       // Its baseline is old, and the checkout may have new ones.
       for (auto& path : TRY(find(TRY(evidence::Baseline::look(task.repository)), task.policy.boundary)))
         task.policy.boundary.hide.push_back(std::move(path));
@@ -168,6 +181,11 @@ class FrontDoor {
     }
     for (const auto& line : lines)
       (&line == lines.data() ? console::say : console::detail)(line.text, line.tone);
+    // An agent prints its own command for that as it ends, with its permission questions off.
+    if (asks_about_)
+      console::detail(
+          concat("to resume, use `lane ", agent_, " --continue`, since ", agent_, " alone has no sandbox"),
+          Tone::kQuiet);
     return {};
   }
 

@@ -9,6 +9,7 @@
 #include "common/wire/json.hpp"
 #include "lane/cli/commands.hpp"
 #include "lane/cli/vm/exec.hpp"
+#include "lane/machine/container/ledger.hpp"
 #include "lane/machine/lima/copy.hpp"
 #include "vmctl/fleet.hpp"
 #include "vmctl/qemu/process.hpp"
@@ -145,15 +146,20 @@ Result<int> warm_vms(const Arguments& arguments) {
 }
 
 Result<int> reap_vms(const Arguments& arguments) {
-  const auto reaped = TRY(TRY(vm::Fleet::open(console::tell)).reap());
   auto removed = Json::array();
-  for (const auto& [name, reason] : reaped.removed) {
-    removed.push_back({{"name", name}, {"reason", reason}});
-    console::say(concat("removed the VM ", name, ": ", reason));
+  Strings problems;
+  const auto vms = TRY(TRY(vm::Fleet::open(console::tell)).reap());
+  const auto containers = TRY(machine::reap_containers());
+  for (const auto& [what, reaped] : {std::pair{"VM", vms}, std::pair{"container", containers}}) {
+    for (const auto& [name, reason] : reaped.removed) {
+      removed.push_back({{"name", name}, {"reason", reason}});
+      console::say(concat("removed the ", what, ' ', name, ": ", reason));
+    }
+    problems.insert(problems.end(), reaped.problems.begin(), reaped.problems.end());
   }
-  if (removed.empty() && reaped.problems.empty()) console::say("no VM was left behind");
-  report(arguments, {{"removed", removed}, {"problems", reaped.problems}});
-  return status_after(reaped.problems);
+  if (removed.empty() && problems.empty()) console::say("no VM was left behind, and no container");
+  report(arguments, {{"removed", removed}, {"problems", problems}});
+  return status_after(problems);
 }
 
 }  // namespace
@@ -220,7 +226,7 @@ std::vector<Command> vm_commands() {
                    json},
        .run = warm_vms},
       {.name = "reap",
-       .summary = "Remove the VMs that killed or expired lanes left behind",
+       .summary = "Remove the VMs and containers that killed or expired lanes left behind",
        .example = "lane reap",
        .options = {json},
        .run = reap_vms},

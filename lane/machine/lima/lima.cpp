@@ -6,6 +6,7 @@
 #include "common/wire/json.hpp"
 #include "image/builder/layer.hpp"
 #include "lane/machine/lima/guest_plan.hpp"
+#include "lane/machine/remote_plan.hpp"
 #include "vmctl/fleet.hpp"
 #include "vmctl/git_pin.hpp"
 #include "vmctl/post_mortem.hpp"
@@ -43,11 +44,11 @@ class OwnVm final : public Machine, Disk {
     TRY(interruption::watch());
     private_git_ = plan.private_git;
     const auto limit = plan.boundary.limits.time;
-    const auto time = limit.count() != 0 ? limit : fleet_.settings().time;
+    time_ = limit.count() != 0 ? limit : fleet_.settings().time;
     vm_ =
-        TRY(fleet_.acquire(blueprint_, {plan.lane, time + kTimeForTransfer, TRY(vm::token_of(::getpid()))}));
+        TRY(fleet_.acquire(blueprint_, {plan.lane, time_ + kTimeForTransfer, TRY(vm::token_of(::getpid()))}));
     is_ours_ = true;
-    ready_since_ = std::chrono::steady_clock::now();
+    ready_since_ = vm::now();
     vm::remark_on(vm_.entry, blueprint_.image, notify_);
     return {};
   }
@@ -56,11 +57,7 @@ class OwnVm final : public Machine, Disk {
     plan = vm::plan_for_guest(std::move(plan), worktree_, fleet_.settings().time);
     // Never without the pin, unless the git folder is the lane's own.
     plan.containers = containers_ && (git_pin_ || private_git_);
-    // The VM's lifetime is one time limit, so its commands share that: none may be running when it ends.
-    const auto used =
-        std::chrono::floor<std::chrono::minutes>(std::chrono::steady_clock::now() - ready_since_);
-    auto& time = plan.boundary.limits.time;
-    time = std::max<std::chrono::milliseconds>(time - used, std::chrono::milliseconds(1));
+    plan.boundary.limits.time = time_left(plan.boundary.limits.time, time_, vm::now() - ready_since_);
     return vm::start_supervisor(vm_.entry, GuestUser::kAgent);
   }
 
@@ -130,6 +127,8 @@ class OwnVm final : public Machine, Disk {
 
   [[nodiscard]] std::uint64_t largest_result() const override { return fleet_.settings().copy_out; }
 
+  Result<> share_with(pid_t rescuer) override { return fleet_.add_owner(vm_.entry.name, rescuer); }
+
   std::string keep_for_rescue() override {
     const auto& kept = vm_.entry.name;
     if (!fleet_.keep(kept, kTimeToFetch)) return {};
@@ -156,7 +155,8 @@ class OwnVm final : public Machine, Disk {
   bool is_ours_ = false;  // Booted, and neither closed nor kept for the operator.
   std::string worktree_;
   std::optional<vm::GitPin> git_pin_;
-  std::chrono::steady_clock::time_point ready_since_;
+  std::chrono::milliseconds time_{0};
+  vm::Moment ready_since_;
 };
 
 class RunningVm final : public Machine {
@@ -186,10 +186,10 @@ class RunningVm final : public Machine {
 
 }  // namespace
 
-Result<std::unique_ptr<Machine>> new_vm(const Needs& needs, const Notify& notify) {
+Result<std::unique_ptr<Machine>> new_vm(const std::string& image, const Needs& needs, const Notify& notify) {
   TRY(vm::check_fits_a_vm({.boundary = needs.boundary}));
   auto fleet = TRY(vm::Fleet::open(notify));
-  auto blueprint = TRY(fleet.blueprint({}, vm::size_for(needs.boundary.limits, fleet.settings()),
+  auto blueprint = TRY(fleet.blueprint(image, vm::size_for(needs.boundary.limits, fleet.settings()),
                                        {.containers = needs.containers}));
   return std::make_unique<OwnVm>(std::move(fleet), std::move(blueprint), needs.containers, notify);
 }

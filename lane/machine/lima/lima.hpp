@@ -7,7 +7,7 @@
 namespace lanekeep::machine {
 
 // A VM of the lane's own, which goes when it does. Fails where there is no Lima, QEMU or image.
-Result<std::unique_ptr<Machine>> new_vm(const Needs& needs, const Notify& notify);
+Result<std::unique_ptr<Machine>> new_vm(const std::string& image, const Needs& needs, const Notify& notify);
 
 // A VM that the operator has made and filled, and which stays. It takes each plan as it is given.
 Result<std::unique_ptr<Machine>> running_vm(const std::string& name, vm::GuestUser user,

@@ -27,6 +27,7 @@ class ThisMachine final : public Machine {
   Result<Supervisor> exec(wire::Plan& plan) override {
     plan.private_root = folder_.root();
     plan.hand_over_listeners = true;
+    plan.leftovers = {folder_.control_socket(), folder_.control_key()};
     auto [ours, theirs] = TRY(make_socket_pair());
     // Its environment is empty because the lane's first process is a fork of it.
     auto process =

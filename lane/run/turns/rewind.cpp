@@ -102,9 +102,10 @@ Result<Ended> rewind(registry::Registry& registry, const registry::Lane& lane, s
   if (lane.fate != registry::Fate::kAsJudged || !TRY(workspace::Workspace::of(lane)->landed()).empty())
     return fail(lane.name, " has landed, or a later lane has built on it; `lane undo` can take it back");
   return reopen(registry, lane, {}, listener, conflict, [&](Hearing& hearing) -> Result<> {
-    const auto task = TRY(stored_task(lane));
+    auto task = TRY(stored_task(lane));
     const auto ignore = [](const Notice&) {};
-    const auto machine = TRY(machine::choose(lane.place, {task.policy.boundary}, ignore));
+    const auto machine =
+        TRY(machine::choose(task.machine, {task.policy.boundary, false, task.origin}, ignore));
     auto baseline = TRY(evidence::Baseline::load(lane.files().baseline()));
     workspace::Session session{*machine, baseline, task.policy.boundary, task.origin, "", {}, true, ignore};
     session.private_git = task.private_git;

@@ -1,10 +1,15 @@
 #include "lane/workspace/copy/remote_copy.hpp"
 
+#include <fcntl.h>
+#include <sys/file.h>
+#include "common/host/interruption.hpp"
 #include "common/sys/file.hpp"
 #include "common/sys/folder.hpp"
+#include "common/sys/units.hpp"
 #include "lane/workspace/carry.hpp"
 #include "lane/workspace/copy/copy.hpp"
 #include "lane/workspace/copy/stores.hpp"
+#include "lane/workspace/copy/watcher.hpp"
 #include "lane/workspace/transfer/duplicate.hpp"
 #include "lane/workspace/transfer/stored_result.hpp"
 #include "lane/workspace/transfer/transfer.hpp"
@@ -38,7 +43,9 @@ class RemoteCopy final : public Copy {
  public:
   explicit RemoteCopy(const registry::Lane& lane) : Copy(lane) {}
 
-  [[nodiscard]] std::string where() const override { return "in a VM"; }
+  [[nodiscard]] std::string where() const override {
+    return lane_.place == registry::Place::kVm ? "in a VM" : "in a container";
+  }
 
   Result<> prepare(Session& session) override {
     carried_ = TRY(paths_to_carry(session.origin, session.carry, session.baseline));
@@ -69,15 +76,30 @@ class RemoteCopy final : public Copy {
     return findings;
   }
 
+  Result<> watch(Session& session) override {
+    auto* disk = TRY(disk_of(session));
+    const auto look = [&] {
+      if (const auto scratch = lane_.files().scratch("look")) (void)changes_during(session, scratch->path());
+    };
+    const auto rescue = [&] {
+      (void)changes(session);
+      (void)session.machine.destroy();
+    };
+    is_watched_ = true;
+    return disk->share_with(watcher_.emplace(TRY(Watcher::start(lane_.files(), {look, rescue}))).pid());
+  }
+
   [[nodiscard]] Result<Changes> changes_so_far() const override {
-    return fail(
-        lane_.name,
-        " is running in a VM, and its changes come back when it ends; wait for it, or run `lane stop ",
-        lane_.name, '`');
+    return fail(lane_.name, " is running ", where(),
+                ", and its changes come back when it ends; wait for it, or run `lane stop ", lane_.name, '`');
   }
 
   [[nodiscard]] Result<Changes> changes_during(Session& session, const std::string& scratch) const override {
-    return ask_for_changes(session, &machine::Disk::peek, scratch);
+    const auto lock = TRY(lock_result());
+    auto changes = TRY(ask_for_changes(session, &machine::Disk::peek, scratch));
+    // What a setup changes is not the lane's.
+    if (is_watched_) TRY(transfer::copy_over(registry::LaneFolder(scratch).result(), result()));
+    return changes;
   }
 
   [[nodiscard]] Result<Changes> changes_at_rest(Session& session) const override {
@@ -117,19 +139,41 @@ class RemoteCopy final : public Copy {
 
   Result<Changes> changes(Session& session) override {
     auto* disk = TRY(disk_of(session));
+    final_lock_ = TRY(lock_result());
     auto fetched = fetch(session, *disk);
-    if (!fetched) fetched.error().message += disk->keep_for_rescue();
-    return fetched;
+    if (fetched) return fetched;
+    auto& error = fetched.error();
+    const auto kept = disk->keep_for_rescue();
+    struct stat stored {};
+    if (error.code != EPIPE || ::stat((result() + "/index").c_str(), &stored) != 0) {
+      error.message += kept;
+      return fetched;
+    }
+    auto last_seen = TRY(changes_at_rest(session));
+    last_seen.fault =
+        concat(error.message, "; this is its work at the last checkpoint, ",
+               format_duration(std::chrono::seconds(std::time(nullptr) - stored.st_mtime)), " ago", kept);
+    return last_seen;
   }
 
   [[nodiscard]] Result<std::string> open() const override {
-    return fail(lane_.name, " has its files in a VM, and no folder here; `lane diff ", lane_.name,
+    return fail(lane_.name, " has its files ", where(), ", and no folder here; `lane diff ", lane_.name,
                 "` shows its changes");
   }
 
   [[nodiscard]] std::string_view kept_part() const override { return "result"; }
 
  private:
+  // This process and the watcher both replace the result, and the later look must come last.
+  [[nodiscard]] Result<UniqueFd> lock_result() const {
+    auto file = TRY(open_file(lane_.files().result_lock(), O_WRONLY | O_CREAT));
+    while (::flock(file.get(), LOCK_EX) != 0) {
+      if (errno != EINTR) return fail_errno("cannot lock ", lane_.files().result_lock());
+      TRY(interruption::check());
+    }
+    return file;
+  }
+
   // HOME follows the result in one stream, so it costs no round trip of its own.
   Result<Changes> fetch(const Session& session, machine::Disk& disk) const {
     std::optional<evidence::Overlay> overlay;
@@ -150,6 +194,9 @@ class RemoteCopy final : public Copy {
   }
 
   Strings carried_;
+  bool is_watched_ = false;
+  UniqueFd final_lock_;  // The result stays as it was judged.
+  std::optional<Watcher> watcher_;
 };
 
 }  // namespace

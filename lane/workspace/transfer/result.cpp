@@ -1,4 +1,4 @@
-// The archive that comes back from a VM. Nothing in it is believed: not its names, sizes or order.
+// The archive that comes back from another machine. Nothing in it is believed: not its names, sizes or order.
 #include <set>
 
 #include "common/host/interruption.hpp"
