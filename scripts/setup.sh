@@ -53,14 +53,15 @@ install_packages() { # GROUP...
 }
 
 # Prints the folder that holds a conda-forge package's programs. Fails where there is no micromamba.
-conda_tool() { # NAME PACKAGE PROGRAM
-  local prefix
+conda_tool() { # NAME PACKAGES PROGRAM
+  local prefix packages
+  read -ra packages <<<"$2"
   prefix=$(tools_folder)/$1
   if [ ! -x "$prefix/bin/$3" ]; then
     command -v micromamba >/dev/null || return 1
     note "installing $2 from conda-forge into $prefix"
-    (umask 022 && micromamba create --quiet --yes --prefix "$prefix" --override-channels -c conda-forge "$2") >&2 ||
-      return 1
+    (umask 022 && micromamba create --quiet --yes --prefix "$prefix" --override-channels -c conda-forge \
+      "${packages[@]}") >&2 || return 1
   fi
   echo "$prefix/bin"
 }
@@ -153,12 +154,19 @@ prepare_tests() {
   # Debian's packages of these two would start a server on the machine.
   if folder=$(conda_tool openssh openssh sshd); then export LANEKEEP_TEST_SSHD=$folder; fi
   if folder=$(conda_tool postgresql postgresql psql); then export LANEKEEP_TEST_POSTGRES=$folder; fi
+  if folder=$(conda_tool docker docker-cli docker); then export LANEKEEP_TEST_DOCKER=$folder; fi
   if folder=$(conda_tool cosign cosign cosign); then export LANEKEEP_TEST_COSIGN=$folder/cosign; fi
   if folder=$(node_folder); then
     export LANEKEEP_TEST_NODE=$folder
     if LANEKEEP_TEST_VITE=$(vite_folder "$folder"); then export LANEKEEP_TEST_VITE; fi
     if folder=$(agents_folder "$folder"); then export LANEKEEP_TEST_AGENTS=$folder; fi
     (sandcastle_tools) || note "could not install Sandcastle, which its tests need"
+  fi
+}
+
+prepare_cluster_tests() {
+  if folder=$(conda_tool kubernetes 'kubernetes=1.34 etcd cni-plugins' kubelet); then
+    export LANEKEEP_TEST_KUBERNETES=$folder
   fi
 }
 

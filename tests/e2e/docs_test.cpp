@@ -130,9 +130,12 @@ for test in json.loads(subprocess.check_output(ctest))['tests']:
     command = test.get('command', [''])
     if not command[0]:
         print('unbuilt')
+    elif command[0].endswith('/with.sh'):
+        command = command[3:]
     elif '.' in test['name']:
         print(test['name'].split('.', 1)[1].split('/')[0])
-    elif command[0].endswith('_test'):
+        continue
+    if command[0].endswith('_test'):
         settings = [s.split('=', 1) for p in test['properties'] if p['name'] == 'ENVIRONMENT' for s in p['value']]
         for line in subprocess.check_output(command + ['--gtest_list_tests'], env=dict(settings), text=True).splitlines():
             if line.startswith(' '):

@@ -1,0 +1,188 @@
+// What holds under Docker, Podman and Kubernetes.
+#include "tests/lane/agents/support/stand_in.hpp"
+#include "tests/machines/machine_space.hpp"
+
+namespace lanekeep::test {
+namespace {
+
+using ::testing::AllOf;
+using InAContainer = OnAMachine;
+
+std::string with_image(const std::string& image) {
+  auto flags = variable("LANEKEEP_TEST_ON");
+  return flags.replace(flags.find("127.0.0.1:1/tools:1"), std::string_view("127.0.0.1:1/tools:1").size(),
+                       image);
+}
+
+TEST_F(InAContainer, TheImageNeedsNoGitTarOrTmp) {
+  space.environment["ON"] = with_image("127.0.0.1:1/bare:1");
+  const auto ran = in_lane(
+      "test ! -e /usr -a ! -e /bin/tar; echo $FROM_IMAGE ${IMAGE_TOKEN-scrubbed}; echo a >/tmp/a; echo b "
+      ">>README.md",
+      "--git private");
+  EXPECT_THAT(ran, AllOf(Prints("yes scrubbed\n"), Not(Says("did not come back"))));
+  const auto manifest = space.last();
+  EXPECT_EQ(manifest["contract"]["machine"]["status"], "enforced");
+  EXPECT_THAT(manifest["image"]["digest"].get<std::string>(), ::testing::MatchesRegex("sha256:[0-9a-f]{64}"));
+  EXPECT_EQ(manifest["changes"][0]["path"], "README.md");
+}
+
+TEST_F(InAContainer, TheContractSaysWhatHolds) {
+  const auto ran = in_lane(R"(
+    try() { name=$1; shift; if ("$@") >/dev/null 2>&1; then echo "$name"; fi; }
+    app-tool
+    try tools sh -c 'echo >>/.lanekeep/tools/bin/lane-exec'
+    try image-token sh -c 'cat /proc/[0-9]*/environ | grep -a IMAGE_TOKEN'
+    try git-folder touch .git/new
+    try namespace busybox unshare -U true)",
+                           "--allow-empty --refusals note");
+  const auto contract = space.last()["contract"];
+  const auto unless_enforced = [&](const char* row, const std::string& name) {
+    return contract[row]["status"] == "enforced" ? "" : name + '\n';
+  };
+  EXPECT_THAT(ran, Prints("from /app\n" + unless_enforced("git", "git-folder") +
+                          unless_enforced("syscalls", "namespace")));
+  EXPECT_EQ(contract["git"]["status"], machine_is("podman") ? "enforced" : "partial");
+  EXPECT_EQ(contract["landlock"]["status"], machine_is("runsc") ? "off" : "enforced");
+}
+
+TEST_F(InAContainer, AReviewCannotWriteOrDoesNotStart) {
+  const auto ran = in_lane("! touch new 2>/dev/null", "--read-only");
+  if (!machine_is("runsc")) {
+    EXPECT_THAT(ran, Exits(0));
+    return;
+  }
+  EXPECT_THAT(ran, Fails("cannot be made read-only"));
+  EXPECT_THAT(in_lane("touch new", "--read-only --best-effort"),
+              AllOf(Exits(1), Says("the copy of the work tree can be written")));
+}
+
+TEST_F(InAContainer, WhatASetupLeavesRunningDoesNotMeetTheCommand) {
+  space.write(
+      "../policy.json",
+      R"({"setup": {"run": ["(setsid sleep 601 </dev/null >/dev/null 2>&1 &); sleep 1; ps | grep 'sleep 60[1]'"]}})");
+  space.ok("lane approve plan ../policy.json");
+  EXPECT_THAT(in_lane("! ps | grep 'sleep 60[1]'", "--allow-empty --policy ../policy.json"), Exits(0));
+}
+
+TEST_F(InAContainer, OneThatIsKilledKeepsItsLastCheckpoint) {
+  space.environment["LANEKEEP_CHECKPOINT_EVERY"] = "0.5s";
+  auto lane = start_waiting("touch one");
+  await([&] { return space.exists("../state/lanes/a/result/files/one"); });
+  space.ok(machine_is("kubernetes")
+               ? "kubectl --context admin delete pods --all --grace-period 0 --force; lane stop a"
+               : engine() + " kill " + container());
+  EXPECT_EQ(must(lane.wait()), 125);
+  EXPECT_THAT(log(), AllOf(HasSubstr(machine_is("kubernetes") ? "the pod was deleted" : "the container was"),
+                           HasSubstr("at the last checkpoint")));
+  EXPECT_EQ(space.ok("lane apply a; git status --short"), "?? one\n");
+  await([&] { return things_on_machine().empty(); });
+}
+
+TEST_F(InAContainer, AnImageThatCannotBePulledIsNamedAndLeavesNothing) {
+  space.environment["ON"] = with_image("127.0.0.1:1/none:1");
+  EXPECT_THAT(in_lane("true"), AllOf(Fails(" cannot "), Says("127.0.0.1:1/none:1"), Says("refused")));
+  EXPECT_THAT(space.lane_folders(), IsEmpty());
+  EXPECT_THAT(must(list_folder(space.state() + "/containers")), IsEmpty());
+  await([&] { return things_on_machine().empty(); });
+}
+
+// The engine has root, and so can set limits.
+using WithCgroups = OnAMachine;
+
+TEST_F(WithCgroups, ALaneHasLimitsAndIsToldWhichItReached) {
+  EXPECT_THAT(in_lane("true", "--allow-empty"), Exits(0));
+  EXPECT_EQ(space.last()["contract"]["memory_limit"],
+            (Json{{"status", "enforced"}, {"by", "the container's cgroup"}, {"detail", "8 GiB"}}));
+  const auto ran = in_lane("echo started; busybox dd if=/dev/zero of=/dev/null bs=200M count=1",
+                           "--memory 96MiB --cpus 1");
+  EXPECT_THAT(ran, AllOf(Not(Exits(0)), Says("memory")));
+  EXPECT_EQ(space.last()["contract"]["cpu_limit"]["detail"], "1 processor");
+  await([&] { return things_on_machine().empty(); });
+}
+
+using OnDocker = OnAMachine;
+
+TEST_F(OnDocker, ALaneUnderGvisorLeavesANetworkThatItsContainerHas) {
+  auto lane = start_waiting(
+      "httpd -p 127.0.0.1:3000; http_proxy= wget -q -O page http://127.0.0.1:3000/README.md; ip address",
+      "--runtime runsc-with-network");
+  EXPECT_THAT(log(), AllOf(HasSubstr("127.0.0.1"), Not(HasSubstr("192.0.2.2"))));
+  EXPECT_THAT(space.ok("docker exec " + container() + " ip address"), HasSubstr("192.0.2.2"));
+}
+
+using OnPodman = OnAMachine;
+
+TEST_F(OnPodman, AMountFromTheEnginesOwnSettingsIsRefused) {
+  space.write("../home/key", "canary\n");
+  space.ok("sed 's|^.containers.$|&\\nvolumes = [\"'$HOME':/mnt\"]|' $CONTAINERS_CONF >../containers.conf");
+  space.environment["CONTAINERS_CONF"] = space.root() + "/containers.conf";
+  EXPECT_THAT(space.sh("podman run --rm --network none --entrypoint cat 127.0.0.1:1/tools:1 /mnt/key"),
+              Prints("canary\n"));
+  EXPECT_THAT(in_lane("cat /mnt/key"), Fails("the engine gave the container a mount at /mnt"));
+  EXPECT_THAT(things_on_machine(), IsEmpty());
+}
+
+TEST_F(OnPodman, TheOperatorsProxyStaysOutside) {
+  space.environment["https_proxy"] = "http://user:made-up@127.0.0.1:1";
+  EXPECT_THAT(space.ok("podman run --rm --network none --entrypoint env 127.0.0.1:1/tools:1"),
+              HasSubstr("made-up@"));
+  auto lane = start_waiting("true");
+  EXPECT_THAT(space.ok("podman exec " + container() + " env"), Not(HasSubstr("made-up@")));
+}
+
+TEST_F(OnPodman, NoClientFromTheWorkTreeIsRun) {
+  space.write("bin/podman", "#!/bin/sh\ntouch $HOME/ran\n");
+  space.ok("chmod +x bin/podman");
+  space.environment["PATH"].insert(0, space.repo() + "/bin:bin:");
+  EXPECT_THAT(in_lane("touch one"), Exits(0));
+  EXPECT_FALSE(space.exists("../home/ran"));
+  space.ok("podman ps");
+  EXPECT_TRUE(space.exists("../home/ran"));
+}
+
+TEST_F(OnPodman, ALimitThatTheEngineIgnoresIsKeptByTheGuard) {
+  EXPECT_THAT(in_lane("busybox dd if=/dev/zero of=/dev/null bs=200M count=1", "--allow-empty"), Exits(0));
+  EXPECT_THAT(in_lane("busybox dd if=/dev/zero of=/dev/null bs=200M count=1", "--memory 96MiB"),
+              AllOf(Not(Exits(0)), Says("memory limit of 96 MiB")));
+  EXPECT_THAT(in_lane("sleep 60", "--timeout 1s"), Exits(124));
+}
+
+TEST_F(OnPodman, WorkThatIsTooLargeToComeBackStaysInTheContainer) {
+  space.environment["LANEKEEP_VM_COPY_OUT"] = "1KiB";
+  const auto ran = in_lane("head -c 5000 /dev/zero >large");
+  EXPECT_THAT(ran, Fails("past the limit"));
+  const auto message = space.last()["verdict"]["reasons"][0].get<std::string>();
+  space.ok("lane reap; cd ..; " + split(message, '`').at(1));
+  EXPECT_EQ(space.ok("tar -xOf ../work.tar tree/large | wc -c"), "5000\n");
+  space.ok("podman rm --force --time 0 " + container());
+}
+
+TEST_F(OnPodman, AWorkTreeAtAPathOfTheImagesGoesElsewhere) {
+  space.ok(concat("mkdir -p ../root", space.repo(), "; touch ../root", space.repo(),
+                  "/theirs; cp /bin/busybox ../root; "
+                  "tar -c -C ../root . | podman import -q - 127.0.0.1:1/taken:1"));
+  space.environment["ON"] = with_image("127.0.0.1:1/taken:1");
+  EXPECT_THAT(space.sh("lane run $ON -- /busybox sh -c 'pwd; echo >>README.md'"),
+              Prints("/.lanekeep/run/tree\n"));
+}
+
+TEST_F(OnPodman, TheRealClaudeWorksThroughTheFrontDoorWithoutItsKey) {
+  ASSERT_NE(variable("LANEKEEP_TEST_AGENTS"), "");
+  const StandIn model(space, "model");
+  model.write("command", "env >seen.txt");
+  space.environment.insert({{"ANTHROPIC_API_KEY", kModelKey},
+                            {"ANTHROPIC_BASE_URL", "http://127.0.0.1:" + space.environment["MODEL"]}});
+  space.ok(concat("claude=$(readlink -f ", variable("LANEKEEP_TEST_AGENTS"), R"(/claude)
+    for file in /usr/bin/bash /usr/bin/env /usr/bin/git $(ldd $claude /usr/bin/bash /usr/bin/git | grep -o '/lib[^ :]*\.so[^ :]*'); do
+      install -D $file ../root$file
+    done
+    mkdir ../root/bin; ln -s ../usr/bin/bash ../root/bin/bash; ln -s bash ../root/bin/sh; cp $claude ../root/usr/bin/claude
+    tar -c -C ../root . | podman import -q --change ENV=PATH=/usr/bin - 127.0.0.1:1/claude:1)"));
+  ASSERT_THAT(space.sh("lane claude --on podman --image 127.0.0.1:1/claude:1 -- -p 'do it'"), Exits(0));
+  EXPECT_THAT(space.ok("lane diff last"), AllOf(HasSubstr("+LANE_NAME=claude"), Not(HasSubstr(kModelKey))));
+  EXPECT_THAT(space.ok("lane timeline last"), HasSubstr("seen.txt"));
+}
+
+}  // namespace
+}  // namespace lanekeep::test
