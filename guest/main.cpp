@@ -11,6 +11,7 @@
 #include "common/wire/transfer_layout.hpp"
 #include "guest/container.hpp"
 #include "guest/engine_starter.hpp"
+#include "guest/lent_git.hpp"
 #include "guest/supervisor.hpp"
 #include "guest/transfer/transfer.hpp"
 
@@ -34,8 +35,10 @@ lanekeep::Result<> run(const lanekeep::Strings& words) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  std::signal(SIGPIPE, SIG_IGN);
-  const auto done = run({argv + 1, argv + argc});
+  const bool as_git = lanekeep::guest::is_called_as_git(argv[0]);
+  if (!as_git) std::signal(SIGPIPE, SIG_IGN);
+  const auto done =
+      as_git ? lanekeep::guest::become_lent_git({argv, argv + argc}) : run({argv + 1, argv + argc});
   if (done) return 0;
   lanekeep::print_error("lane-guest: " + lanekeep::printable(done.error().message) + '\n');
   return done.error().code == ENOTEMPTY ? lanekeep::wire::layout::kPathTaken : 125;

@@ -1,6 +1,6 @@
 # The Lima template of every lanekeep VM. `lane` fills in each name between at signs, and then checks what
 # Lima made of it.
-vmType: qemu
+vmType: @TYPE@
 arch: @ARCH@
 cpus: @CPUS@
 memory: @MEMORY@
@@ -28,4 +28,10 @@ containerd: {system: false, user: false}
 propagateProxyEnv: false
 hostResolver: {enabled: false}
 timezone: UTC
-ssh: {loadDotSSHPubKeys: false, forwardAgent: false, forwardX11: false, forwardX11Trusted: false}
+ssh:
+  localPort: @PORT@
+  overVsock: false
+  loadDotSSHPubKeys: false
+  forwardAgent: false
+  forwardX11: false
+  forwardX11Trusted: false

@@ -15,11 +15,12 @@ lanekeep_library(lanekeep_record FOLDERS policy record
 lanekeep_library(lanekeep_run FOLDERS run run/afterwards run/turns
   LINKS lanekeep_record lanekeep_relay lanekeep_machine lanekeep_workspace)
 lanekeep_library(lanekeep_agents FOLDERS agents agents/packages agents/own LINKS lanekeep_run)
+lanekeep_library(lanekeep_images FOLDERS images LINKS lanekeep_run)
 lanekeep_library(lanekeep_report FOLDERS report LINKS lanekeep_run)
 lanekeep_library(lanekeep_proof FOLDERS proof LINKS lanekeep_host)
 lanekeep_library(lanekeep_gate FOLDERS gate LINKS lanekeep_agents lanekeep_proof)
 lanekeep_library(lanekeep_cli FOLDERS cli cli/front_door cli/live cli/vm
-  LINKS lanekeep_gate lanekeep_report lanekeep_shim)
+  LINKS lanekeep_gate lanekeep_images lanekeep_report lanekeep_shim)
 
 lanekeep_program(lane MAIN main.cpp LINKS lanekeep_cli)
 if(LANEKEEP_LINUX AND NOT LANEKEEP_SANITIZE) # To load and bind these would take a millisecond of every command.

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <pwd.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
@@ -16,6 +17,7 @@
 #include "vmctl/post_mortem.hpp"
 #include "vmctl/qemu/process.hpp"
 #include "vmctl/qemu/seal.hpp"
+#include "vmctl/qemu/vz_seal.hpp"
 #include "vmctl/seal_check.hpp"
 #include "vmctl/teardown.hpp"
 
@@ -68,6 +70,12 @@ class Boot {
       if (program == &programs_.limactl && can_reach(account, *program)) continue;
       TRY(share_file(std::exchange(*program, copy), copy, 0755));
     }
+    if (const auto& firmware = programs_.firmware; !firmware.empty()) {
+      for (const auto& folder : {parent_of(layout_.firmware()), layout_.firmware()})
+        TRY(make_folder_for(folder, ::geteuid(), account.gid, 0750));
+      TRY(share_file(firmware, concat(layout_.firmware(), "/edk2-", image.architecture.qemu, "-code.fd"),
+                     0644));
+    }
     for (const auto* file : image::kImageFiles) {
       const auto source = path_join(image.folder, file);
       if (!path_exists(source)) return image::verify(image, image.folder);
@@ -79,23 +87,35 @@ class Boot {
 
   void choose_accelerator(const image::Architecture& architecture) {
     const Program probe{.argv = {programs_.lane_qemu, "--can-use-kvm"}};
-    record_.emulated = !image::is_native(architecture) || !output_of(run_as(record_.account, probe));
+    record_.emulated =
+        !record_.vz && (!image::is_native(architecture) || !output_of(run_as(record_.account, probe)));
     qemu_variable_ = "QEMU_SYSTEM_" + to_upper(architecture.qemu);
   }
 
   // Lima gets none of our variables, so it has no proxy, key or home of the user's to pass on.
   [[nodiscard]] Program limactl(Strings argv) const {
     argv.insert(argv.begin(), {programs_.limactl, "--tty=false"});
-    const Environment environment{
-        {"PATH", programs_.search_path},
-        {"HOME", layout_.home()},
-        {"LIMA_HOME", layout_.home()},
-        {"TMPDIR", layout_.home()},
-        {qemu_variable_, programs_.lane_qemu},
-        {kFolderVariable, layout_.folder},
-        {kProgramVariable, programs_.qemu},
-        {kAcceleratorVariable, record_.emulated ? "tcg" : host_hypervisor().accelerator}};
+    Environment environment{{"PATH", programs_.search_path},
+                            {"HOME", layout_.home()},
+                            {"LIMA_HOME", layout_.home()},
+                            {"TMPDIR", layout_.home()},
+                            {qemu_variable_, programs_.lane_qemu},
+                            {kFolderVariable, layout_.folder},
+                            {kProgramVariable, programs_.qemu},
+                            {kAcceleratorVariable, record_.emulated ? "tcg" : host_hypervisor().accelerator}};
+    // Go's own resolver sends each query itself, and so meets the seal.
+    if (record_.vz) environment["GODEBUG"] = "netdns=go";
     return run_as(record_.account, {.argv = std::move(argv), .environment = environment});
+  }
+
+  // With vz there is no QEMU for lane-qemu to stand in for, so it keeps Lima itself, and outlives us.
+  [[nodiscard]] Program starting() const {
+    if (!record_.vz)
+      return limactl({"start", "--timeout", concat(patience_.count() * 2, "ms"), kInstanceName});
+    auto program = limactl({"start", "--foreground", kInstanceName});
+    program.argv.insert(program.argv.begin(), {programs_.lane_qemu, "--keep-vz", concat(record_.ssh_port)});
+    program.dies_with_parent = false;
+    return program;
   }
 
   Result<std::string> ask_lima(const Strings& words) const {
@@ -109,17 +129,19 @@ class Boot {
   Result<> create(const std::string& lima_template, const image::Architecture& architecture) {
     withhold_inherited_descriptors();
     record_.lima_version = TRY(check_lima_version(TRY(ask_lima({"--version"}))));
+    // The sandbox's profile has to name the port, so Lima cannot be left to choose it.
+    if (record_.vz) record_.ssh_port = TRY(open_on_loopback(SOCK_STREAM)).port;
     TRY(write_file_atomic(layout_.lima_template(), fill_template(lima_template, record_, architecture),
                           0644));
     TRY(ask_lima({"create", "--name", kInstanceName, layout_.lima_template()}));
-    return check_instance(TRY(ask_lima({"list", "--json"})));
+    return check_instance(TRY(ask_lima({"list", "--json"})), record_.vz ? "vz" : "qemu");
   }
 
   // Lima looks at the guest only every ten seconds, so we read the console instead of waiting for it.
   // Its host agent and QEMU go on when `limactl start` is gone.
   Result<> start() {
     const auto log = TRY(open_file(layout_.start_log(), O_WRONLY | O_CREAT | O_APPEND));
-    auto program = limactl({"start", "--timeout", concat(patience_.count() * 2, "ms"), kInstanceName});
+    auto program = starting();
     program.streams = {-1, log.get(), log.get()};
     auto starter = TRY(spawn(program));
     const auto deadline = std::chrono::steady_clock::now() + patience_;
@@ -129,8 +151,10 @@ class Boot {
       if (starter.pid() != 0 && ::waitpid(starter.pid(), &status, WNOHANG) > 0) starter.release();
       const auto console = console_of(layout_);
       if (record_.qemu.empty() && (!console.empty() || starter.pid() == 0)) find_qemu();
-      if (status != 0 || has_ended(record_.qemu)) return tl::unexpected(boot_failure(layout_));
+      const bool vz_failed = record_.vz && (starter.pid() == 0 || !panic_in(console).empty());
+      if (status != 0 || vz_failed || has_ended(record_.qemu)) return tl::unexpected(boot_failure(layout_));
       if (const auto key = host_key_in(console); !key.empty() && !record_.qemu.empty()) {
+        if (record_.vz) starter.release();
         TRY(remove_tree(layout_.image()));  // Lima has its own copy.
         return write_file_atomic(layout_.known_hosts(), concat("guest ", key, '\n'), 0644);
       }
@@ -145,7 +169,7 @@ class Boot {
   void find_qemu() {
     if (const auto qemu = qemu_of(record_)) {
       record_.qemu = token_of(qemu->pid).value_or("");
-      record_.ssh_port = ssh_port_in(qemu->argv);
+      if (!record_.vz) record_.ssh_port = ssh_port_in(qemu->argv);
     }
   }
 

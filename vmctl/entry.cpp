@@ -51,10 +51,12 @@ std::string encode(const Entry& entry) {
                        {"gid", entry.account.gid},
                        {"image", entry.image},
                        {"image_digest", entry.image_digest},
+                       {"interior", entry.interior ? image::encode(*entry.interior) : Json()},
                        {"wanted", size_json(entry.wanted)},
                        {"size", size_json(entry.size)},
                        {"lima", entry.lima_version},
                        {"emulated", entry.emulated},
+                       {"vz", entry.vz},
                        {"ssh_port", entry.ssh_port},
                        {"qemu", entry.qemu}},
                       2) +
@@ -76,8 +78,11 @@ Result<Entry> decode_entry(std::string_view text, std::string_view name) {
     json.at("folder").get_to(read.layout.folder);
     json.at("image").get_to(read.image);
     json.at("image_digest").get_to(read.image_digest);
+    if (const auto interior = json.value("interior", Json()); !interior.is_null())
+      read.interior = image::decode_interior(interior);
     json.at("lima").get_to(read.lima_version);
     json.at("emulated").get_to(read.emulated);
+    read.vz = json.value("vz", false);
     json.at("ssh_port").get_to(read.ssh_port);
     json.at("qemu").get_to(read.qemu);
     return read;
@@ -102,6 +107,7 @@ Json summary(const Entry& entry) {
           {"memory", entry.size.memory},
           {"disk", entry.size.disk},
           {"emulated", entry.emulated},
+          {"type", entry.vz ? "vz" : "qemu"},
           {"lima", entry.lima_version},
           {"folder", entry.layout.folder}};
 }

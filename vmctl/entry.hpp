@@ -4,6 +4,7 @@
 #include <nlohmann/json_fwd.hpp>
 
 #include "common/sys/spawn.hpp"
+#include "image/builder/oci.hpp"
 #include "vmctl/qemu/layout.hpp"
 #include "vmctl/qemu/lease.hpp"
 #include "vmctl/settings.hpp"
@@ -32,12 +33,14 @@ struct Entry {
   Account account;
   std::string image;
   std::string image_digest;
-  Size wanted;  // Before it was capped to the host.
+  std::optional<image::Interior> interior;  // Where the agent's commands run in an OCI image.
+  Size wanted;                              // Before it was capped to the host.
   Size size;
   std::string lima_version;
   bool emulated = true;
+  bool vz = false;
   std::uint16_t ssh_port = 0;
-  std::string qemu;  // A process token, once it has booted.
+  std::string qemu;  // A process token, once it has booted. With vz, that of Lima's host agent.
 };
 
 // "lane-" and twelve random hex digits.

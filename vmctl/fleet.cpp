@@ -39,7 +39,8 @@ Result<Blueprint> Fleet::blueprint(const std::string& image_name, const Size& wa
   auto found = image::find_image(TRY(cache_folder(environment)), name, install_, needs);
   // A missing program is told first, since building an image needs some of the same.
   Blueprint blueprint{.wanted = wanted};
-  blueprint.programs = TRY(find_programs(install_, found ? found->architecture : image::kHostArchitecture));
+  blueprint.programs =
+      TRY(find_programs(install_, found ? found->architecture : image::kHostArchitecture, settings_));
   blueprint.image = TRY(std::move(found));
   const auto& parent = settings_.parent_folder;
   TRY(check_folder_name(path_join(parent, new_name())));
@@ -64,6 +65,8 @@ Result<Entry> Fleet::new_entry(const Blueprint& blueprint, State state) const {
               .image_digest = blueprint.image.digest,
               .wanted = blueprint.wanted,
               .size = blueprint.size};
+  if (const auto& oci = blueprint.image.oci) entry.interior = oci->root.interior;
+  entry.vz = blueprint.programs.vz;
   entry.layout = {path_join(settings_.parent_folder, entry.name)};
   if (path_exists(entry.layout.folder)) return fail(entry.layout.folder, " exists already; try again");
   return entry;

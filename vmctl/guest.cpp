@@ -69,7 +69,10 @@ Program ssh_program(const Entry& entry, GuestUser user, const Strings& command) 
 
 Result<Supervisor> start_supervisor(const Entry& entry, GuestUser user) {
   auto [ours, theirs] = TRY(make_socket_pair());
-  auto ssh = ssh_program(entry, user, {kGuestProgram, "supervise"});
+  // Only root can enter the image's mounts. It is the agent again before anything runs there.
+  auto ssh = entry.interior && user == GuestUser::kAgent
+                 ? ssh_program(entry, GuestUser::kRoot, {image::kRootHelper, "supervise"})
+                 : ssh_program(entry, user, {kGuestProgram, "supervise"});
   ssh.streams = {theirs.get(), theirs.get(), -1};
   auto process = TRY(spawn(ssh));
   return Supervisor{std::move(ours), std::move(process)};

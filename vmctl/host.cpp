@@ -7,6 +7,7 @@
 
 #include <algorithm>
 
+#include "common/host/advice.hpp"
 #include "common/sys/folder.hpp"
 #include "common/sys/path.hpp"
 #include "common/sys/pieces.hpp"
@@ -17,10 +18,11 @@ namespace {
 // An account of its own, since every other process of `nobody` could read the VM's disk and key.
 constexpr const char* kOwnAccount = "lanekeep-vm";
 
-Result<std::string> require_program(std::string_view name, std::string_view packages) {
+Result<std::string> require_program(std::string_view name, std::string_view debian,
+                                    std::string_view homebrew) {
   if (const auto found = find_program(name, variable("PATH")))
     return path_join(TRY(current_folder()), *found);
-  return fail("a VM needs ", name, ", which is not on PATH; run: sudo apt-get install ", packages);
+  return fail("a VM needs ", name, ", which is not on PATH; ", how_to_install(debian, homebrew));
 }
 
 Result<std::string> find_limactl(const Install& install) {
@@ -67,12 +69,38 @@ Result<> copy_content(const std::string& source, const std::string& target, mode
 
 }  // namespace
 
-Result<HostPrograms> find_programs(const Install& install, const image::Architecture& architecture) {
-  HostPrograms programs{.limactl = TRY(find_limactl(install)), .lane_qemu = install.libexec("lane-qemu")};
-  programs.qemu = TRY(require_program(concat("qemu-system-", architecture.qemu), architecture.qemu_packages));
-  programs.search_path = join({parent_of(TRY(require_program("qemu-img", "qemu-utils"))),
-                               parent_of(TRY(require_program("ssh", "openssh-client"))), "/usr/bin", "/bin"},
-                              ":");
+std::string firmware_of(const std::string& qemu, const image::Architecture& architecture,
+                        const std::string& home) {
+  if (architecture.debian == "amd64") return {};  // It boots from QEMU's BIOS.
+  const auto real = real_path(qemu).value_or(qemu);
+  for (const auto& prefix : {home + "/.local", parent_of(parent_of(qemu)), parent_of(parent_of(real))}) {
+    if (const auto file = real_path(concat(prefix, "/share/qemu/edk2-", architecture.qemu, "-code.fd")))
+      return *file;
+  }
+  return {};
+}
+
+Result<HostPrograms> find_programs(const Install& install, const image::Architecture& architecture,
+                                   const Settings& settings) {
+  HostPrograms programs{
+      .limactl = TRY(find_limactl(install)), .vz = settings.vz, .lane_qemu = install.libexec("lane-qemu")};
+  Strings folders;
+  if (settings.vz) {
+    const auto sandbox = find_program("sandbox-exec", variable("PATH") + ":/usr/bin");
+    if (!sandbox)
+      return fail("vz runs only on a Mac, whose sandbox-exec seals it; unset LANEKEEP_VM_TYPE, to use QEMU");
+    if (!image::is_native(architecture))
+      return fail("vz cannot emulate ", architecture.debian, "; unset LANEKEEP_VM_TYPE, to use QEMU");
+    programs.qemu = path_join(TRY(current_folder()), *sandbox);
+  } else {
+    programs.qemu =
+        TRY(require_program(concat("qemu-system-", architecture.qemu), architecture.qemu_packages, "qemu"));
+    programs.firmware = firmware_of(programs.qemu, architecture, variable("HOME"));
+    folders.push_back(parent_of(TRY(require_program("qemu-img", "qemu-utils", "qemu"))));
+  }
+  folders.push_back(parent_of(TRY(require_program("ssh", "openssh-client", "openssh"))));
+  // On a Mac, Lima asks /usr/sbin/sysctl which processor QEMU must not pass through.
+  programs.search_path = join(folders, ":") + ":/usr/bin:/bin:/usr/sbin:/sbin";
   return programs;
 }
 

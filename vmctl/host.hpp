@@ -12,13 +12,20 @@ namespace lanekeep::vm {
 // Absolute paths.
 struct HostPrograms {
   std::string limactl;
-  std::string qemu;
+  std::string qemu;  // With vz, the Mac's sandbox-exec: either is what lane-qemu starts.
+  bool vz = false;
+  std::string firmware;  // QEMU's own UEFI firmware. Empty where Lima needs none, or knows where it is.
   std::string lane_qemu;
-  std::string search_path;  // For what Lima itself runs: ssh, ssh-keygen and qemu-img.
+  std::string search_path;  // For what Lima itself runs: ssh, ssh-keygen, qemu-img and sysctl.
 };
 
 // Each failure names what is missing and how to get it.
-Result<HostPrograms> find_programs(const Install& install, const image::Architecture& architecture);
+Result<HostPrograms> find_programs(const Install& install, const image::Architecture& architecture,
+                                   const Settings& settings);
+
+// The UEFI firmware that came with the program `qemu`, or else the one in `home`; empty if there is none.
+std::string firmware_of(const std::string& qemu, const image::Architecture& architecture,
+                        const std::string& home);
 
 // Lima does not run as root, and a hypervisor should not. For root this is $LANEKEEP_VM_USER, else the
 // system account lanekeep-vm, which is made if need be. Everyone else's VMs run as themselves.

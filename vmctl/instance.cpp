@@ -16,7 +16,6 @@ struct Expectation {
 
 // Each of these, set otherwise, shares something of the host's.
 constexpr std::array kExpectations{
-    Expectation{"/vmType", "\"qemu\""},  // Only QEMU's network can be sealed.
     Expectation{"/plain", "true"},
     Expectation{"/mounts", "null"},
     Expectation{"/additionalDisks", "null"},
@@ -35,9 +34,10 @@ constexpr std::array kExpectations{
 };
 
 std::string kernel_command_line(const Entry& entry, const image::Architecture& architecture) {
-  // panic=-1 reboots at once, which ends QEMU. An emulated CPU speculates on nothing, and keeps poor time.
+  // panic=-1 reboots at once, which ends QEMU; vz would boot again.
+  // An emulated CPU speculates on nothing, and keeps poor time.
   return concat("root=/dev/vda rw rootflags=noinit_itable init=", image::kGuestInit,
-                " console=", architecture.console, " quiet panic=-1",
+                " console=", entry.vz ? "hvc0" : architecture.console, " quiet panic=", entry.vz ? "0" : "-1",
                 entry.emulated ? " mitigations=off no_timer_check cryptomgr.notests" : "");
 }
 
@@ -50,6 +50,8 @@ std::string failure_in(const std::string& line) {
       return message.substr(kFromQemu.size());
     return contains(line, R"("level":"fatal")") ? message : "";
   }
+  if (constexpr std::string_view kFromKeeper = "lane-qemu: "; line.starts_with(kFromKeeper))
+    return line.substr(kFromKeeper.size());
   const auto start = line.find("level=fatal msg=");
   if (start == std::string::npos) return {};
   const auto quoted = line.substr(start + 16);
@@ -62,6 +64,8 @@ std::string failure_in(const std::string& line) {
 std::string fill_template(std::string text, const Entry& entry, const image::Architecture& architecture) {
   // A JSON string is a YAML string.
   const std::map<std::string, std::string> values{
+      {"@TYPE@", entry.vz ? "vz" : "qemu"},
+      {"@PORT@", concat(entry.vz ? entry.ssh_port : 0)},
       {"@ARCH@", std::string(architecture.qemu)},
       {"@CPUS@", concat(entry.size.cpus)},
       {"@MEMORY@", concat(entry.size.memory >> 20, "MiB")},
@@ -71,7 +75,8 @@ std::string fill_template(std::string text, const Entry& entry, const image::Arc
       {"@INITRD@", json_quote(entry.layout.image() + "/initrd")},
       {"@CMDLINE@", json_quote(kernel_command_line(entry, architecture))},
       {"@BIOS@", architecture.debian == "amd64" ? "true" : "false"},
-      {"@CPU@", json_quote(entry.emulated ? architecture.emulated_cpu : "host")}};
+      // Left to itself, Lima passes the host's processor through, less what is known to fail on a Mac.
+      {"@CPU@", json_quote(entry.emulated ? architecture.emulated_cpu : "")}};
   for (const auto& [name, value] : values) {
     for (std::size_t at = 0; (at = text.find(name, at)) != std::string::npos; at += value.size()) {
       text.replace(at, name.size(), value);
@@ -89,14 +94,18 @@ Result<std::string> check_lima_version(std::string_view printed) {
               "'; upgrade it");
 }
 
-Result<> check_instance(std::string_view listing) {
+Result<> check_instance(std::string_view listing, std::string_view type) {
   // One object a line, and nothing at all for no instance. Started without one, Lima would download its
   // default image and mount the user's home.
   const auto lines = split(listing, '\n');
   if (lines.size() != 1)
     return fail("Lima lists ", count_of(lines.size(), "instance"), " where one was made");
   const auto instance = TRY(parse_json(lines[0]));
-  for (const auto& [pointer, expected] : kExpectations) {
+  // Each type has a seal of its own.
+  const auto sealed_type = json_quote(type);
+  std::vector expectations{Expectation{"/vmType", sealed_type.c_str()}};
+  expectations.insert(expectations.end(), kExpectations.begin(), kExpectations.end());
+  for (const auto& [pointer, expected] : expectations) {
     const Json::json_pointer place(concat("/config", pointer));
     const auto found = instance.contains(place) && !instance.at(place).empty() ? instance.at(place) : Json();
     if (to_json_text(found) == expected) continue;

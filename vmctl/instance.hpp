@@ -14,7 +14,7 @@ Result<std::string> check_lima_version(std::string_view printed);
 
 // Checks what `limactl list --json` printed. Lima merges other files into a template in silence, and only
 // warns of a key that it does not know.
-Result<> check_instance(std::string_view listing);
+Result<> check_instance(std::string_view listing, std::string_view type = "qemu");
 
 // The cause of a failure, from a log of Lima's, in its text form or its JSON form. Empty if there is none.
 std::string cause_in_lima_log(std::string_view log);

@@ -40,14 +40,19 @@ std::string known_cause(const Layout& layout) {
   return panic.empty() ? "" : "the guest panicked: " + panic;
 }
 
+// A vz machine has only the one.
+std::string console_file(const Layout& layout) {
+  return path_exists(layout.console_log()) ? layout.console_log() : layout.vz_console_log();
+}
+
 }  // namespace
 
-std::string console_of(const Layout& layout) { return tail_of(layout.console_log()); }
+std::string console_of(const Layout& layout) { return tail_of(console_file(layout)); }
 
 std::string why_stopped(const Entry& entry) {
   if (!path_exists(entry.layout.ending()) && !has_ended(entry.qemu)) return {};
   const auto cause = known_cause(entry.layout);
-  return cause.empty() ? "QEMU has ended" : cause;
+  return cause.empty() ? concat(entry.vz ? "Lima" : "QEMU", " has ended") : cause;
 }
 
 Error explained(const Entry& entry, Error error) {
@@ -64,13 +69,12 @@ Error boot_failure(const Layout& layout) {
     if (cause.empty()) cause = cause_in_lima_log(tail_of(log));
   }
   const bool raced = std::ranges::any_of(kLostRaces, [&](const char* sign) { return contains(cause, sign); });
-  return {"the VM did not boot: " + (cause.empty() ? "QEMU ended without a word" : cause),
-          raced ? EAGAIN : 0};
+  return {"the VM did not boot: " + (cause.empty() ? "it ended without a word" : cause), raced ? EAGAIN : 0};
 }
 
 std::string logs_of(const Layout& layout) {
   std::string text;
-  for (const auto& log : {layout.start_log(), layout.host_agent_log(), layout.console_log()}) {
+  for (const auto& log : {layout.start_log(), layout.host_agent_log(), console_file(layout)}) {
     const auto lines = split(tail_of(log), '\n');
     if (!lines.empty()) text += concat("== ", name_of(log), '\n');
     for (const auto& line : lines) text += printable(trim(line)) + '\n';

@@ -60,6 +60,10 @@ Result<Settings> read_settings(const Environment& environment) {
     settings.parent_folder = TRY(resolve_path(folder));
   }
   settings.user = variable(environment, "LANEKEEP_VM_USER");
+  const auto type = to_lower(trim(variable(environment, "LANEKEEP_VM_TYPE")));
+  if (!type.empty() && type != "qemu" && type != "vz")
+    return fail("LANEKEEP_VM_TYPE is '", type, "'; give qemu or vz");
+  settings.vz = type == "vz";
   return settings;
 }
 

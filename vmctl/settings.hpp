@@ -23,6 +23,7 @@ struct Settings {
   // Not in lanekeep's state: the VM's account must reach it, and its sockets need short paths.
   std::string parent_folder = "/var/tmp";
   std::string user;  // Root's VMs run as this account; empty for lanekeep's own.
+  bool vz = false;   // Lima runs VMs with Apple's Virtualization framework, and not with QEMU.
 };
 
 Result<Settings> read_settings(const Environment& environment);

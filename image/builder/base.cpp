@@ -58,18 +58,28 @@ Result<std::string> follow_recipe(int output) {
 
 }  // namespace
 
+Result<std::string> engine_for_base() {
+  const auto has = [](const char* program) { return find_program(program, variable("PATH")).has_value(); };
+  if (has("mmdebstrap") && has("fakeroot")) return "";
+  if (has("apt-get")) {
+    return fail("building an image needs ", has("fakeroot") ? "mmdebstrap" : "mmdebstrap and fakeroot",
+                "; run: sudo apt-get install mmdebstrap fakeroot uidmap");
+  }
+  for (const auto* engine : {"docker", "podman"}) {
+    if (has(engine)) return engine;
+  }
+  return fail("away from Debian and Ubuntu, an image is built in a container; install Docker or Podman, ",
+              "or copy in an image that was built elsewhere");
+}
+
 Result<> build_base(const Install& install, const Architecture& architecture, const Strings& packages,
                     const std::string& pins, const std::string& folder) {
-  for (const auto* program : {"mmdebstrap", "fakeroot"}) {
-    if (!find_program(program, variable("PATH"))) {
-      return fail("building an image needs ", program,
-                  "; run: sudo apt-get install mmdebstrap fakeroot uidmap",
-                  ", or copy in an image that was built on Debian or Ubuntu");
-    }
-  }
+  const auto engine = TRY(engine_for_base());
   TRY(make_folders(folder));
   TRY(write_file(folder + "/pins", pins));
-  Strings argv{"bash", install.share("image/build-base.sh"), folder, std::string(architecture.debian)};
+  auto argv = engine.empty() ? Strings{"bash", install.share("image/build-base.sh")}
+                             : Strings{"bash", install.share("image/build-in-container.sh"), engine};
+  argv.insert(argv.end(), {folder, std::string(architecture.debian)});
   argv.insert(argv.end(), packages.begin(), packages.end());
   auto output = TRY(make_pipe());
   auto recipe = TRY(spawn({.argv = argv,

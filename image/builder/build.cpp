@@ -15,7 +15,6 @@
 #include "common/sys/folder.hpp"
 #include "common/sys/path.hpp"
 #include "common/sys/units.hpp"
-#include "common/wire/json.hpp"
 #include "image/builder/base.hpp"
 #include "image/builder/digest.hpp"
 #include "image/builder/disk.hpp"
@@ -61,6 +60,16 @@ Result<Design> design_image(const BuildRequest& request, const Install& install,
   image.tools = TRY(tools_digest(install, image.tools_folder, image.architecture));
   image.folder = concat(cache, "/images/", image.name, '-', short_digest(image.tools));
 
+  const auto is_deb = [](const std::string& path) {
+    return to_lower(path).ends_with(".deb") && !contains(path, ":/");
+  };
+  if (request.oci && (!request.packages.empty() || std::ranges::any_of(request.additions, is_deb))) {
+    return fail(
+        "a Debian package cannot be added to an OCI image; install it in a Dockerfile, and build that");
+  }
+  if (request.oci && request.containers)
+    return fail("an OCI image cannot be given a container engine; leave out --containers");
+
   for (const auto& list : request.packages) {
     for (const auto& word : split(list, ',')) {
       const auto package = to_lower(trim(word));
@@ -86,7 +95,7 @@ Result<Design> design_image(const BuildRequest& request, const Install& install,
   for (const auto& given : request.additions) {
     // Absolute, so that the recorded command builds the same image from any folder.
     const auto addition = path_join(TRY(current_folder()), given);
-    if (to_lower(addition).ends_with(".deb") && !contains(addition, ":/")) {
+    if (is_deb(addition)) {
       base += image.added[addition] = TRY(digest_of_file(addition));
       design.base_packages.push_back(addition);
       continue;
@@ -96,8 +105,8 @@ Result<Design> design_image(const BuildRequest& request, const Install& install,
       if (is_lanekeeps(entry.path, own)) {
         return fail("cannot add ", given, ": ", entry.path, " is lanekeep's own; place it with SOURCE:/PATH");
       }
-      design.layer.push_back(entry);
     }
+    std::ranges::copy(request.oci ? TRY(over_the_root(layer)) : layer, std::back_inserter(design.layer));
     image.added[addition] = TRY(digest_of_layer(layer));
   }
   image.base = short_digest(digest_of(base));
@@ -129,9 +138,10 @@ std::optional<Image> already_built(const Image& design, const std::string& base)
   const auto image = load_image(design.folder);
   const auto lock = digest_of_file(base + "/packages.lock");
   if (image && lock && image->base == design.base && image->added == design.added &&
-      image->containers == design.containers && image->packages == design.packages &&
-      image->tools == design.tools && image->tools_folder == design.tools_folder &&
-      verify(*image, image->folder) && image->files.at("packages.lock") == *lock) {
+      image->oci == design.oci && image->containers == design.containers &&
+      image->packages == design.packages && image->tools == design.tools &&
+      image->tools_folder == design.tools_folder && verify(*image, image->folder) &&
+      image->files.at("packages.lock") == *lock) {
     return *image;
   }
   return std::nullopt;
@@ -150,15 +160,22 @@ Result<Image> assemble(Design design, const std::string& base, const std::string
   image.digest = digest_of_files(image.files);
   image.disk_size = TRY(virtual_size(draft + "/disk"));
   image.built = timestamp();
-  TRY(write_file(draft + "/image.json", to_json_text(provenance(image), 2) + '\n'));
+  TRY(store_image(image, draft));
   return image;
+}
+
+Result<OciRoot> make_root(const OciRequest& request, const std::string& draft, const std::string& folder) {
+  TRY(make_folders(draft));
+  auto root = TRY(store_root(draft, TRY(request.make(root_file(draft)))));
+  TRY(move_into_place(draft, folder));
+  return root;
 }
 
 }  // namespace
 
 Result<Built> build(const BuildRequest& request, const Install& install, const std::string& cache) {
   TRY(check_disk_programs());
-  const auto design = TRY(design_image(request, install, cache));
+  auto design = TRY(design_image(request, install, cache));
   Built built{.lock_file = request.lock_file};
   if (built.lock_file.empty()) built.lock_file = concat(cache, "/locks/", request.name, ".lock");
   std::optional<PackageLock> locked;
@@ -171,6 +188,11 @@ Result<Built> build(const BuildRequest& request, const Install& install, const s
     auto read = TRY(read_lock(built.lock_file));
     if (request.locked) locked = std::move(read);
   }
+
+  const auto& oci = request.oci;
+  const auto root_place = oci ? root_folder(cache, oci->origin.key) : "";
+  auto root = oci && !oci->afresh ? load_root(root_place) : fail("not cached");
+  if (oci && !root) TRY(oci->prepare());
 
   const auto cache_lock = TRY(lock_cache(cache));
   TRY(make_folders(cache + "/drafts"));
@@ -186,6 +208,12 @@ Result<Built> build(const BuildRequest& request, const Install& install, const s
     TRY(hold_to_lock(locked, base, built.lock_file, "add --refresh to fetch the locked versions, or "));
   }
 
+  if (oci) {
+    if (!root) root = TRY(make_root(*oci, drafts.path() + "/root", root_place));
+    design.image.oci = {oci->origin, *root};
+    std::ranges::copy(root_layer(root_place), std::back_inserter(design.layer));
+  }
+
   if (const auto image = already_built(design.image, base)) {
     built.image = *image;
     built.cached = true;
@@ -199,7 +227,7 @@ Result<Built> build(const BuildRequest& request, const Install& install, const s
     TRY(make_folders(parent_of(built.lock_file), request.lock_file.empty() ? 0700 : 0777));
     TRY(write_file_atomic(built.lock_file, TRY(read_file(base + "/packages.lock")), 0644));
   }
-  TRY(prune(cache));
+  if (request.prunes) TRY(prune(cache));
   return built;
 }
 

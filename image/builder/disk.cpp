@@ -5,6 +5,7 @@
 
 #include <set>
 
+#include "common/host/advice.hpp"
 #include "common/sys/folder.hpp"
 #include "common/sys/path.hpp"
 #include "common/sys/spawn.hpp"
@@ -17,7 +18,10 @@ constexpr std::uint64_t kSpareBytes = std::uint64_t{200} << 20;
 // mke2fs gave the base one inode for each 16 KiB, and growing it keeps that rate.
 constexpr std::uint64_t kBytesPerEntry = 16 << 10;
 
-std::string disk_search_path() { return variable("PATH") + ":/usr/sbin:/sbin"; }
+// Homebrew keeps e2fsprogs off PATH.
+std::string disk_search_path() {
+  return variable("PATH") + ":/usr/sbin:/sbin:/opt/homebrew/opt/e2fsprogs/sbin:/usr/local/opt/e2fsprogs/sbin";
+}
 
 Program disk_program(Strings argv) {
   return {.argv = std::move(argv),
@@ -89,10 +93,10 @@ Result<> make_room(const std::string& raw, std::uint64_t size, const Layer& laye
 }  // namespace
 
 Result<> check_disk_programs() {
-  for (const auto& [program, package] : {std::pair{"qemu-img", "qemu-utils"}, {"debugfs", "e2fsprogs"}}) {
-    if (!find_program(program, disk_search_path())) {
-      return fail("building an image needs ", program, "; run: sudo apt-get install ", package);
-    }
+  for (const auto& [program, debian, homebrew] :
+       {std::tuple{"qemu-img", "qemu-utils", "qemu"}, {"debugfs", "e2fsprogs", "e2fsprogs"}}) {
+    if (!find_program(program, disk_search_path()))
+      return fail("building an image needs ", program, "; ", how_to_install(debian, homebrew));
   }
   return {};
 }

@@ -78,7 +78,8 @@ Result<Install> guest_tools(const Install& install, const Architecture& architec
   const auto folder = install.libexec(concat("guest-", architecture.debian));
   if (is_folder(folder)) return Install{folder};
   return fail("this install has no guest tools for ", architecture.debian, "; put a Linux build of them in ",
-              folder, ", or build the image with --tools FOLDER");
+              folder,
+              ", as `./dev guest-arm64` on Debian makes for arm64, or build the image with --tools FOLDER");
 }
 
 Result<Layer> tools_layer(const Install& tools, const Architecture& architecture) {
@@ -95,6 +96,8 @@ Result<Layer> tools_layer(const Install& tools, const Architecture& architecture
 Layer machine_layer(const Install& install) {
   return {{tar::Kind::kFile, kGuestInit, install.share("image/lane-init")},
           {tar::Kind::kFile, kRootHelper, install.share("image/lane-errand")},
+          {tar::Kind::kFile, "/usr/local/libexec/lanekeep/lane-mount-image",
+           install.share("image/lane-mount-image")},
           {tar::Kind::kFile, "/etc/lanekeep/fstab", install.share("image/fstab"), 0644},
           {tar::Kind::kFile, "/etc/lanekeep/sshd_config", install.share("image/sshd_config"), 0644}};
 }

@@ -60,6 +60,7 @@ std::string build_command(const Image& image) {
   auto command = plain_build_command(image.name);
   if (!is_native(image.architecture)) command += concat(" --arch ", image.architecture.debian);
   if (!image.tools_folder.empty()) command += " --tools " + shell_quote(image.tools_folder);
+  if (image.oci) command += ' ' + shell_join(image.oci->origin.flags);
   if (image.containers) command += " --containers";
   for (const auto& package : image.packages) command += " --package " + shell_quote(package);
   for (const auto& addition : image.added) command += " --add " + shell_quote(addition.first);
@@ -67,13 +68,21 @@ std::string build_command(const Image& image) {
 }
 
 Json provenance(const Image& image) {
-  return {{"version", kImageVersion},     {"name", image.name},
-          {"digest", image.digest},       {"architecture", image.architecture.debian},
-          {"built", image.built},         {"lanekeep", image.lanekeep},
-          {"tools", image.tools},         {"tools_folder", image.tools_folder},
-          {"base", image.base},           {"packages", image.packages},
-          {"added", image.added},         {"files", image.files},
-          {"disk_size", image.disk_size}, {"containers", image.containers}};
+  Json json{{"version", kImageVersion},     {"name", image.name},
+            {"digest", image.digest},       {"architecture", image.architecture.debian},
+            {"built", image.built},         {"lanekeep", image.lanekeep},
+            {"tools", image.tools},         {"tools_folder", image.tools_folder},
+            {"base", image.base},           {"packages", image.packages},
+            {"added", image.added},         {"files", image.files},
+            {"disk_size", image.disk_size}, {"containers", image.containers}};
+  if (image.oci) json["oci"] = provenance(*image.oci);
+  return json;
+}
+
+Result<> store_image(const Image& image, const std::string& folder) {
+  auto json = provenance(image);
+  if (image.oci) json["oci"] = encode(*image.oci);
+  return write_file(folder + "/image.json", to_json_text(json, 2) + '\n');
 }
 
 Result<Image> load_image(const std::string& folder) {
@@ -98,6 +107,7 @@ Result<Image> load_image(const std::string& folder) {
     json.at("added").get_to(image.added);
     json.at("disk_size").get_to(image.disk_size);
     image.containers = json.value("containers", false);
+    if (json.contains("oci")) image.oci = decode_oci(json.at("oci"));
     return image;
   });
 }
@@ -119,7 +129,7 @@ Result<Listing> list_images(const std::string& cache) {
 Result<Image> find_image(const std::string& cache, const std::string& name, const Install& install,
                          Needs needs) {
   const auto rebuild = [&](Image image) {
-    image.containers = image.containers || needs.containers;
+    image.containers = image.containers || (needs.containers && !image.oci);
     return build_command(image);
   };
   auto listing = TRY(list_images(cache));
@@ -127,6 +137,10 @@ Result<Image> find_image(const std::string& cache, const std::string& name, cons
   for (const auto& image : listing.images) {
     if (!is_current(image, install)) continue;
     if (image.containers || !needs.containers) return image;
+    if (image.oci) {
+      return fail("the VM image '", name, "' was made from an OCI image, and so has no container engine; ",
+                  "use one from `lane image build --containers`");
+    }
     return fail("the VM image '", name, "' has no container engine; run: ", rebuild(image));
   }
   if (!listing.images.empty()) {
@@ -187,13 +201,16 @@ Result<> prune(const std::string& cache) {
     if (++builds[image.name] > kBuildsKept) {
       TRY(remove_tree(image.folder));
     } else {
-      used.insert(image.base);
+      used.insert("/bases/" + image.base);
+      if (image.oci) used.insert("/roots/" + image.oci->origin.key);
     }
   }
   // An image that this lane cannot read may be a newer lane's, and use any base.
   if (!listing.damaged.empty()) return {};
-  for (const auto& key : TRY(empty_if_absent(list_folder(cache + "/bases")))) {
-    if (!used.contains(key)) TRY(remove_tree(concat(cache, "/bases/", key)));
+  for (const std::string kind : {"/bases/", "/roots/"}) {
+    for (const auto& key : TRY(empty_if_absent(list_folder(cache + kind)))) {
+      if (!used.contains(kind + key)) TRY(remove_tree(concat(cache, kind, key)));
+    }
   }
   return {};
 }

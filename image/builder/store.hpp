@@ -2,13 +2,16 @@
 //
 //   bases/KEY/          Debian with one choice of packages
 //   images/NAME-TOOLS/  kernel, initrd, disk, packages.lock and image.json
+//   roots/KEY/          the files of one OCI image
 //   locks/NAME.lock     the packages of the last build of NAME
 #pragma once
 
 #include <map>
 #include <nlohmann/json_fwd.hpp>
+#include <optional>
 
 #include "image/builder/layer.hpp"
+#include "image/builder/oci.hpp"
 
 namespace lanekeep::image {
 
@@ -32,6 +35,7 @@ struct Image {
   Digests added;             // By `--add` argument.
   std::uint64_t disk_size = 0;
   bool containers = false;  // Whether it has a container engine.
+  std::optional<Oci> oci;   // If set, lanes see its files, and not those of the base.
 };
 
 // `given`, else $LANEKEEP_IMAGE, else "default".
@@ -68,14 +72,15 @@ Result<> verify(const Image& image, const std::string& folder);
 Result<Digests> digests_in(const std::string& folder);
 std::string digest_of_files(const Digests& files);
 
-// Where an image came from: the content of image.json, and `image` in a run's manifest.
+// Where an image came from: `image` in a run's manifest.
 nlohmann::ordered_json provenance(const Image& image);
+Result<> store_image(const Image& image, const std::string& folder);
 Result<Image> load_image(const std::string& folder);
 
 // Removes every build of that name, readable or not. Returns how many there were.
 Result<std::size_t> remove_images(const std::string& cache, const std::string& name);
 
-// Removes old builds, the bases that no image uses, and the remains of builds that were cut short.
+// Removes old builds, the bases and roots that no image uses, and the remains of builds that were cut short.
 // The caller holds the cache's lock.
 Result<> prune(const std::string& cache);
 

@@ -4,15 +4,19 @@
 
 #include "common/git/host_git.hpp"
 #include "common/git/repository.hpp"
+#include "common/host/advice.hpp"
 #include "common/sys/install.hpp"
 #include "common/sys/path.hpp"
 #include "common/sys/quote.hpp"
 #include "common/sys/spawn.hpp"
 #include "common/wire/json.hpp"
+#include "image/builder/base.hpp"
+#include "image/builder/disk.hpp"
 #include "image/builder/layer.hpp"
 #include "lane/cli/commands.hpp"
 #include "lane/machine/local/local.hpp"
 #include "vmctl/qemu/kernel.hpp"
+#include "vmctl/settings.hpp"
 
 namespace lanekeep::cli {
 namespace {
@@ -54,17 +58,57 @@ Diagnosis check_state() {
   return {"state", Grade::kProblem, "cannot write " + existing, kFix};
 }
 
-Diagnosis check_vm_tools(const Install& install) {
-  const auto search = concat(parent_of(install.libexec("limactl")), ':', variable("PATH"));
-  Strings missing;
-  for (const auto& name :
-       Strings{"limactl", concat("qemu-system-", image::kHostArchitecture.qemu), "qemu-img", "ssh"}) {
-    if (!find_program(name, search)) missing.push_back(name);
+std::string first_engine() {
+  for (const auto* engine : {"docker", "podman"}) {
+    if (find_program(engine, variable("PATH"))) return engine;
   }
-  if (missing.empty()) return {"vm", Grade::kOk, "Lima, QEMU and ssh are installed"};
-  return {"vm", machine::has_guard() ? Grade::kNote : Grade::kProblem,
-          "`lane run --vm` lacks " + join(missing, ", "),
-          "install Lima 2.0 or later (https://lima-vm.io/docs/installation/), QEMU and OpenSSH"};
+  return {};
+}
+
+Strings missing_vm_tools(const Install& install, bool vz) {
+  const auto search = concat(parent_of(install.libexec("limactl")), ':', variable("PATH"));
+  Strings needed{"limactl", concat("qemu-system-", image::kHostArchitecture.qemu), "qemu-img", "ssh"};
+  if (vz) needed = {"limactl", "sandbox-exec", "ssh"};
+  std::erase_if(needed, [&](const std::string& name) { return find_program(name, search).has_value(); });
+  return needed;
+}
+
+Diagnosis check_vm_tools(const Install& install) {
+  const auto settings = vm::read_settings(current_environment());
+  // Where there is no guard, a lane needs a VM or a container.
+  const auto grade = machine::has_guard() || !first_engine().empty() ? Grade::kNote : Grade::kProblem;
+  if (!settings) return {"vm", grade, settings.error().message, "correct that variable, or unset it"};
+  const auto missing = missing_vm_tools(install, settings->vz);
+  if (missing.empty())
+    return {"vm", Grade::kOk,
+            settings->vz ? "Lima and ssh are installed, for vz" : "Lima, QEMU and ssh are installed"};
+  const auto* fix =
+      machine::has_guard()
+          ? "install Lima 2.0 or later (https://lima-vm.io/docs/installation/), QEMU and OpenSSH"
+          : "run: brew install lima qemu";
+  if (std::ranges::count(missing, "sandbox-exec") > 0) fix = "vz needs a Mac, so unset LANEKEEP_VM_TYPE";
+  return {"vm", grade, "`lane run --vm` lacks " + join(missing, ", "), fix};
+}
+
+Diagnosis check_engine() {
+  if (const auto engine = first_engine(); !engine.empty())
+    return {"engine", Grade::kOk, concat(engine, " is installed, for `lane run --on ", engine, '`')};
+  return {"engine", Grade::kNote, "`lane run --on docker` and `--on podman` lack their engine",
+          "install Docker, or " + how_to_install("podman", "podman && podman machine init --now")};
+}
+
+Diagnosis check_image_tools() {
+  const auto able = image::check_disk_programs().and_then(image::engine_for_base);
+  if (!able) {
+    auto diagnosis = problem_in("images", able.error().message, kReinstall);
+    diagnosis.grade = Grade::kNote;
+    return diagnosis;
+  }
+  if (!find_program("skopeo", variable("PATH")))
+    return {"images", Grade::kNote, "`lane image build --from` lacks skopeo",
+            how_to_install("skopeo", "skopeo")};
+  return {"images", Grade::kOk,
+          concat("`lane image build` has its tools", able->empty() ? "" : ", and builds Debian in ", *able)};
 }
 
 std::string findings_as_text(const std::vector<Diagnosis>& diagnoses) {
@@ -96,7 +140,8 @@ Result<int> run_doctor(const Arguments& arguments) {
   const auto install = TRY(this_install());
   std::vector diagnoses{check_install(install), check_git(), check_state()};
   std::ranges::move(machine::check_local_lanes(install), std::back_inserter(diagnoses));
-  diagnoses.insert(diagnoses.end(), {check_vm_tools(install), vm::check_hypervisor()});
+  diagnoses.insert(diagnoses.end(),
+                   {check_vm_tools(install), vm::check_hypervisor(), check_engine(), check_image_tools()});
   const bool ready = std::ranges::count(diagnoses, Grade::kProblem, &Diagnosis::grade) == 0;
   print(arguments.has("--json") ? findings_as_json(diagnoses, ready) : findings_as_text(diagnoses));
   return ready ? 0 : 1;

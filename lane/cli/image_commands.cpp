@@ -6,11 +6,14 @@
 #include "common/host/table.hpp"
 #include "common/sys/folder.hpp"
 #include "common/sys/path.hpp"
+#include "common/sys/quote.hpp"
 #include "common/sys/spawn.hpp"
 #include "common/wire/json.hpp"
 #include "image/builder/build.hpp"
 #include "image/builder/digest.hpp"
 #include "lane/cli/commands.hpp"
+#include "lane/cli/task_options.hpp"
+#include "lane/images/builder.hpp"
 
 namespace lanekeep::cli {
 namespace {
@@ -26,6 +29,52 @@ Json image_json(const image::Image& found, const Install& install) {
   return json;
 }
 
+struct FlagForSource {
+  const char* flag;
+  std::string_view sources;
+};
+
+constexpr std::array kFlagsForSources{
+    FlagForSource{"--config", "--devcontainer"},
+    FlagForSource{"--no-setup", "--devcontainer"},
+    FlagForSource{"--context", "--dockerfile"},
+    FlagForSource{"--target", "--dockerfile or --devcontainer"},
+    FlagForSource{"--build-arg", "--dockerfile or --devcontainer"},
+    FlagForSource{"--pull", "--dockerfile or --devcontainer"},
+    FlagForSource{"--allow-net", "--dockerfile or --devcontainer"},
+    FlagForSource{"--purpose", "--dockerfile or --devcontainer"},
+    FlagForSource{"--no-cache", "--from, --dockerfile or --devcontainer"},
+};
+
+// Nothing for an image of Debian alone.
+Result<std::optional<images::Asked>> oci_image_in(const Arguments& arguments) {
+  std::string source;
+  for (const auto* flag : {"--from", "--dockerfile", "--devcontainer"}) {
+    if (!arguments.has(flag)) continue;
+    if (!source.empty()) return fail("an image has one source; drop ", source, " or ", flag);
+    source = flag;
+  }
+  for (const auto& [flag, sources] : kFlagsForSources) {
+    if (arguments.has(flag) && (source.empty() || !contains(sources, source)))
+      return fail(flag, " is for a build with ", sources);
+  }
+  if (source.empty()) return std::nullopt;
+  if (source != "--devcontainer" && arguments.get(source).empty())
+    return fail(source, " is empty; give it a value");
+  images::Asked asked{.from = arguments.get("--from"),
+                      .dockerfile = arguments.get("--dockerfile"),
+                      .devcontainer = arguments.has("--devcontainer"),
+                      .config = arguments.get("--config"),
+                      .context = arguments.get("--context"),
+                      .target = arguments.get("--target"),
+                      .arguments = arguments.all("--build-arg"),
+                      .pulls = arguments.all("--pull"),
+                      .set_up = !arguments.has("--no-setup"),
+                      .architecture = TRY(architecture_in(arguments))};
+  TRY(add_network(arguments, asked.network));
+  return asked;
+}
+
 Result<int> build_image(const Arguments& arguments) {
   const auto environment = current_environment();
   const auto install = TRY(this_install());
@@ -39,8 +88,11 @@ Result<int> build_image(const Arguments& arguments) {
       .containers = arguments.has("--containers"),
       .locked = arguments.has("--locked"),
       .refresh = arguments.has("--refresh")};
+  const auto oci = TRY(oci_image_in(arguments));
+  const auto cache = TRY(cache_folder(environment));
   TRY(interruption::watch());
-  const auto built = image::build(request, install, TRY(cache_folder(environment)));
+  const auto built = oci ? images::build(*oci, arguments.has("--no-cache"), request, install, cache)
+                         : image::build(request, install, cache);
   // Ctrl-C reaches the programs that the build runs too, and their failure is not the cause.
   if (!built) TRY(interruption::check());
   if (!built) return tl::unexpected(built.error());
@@ -50,10 +102,12 @@ Result<int> build_image(const Arguments& arguments) {
     json["lock_file"] = built->lock_file;
     print(to_json_text(json, 2) + '\n');
   }
-  console::say(
-      concat("the image '", request.name, built->cached ? "' is up to date (" : "' is ready (",
-             image::short_digest(built->image.digest), "); its packages are locked in ", built->lock_file),
-      Tone::kGood);
+  const auto& made = built->image;
+  console::say(concat("the image '", request.name, built->cached ? "' is up to date (" : "' is ready (",
+                      image::short_digest(made.digest), "); ",
+                      made.oci ? "it holds the OCI image " + made.oci->root.digest
+                               : "its packages are locked in " + built->lock_file),
+               Tone::kGood);
   return 0;
 }
 
@@ -66,6 +120,7 @@ Result<int> list_built_images(const Arguments& arguments) {
     json.push_back(image_json(found, install));
     auto added = found.packages;
     if (found.containers) added.insert(added.begin(), "(containers)");
+    if (found.oci) added.push_back(concat('(', printable(found.oci->origin.source), ')'));
     for (const auto& addition : found.added) added.push_back(name_of(addition.first));
     rows.push_back({found.name, image::short_digest(found.digest), std::string(found.architecture.debian),
                     found.built, json.back()["current"] ? "current" : "stale", join(added, " ")});
@@ -151,7 +206,21 @@ std::vector<Command> image_commands() {
       {.name = "image build",
        .summary = "Build the image that VMs boot from",
        .example = "lane image build --package g++ --package cmake --add ~/bin/my-agent",
-       .options = {{"--package", "NAME", "Install this Debian package", Count::kMany},
+       .options = {{"--from", "REFERENCE", "Start from this OCI image, and not from Debian"},
+                   {"--dockerfile", "FILE", "Start from what this Dockerfile builds, in a VM"},
+                   {"--devcontainer", "", "Start from this repository's dev container, built in a VM"},
+                   {"--config", "FILE", "The devcontainer.json, if it is not in its usual place"},
+                   {"--no-setup", "", "Do not run the dev container's set-up commands"},
+                   {"--context", "FOLDER", "The files that --dockerfile is given (default: this folder)"},
+                   {"--target", "STAGE", "Build the Dockerfile up to this stage"},
+                   {"--build-arg", "NAME=VALUE", "Set an ARG of the Dockerfile", Count::kMany},
+                   {"--pull", "[NAME=]REFERENCE", "Pull a base image for the build, with your own log-in",
+                    Count::kMany},
+                   {"--allow-net", "HOST[:PORT]",
+                    "Let the build reach this destination (port 443 unless given)", Count::kMany},
+                   {"--purpose", "TEXT", "Why: one for each --allow-net, or one for all", Count::kMany},
+                   {"--no-cache", "", "Build the OCI image again, though nothing has changed"},
+                   {"--package", "NAME", "Install this Debian package", Count::kMany},
                    {"--add", "FILE", "Add a program, a folder or a .deb; FILE:/PATH says where",
                     Count::kMany},
                    {"--containers", "", "Add Docker and Compose, for `lane run --vm --containers`"},

@@ -65,21 +65,6 @@ Result<> add_boundary(const Arguments& arguments, run::Task& task) {
   return {};
 }
 
-Result<> add_network(const Arguments& arguments, broker::Rules& rules) {
-  const auto destinations = arguments.all("--allow-net");
-  const auto purposes = arguments.all("--purpose");
-  if (destinations.empty() && !purposes.empty()) return fail("--purpose belongs to an --allow-net; add one");
-  if (purposes.size() != destinations.size() && purposes.size() != 1) {
-    return fail("each --allow-net needs a --purpose, as in: --allow-net ", destinations[0],
-                " --purpose 'read the docs'");
-  }
-  for (std::size_t i = 0; i < destinations.size(); ++i) {
-    rules.network.push_back({destinations[i], purposes[purposes.size() == 1 ? 0 : i]});
-    TRY(broker::validate(rules.network.back()));
-  }
-  return {};
-}
-
 Result<> add_equipment(const Arguments& arguments, policy::Policy& policy) {
   for (const auto& names : arguments.all("--allow-registry")) {
     for (const auto& name : contains(names, ",") ? split(names, ',') : Strings{names}) {
@@ -151,6 +136,21 @@ Result<run::Task> task_here(const Arguments& arguments) {
 }
 
 }  // namespace
+
+Result<> add_network(const Arguments& arguments, broker::Rules& rules) {
+  const auto destinations = arguments.all("--allow-net");
+  const auto purposes = arguments.all("--purpose");
+  if (destinations.empty() && !purposes.empty()) return fail("--purpose belongs to an --allow-net; add one");
+  if (purposes.size() != destinations.size() && purposes.size() != 1) {
+    return fail("each --allow-net needs a --purpose, as in: --allow-net ", destinations[0],
+                " --purpose 'read the docs'");
+  }
+  for (std::size_t i = 0; i < destinations.size(); ++i) {
+    rules.network.push_back({destinations[i], purposes[purposes.size() == 1 ? 0 : i]});
+    TRY(broker::validate(rules.network.back()));
+  }
+  return {};
+}
 
 Result<> add_agent(const Arguments& arguments, policy::Policy& policy) {
   if (arguments.has("--agent")) {

@@ -10,6 +10,9 @@ namespace lanekeep::cli {
 std::vector<Option> task_options();
 std::vector<Option> follow_up_options();  // Those of them that `lane resume` takes.
 
+// Takes --allow-net and --purpose into the rules.
+Result<> add_network(const Arguments& arguments, broker::Rules& rules);
+
 Option web_tools_option();
 // Takes --agent and --allow-web-tools into the policy.
 Result<> add_agent(const Arguments& arguments, policy::Policy& policy);

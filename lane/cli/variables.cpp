@@ -43,6 +43,8 @@ std::vector<usage::Variables> documented_variables() {
            {"LANEKEEP_VM_FOLDER",
             "Where each VM's own folder is made. The default is `/var/tmp`. The path must be short, because "
             "it holds sockets."},
+           {"LANEKEEP_VM_TYPE",
+            "On a Mac, `vz` runs VMs with Apple's Virtualization framework. The default is `qemu`."},
            {"LANEKEEP_VM_USER", "The account under which root's VMs run. The default is `lanekeep-vm`."},
        }},
       {"Settings for Docker, Podman and Kubernetes",

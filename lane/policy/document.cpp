@@ -143,7 +143,7 @@ class TreeBuilder final : public nlohmann::json_sax<Json> {
 
 }  // namespace
 
-Result<Document> Document::parse(std::string_view bytes, std::string file_name) {
+Result<Document> Document::parse(std::string_view bytes, std::string file_name, std::string_view lack) {
   Document document;
   document.file_name_ = std::move(file_name);
   if (bytes.size() > kLongestDocument)
@@ -156,8 +156,7 @@ Result<Document> Document::parse(std::string_view bytes, std::string file_name) 
     return document.fault(nul, "the file holds a NUL byte; save it as UTF-8");
   }
   auto tokens = find_tokens(document.text_);
-  if (tokens.empty())
-    return document.fault(0, "the file holds no policy; `lane init` writes one to start from");
+  if (tokens.empty()) return document.fault(0, concat("the file holds no ", lack));
   TreeBuilder builder(document.text_, std::move(tokens));
   if (!Json::sax_parse(document.text_, &builder, Json::input_format_t::json, /*strict=*/true,
                        /*ignore_comments=*/true)) {

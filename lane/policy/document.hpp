@@ -24,7 +24,9 @@ struct Node {
 class Document {
  public:
   // Takes UTF-8 or UTF-16, any line ending, // and /* */ comments, and trailing commas.
-  static Result<Document> parse(std::string_view bytes, std::string file_name);
+  // `lack` ends the message "the file holds no".
+  static Result<Document> parse(std::string_view bytes, std::string file_name,
+                                std::string_view lack = "policy; `lane init` writes one to start from");
 
   [[nodiscard]] const Node& root() const { return root_; }
   // "FILE:LINE:COLUMN: MESSAGE"

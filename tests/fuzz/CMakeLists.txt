@@ -2,7 +2,7 @@
 # also builds each into a libFuzzer program.
 lanekeep_library(lanekeep_fuzz_support FOLDERS support LINKS lanekeep_sys)
 
-lanekeep_tests(fuzz FOLDER replay LINKS lanekeep_fuzz_support lanekeep_shim lanekeep_run lanekeep_broker_server
+lanekeep_tests(fuzz FOLDER replay LINKS lanekeep_fuzz_support lanekeep_shim lanekeep_images lanekeep_broker_server
   lanekeep_gate lanekeep_guest resolv)
 file(GLOB targets CONFIGURE_DEPENDS targets/*.cpp)
 target_sources(fuzz_test PRIVATE ${targets})
@@ -30,6 +30,7 @@ find_package(OpenSSL 3 REQUIRED)
 
 lanekeep_fuzzer(archive LINKS lanekeep_transfer)
 lanekeep_fuzzer(commits SOURCES lane/gate/commit_text.cpp lane/run/commits_reply.cpp LINKS lanekeep_sys)
+lanekeep_fuzzer(devcontainer SOURCES lane/images/devcontainer.cpp lane/policy/document.cpp LINKS lanekeep_wire)
 lanekeep_fuzzer(dns SOURCES guest/dns.cpp LINKS resolv)
 lanekeep_fuzzer(git_arguments LINKS lanekeep_shim)
 lanekeep_fuzzer(git_config LINKS lanekeep_git)

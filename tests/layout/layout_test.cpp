@@ -19,7 +19,7 @@ const std::vector<Strings> kRows{{"common"},
                                  {"lane/machine"},
                                  {"lane/workspace"},
                                  {"lane/run"},
-                                 {"lane/agents", "lane/report", "lane/proof"},
+                                 {"lane/agents", "lane/images", "lane/report", "lane/proof"},
                                  {"lane/gate"},
                                  {"lane/cli"},
                                  {"lane/main.cpp"}};

@@ -27,7 +27,7 @@ add_test(NAME portability.sources COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/sources.sh
 set_tests_properties(portability.sources PROPERTIES LABELS unit)
 
 if(NOT LANEKEEP_SANITIZE) # A guest takes only static tools.
-  lanekeep_tests(portability FOLDER system LABEL system NEEDS ${needs})
+  lanekeep_tests(portability FOLDER system LABEL system LINKS lanekeep_lima NEEDS ${needs})
   lanekeep_tests(portability_vm FOLDER vm LABEL slow WHOLE TIMEOUT 3000
     LINKS lanekeep_broker_rig lanekeep_vm_test_support NEEDS ${needs})
   set_tests_properties(portability_vm PROPERTIES RESOURCE_LOCK vm SKIP_REGULAR_EXPRESSION "skipped: no VM can run")

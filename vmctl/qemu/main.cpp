@@ -1,5 +1,7 @@
 // lane-qemu QEMU-ARGUMENT...   what Lima runs in place of QEMU
 // lane-qemu --can-use-kvm      exits 0 if this account can use KVM, or a Mac's hypervisor
+// lane-qemu --keep-vz PORT COMMAND...   runs a Lima that uses vz, sealed, in the same way as QEMU
+// lane-qemu --if-confined COMMAND...    becomes COMMAND, once it has found that seal to hold
 //
 // It seals QEMU's network and stays as its parent, so that the VM ends with its lease though no `lane` is
 // alive and whatever guest root does. QEMU does not outlive it.
@@ -10,10 +12,12 @@
 #include <csignal>
 
 #include "common/sys/spawn.hpp"
+#include "common/sys/system.hpp"
 #include "vmctl/qemu/kernel.hpp"
 #include "vmctl/qemu/layout.hpp"
 #include "vmctl/qemu/lease.hpp"
 #include "vmctl/qemu/seal.hpp"
+#include "vmctl/qemu/vz_seal.hpp"
 
 namespace lanekeep::vm {
 namespace {
@@ -36,8 +40,12 @@ void cap(const Strings& logs) {
   }
 }
 
-Result<int> keep(const Strings& argv, const Layout& layout) {
-  const auto logs = console_logs_in(argv);
+Result<int> become(const Strings& argv) {
+  ::execv(argv[0].c_str(), to_pointers(argv).data());
+  return fail_errno("cannot run ", argv[0]);
+}
+
+Result<int> keep(const Strings& argv, const Strings& logs, const Layout& layout) {
   auto qemu = TRY(spawn({.argv = argv, .dies_with_parent = true}));
   for (;;) {
     int status = 0;
@@ -62,13 +70,22 @@ Result<int> run(const Strings& arguments) {
   const Layout layout{variable(kFolderVariable)};
   Strings argv{variable(kProgramVariable)};
   if (layout.folder.empty() || argv[0].empty()) return fail("only `lane` can start a lanekeep VM");
+  if (arguments.size() > 1 && arguments[0] == "--if-confined") {
+    TRY(check_confined());
+    return become({arguments.begin() + 1, arguments.end()});
+  }
+  if (arguments.size() > 2 && arguments[0] == "--keep-vz") {
+    const auto port = static_cast<std::uint16_t>(parse_number(arguments[1]).value_or(0));
+    argv.insert(argv.end(), {"-p", vz_profile(port), TRY(own_program_path()), "--if-confined"});
+    argv.insert(argv.end(), arguments.begin() + 2, arguments.end());
+    return keep(argv, {layout.vz_console_log()}, layout);
+  }
   if (is_inquiry(arguments)) {
     argv.insert(argv.end(), arguments.begin(), arguments.end());
-    ::execv(argv[0].c_str(), to_pointers(argv).data());
-    return fail_errno("cannot run ", argv[0]);
+    return become(argv);
   }
   for (auto& word : TRY(sealed(arguments, variable(kAcceleratorVariable)))) argv.push_back(std::move(word));
-  return keep(argv, layout);
+  return keep(argv, console_logs_in(argv), layout);
 }
 
 }  // namespace

@@ -63,4 +63,13 @@ wire::Plan plan_for_guest(wire::Plan plan, const std::string& worktree,
   return plan;
 }
 
+void fit_to_image(wire::Plan& plan, const Entry& entry) {
+  if (!entry.interior) return;
+  const auto usual = guest_environment(GuestUser::kAgent, {});
+  for (const auto& [name, value] : entry.interior->environment) {
+    if (variable(plan.environment, name) == variable(usual, name)) plan.environment[name] = value;
+  }
+  std::ranges::copy(entry.interior->folders, std::back_inserter(plan.boundary.read));
+}
+
 }  // namespace lanekeep::vm

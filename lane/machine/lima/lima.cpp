@@ -10,8 +10,8 @@
 #include "vmctl/fleet.hpp"
 #include "vmctl/git_pin.hpp"
 #include "vmctl/post_mortem.hpp"
-#include "vmctl/qemu/kernel.hpp"
 #include "vmctl/qemu/process.hpp"
+#include "vmctl/seal_check.hpp"
 #include "vmctl/teardown.hpp"
 
 namespace lanekeep::machine {
@@ -55,6 +55,7 @@ class OwnVm final : public Machine, Disk {
 
   Result<Supervisor> exec(wire::Plan& plan) override {
     plan = vm::plan_for_guest(std::move(plan), worktree_, fleet_.settings().time);
+    vm::fit_to_image(plan, vm_.entry);
     // Never without the pin, unless the git folder is the lane's own.
     plan.containers = containers_ && (git_pin_ || private_git_);
     plan.boundary.limits.time = time_left(plan.boundary.limits.time, time_, vm::now() - ready_since_);
@@ -64,14 +65,7 @@ class OwnVm final : public Machine, Disk {
   Result<> destroy() override { return close(); }
 
   [[nodiscard]] wire::Contract contract() const override {
-    const auto& entry = vm_.entry;
-    wire::Contract rows{
-        {"machine", wire::Status::kEnforced,
-         concat("Lima ", entry.lima_version,
-                entry.emulated ? ", QEMU (emulated)" : concat(", QEMU with ", vm::host_hypervisor().name)),
-         concat("own kernel, fresh disk, no host mount; ", vm::describe(entry.size))},
-        {"seal", wire::Status::kEnforced, "QEMU's restricted network",
-         "guest root could not reach a listener on the host's loopback"}};
+    auto rows = vm::contract_of(vm_.entry);
     if (git_pin_) {
       rows.push_back({"git_pin", wire::Status::kEnforced, "immutable flag, set by guest root",
                       "no container can move the work tree's .git aside"});
@@ -167,6 +161,7 @@ class RunningVm final : public Machine {
   Result<> boot(const wire::Plan& /*plan*/, const registry::LaneFolder& /*folder*/) override { return {}; }
 
   Result<Supervisor> exec(wire::Plan& plan) override {
+    if (user_ == GuestUser::kAgent) vm::fit_to_image(plan, entry_);
     if (plan.containers) git_pin_ = TRY(vm::GitPin::hold(entry_, plan.worktree));
     return vm::start_supervisor(entry_, user_);
   }

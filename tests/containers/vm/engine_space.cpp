@@ -9,7 +9,8 @@ EngineSpace::EngineSpace() {
   environment["LANEKEEP_IMAGE"] = "test-containers";
   environment["LANEKEEP_VM_MEMORY"] = "1536MiB";
   environment["LANEKEEP_VM_DISK"] = "4GiB";
-  ok("lane image build --containers --package busybox-static");
+  // With no package of its own, it shares its Debian base with the image that runs builds.
+  ok("lane image build --containers --add /bin/busybox:/usr/bin/busybox");
 }
 
 void Containers::SetUp() {

@@ -1,10 +1,14 @@
-"""An image registry on loopback, with one image: sample:latest, which holds FOLDER/busybox.
+"""An image registry on loopback.
 
 usage: registry.py FOLDER
+
+It has sample:latest if there is a FOLDER/busybox for that to hold. It has NAME:latest for each FOLDER/NAME.tar, which
+is its one layer, with the settings in FOLDER/NAME.json.
 
 Writes its port to FOLDER/port, and prints the path of each request. Any other path is answered "canary".
 """
 
+import glob
 import gzip
 import hashlib
 import http.server
@@ -23,34 +27,39 @@ def digest(content: bytes) -> str:
     return "sha256:" + hashlib.sha256(content).hexdigest()
 
 
-def blob(kind: str, content: bytes) -> dict[str, object]:
-    paths["/v2/sample/blobs/" + digest(content)] = content
+def blob(name: str, kind: str, content: bytes) -> dict[str, object]:
+    paths[f"/v2/{name}/blobs/{digest(content)}"] = content
     return {"mediaType": "application/vnd.docker." + kind, "size": len(content), "digest": digest(content)}
 
 
-def publish() -> None:
+def busybox_layer() -> bytes:
     archive = io.BytesIO()
     with tarfile.open(fileobj=archive, mode="w") as tar:
         entry = tarfile.TarInfo("busybox")
         entry.size, entry.mode = os.path.getsize("busybox"), 0o755
         with open("busybox", "rb") as program:
             tar.addfile(entry, program)
-    layer = archive.getvalue()
+    return archive.getvalue()
+
+
+def publish(name: str, layer: bytes, settings: object) -> None:
     config = {
         "architecture": "arm64" if platform.machine() == "aarch64" else "amd64",
         "os": "linux",
-        "config": {"Entrypoint": ["/busybox"]},
+        "config": settings,
         "rootfs": {"type": "layers", "diff_ids": [digest(layer)]},
     }
     manifest = {
         "schemaVersion": 2,
         "mediaType": MANIFEST,
-        "config": blob("container.image.v1+json", json.dumps(config).encode()),
-        "layers": [blob("image.rootfs.diff.tar.gzip", gzip.compress(layer))],
+        "config": blob(name, "container.image.v1+json", json.dumps(config).encode()),
+        "layers": [blob(name, "image.rootfs.diff.tar.gzip", gzip.compress(layer, 1))],
     }
     text = json.dumps(manifest).encode()
-    for name in "latest", digest(text):
-        paths["/v2/sample/manifests/" + name] = text
+    for tag in "latest", digest(text):
+        paths[f"/v2/{name}/manifests/{tag}"] = text
+    with open(name + ".digest", "w") as file:
+        print(digest(text), file=file)
 
 
 class Registry(http.server.BaseHTTPRequestHandler):
@@ -78,7 +87,11 @@ class Registry(http.server.BaseHTTPRequestHandler):
 
 
 os.chdir(sys.argv[1])
-publish()
+if os.path.exists("busybox"):
+    publish("sample", busybox_layer(), {"Entrypoint": ["/busybox"]})
+for path in glob.glob("*.tar"):
+    with open(path, "rb") as content, open(path[:-4] + ".json") as settings:
+        publish(path[:-4], content.read(), json.load(settings))
 server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), Registry)
 with open("port", "w") as file:
     file.write(str(server.server_address[1]))

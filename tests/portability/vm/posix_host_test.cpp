@@ -30,6 +30,28 @@ TEST_F(PosixHost, RunsAVmLaneFromAnImageBuiltElsewhereAndAppliesIt) {
   EXPECT_THAT(space.remains(), IsEmpty());
 }
 
+// vz has a virtio console and no other, and gives Lima's settings as a second disk.
+TEST_F(PosixHost, TheGuestBootsWithTheDevicesOfVz) {
+  VmSpace space;
+  const auto qemu = concat("qemu-system-", image::kHostArchitecture.qemu);
+  space.fake(qemu, concat(R"sh(for word; do
+      shift
+      case $word in
+        scsi-cd,*) word=virtio-blk-pci,drive=cdrom0,addr=0x10 ;;
+        chardev:char-serial) word=null ;;
+        virtconsole,*) word=virtconsole,chardev=char-serial ;;
+        root=*) word=$(echo "$word" | sed 's/console=[^ ]*/console=hvc0/') ;;
+      esac
+      set -- "$@" "$word"
+    done
+    exec )sh",
+                          trim(space.ok("command -v " + qemu)), " \"$@\""));
+  space.environment["VM"] = trim(space.ok("lane vm create"));
+  EXPECT_EQ(space.ok("lane vm exec $VM -- sh -c 'cut -d \" \" -f 1 /proc/consoles; findmnt -no SOURCE "
+                     "/mnt/lima-cidata'"),
+            "hvc0\n/dev/vdb\n");
+}
+
 TEST_F(PosixHost, QemuDoesNotOutliveItsKeeper) {
   VmSpace space;
   use_posix_install(space);
