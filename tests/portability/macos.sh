@@ -12,8 +12,8 @@ multiarch=$(g++ -print-multiarch)
 # Only these, so that no header of glibc's or of Linux's is found.
 link_headers() {
   mkdir -p "$root/include/openssl"
-  ln -sf -t "$root/include" /usr/include/{CLI,boost,git2,nlohmann,re2,tl} \
-    /usr/include/{archive,archive_entry,git2,idn2,sqlite3,zconf,zlib}.h
+  ln -sf -t "$root/include" /usr/include/{boost,fmt,git2,nlohmann,re2,spdlog,tl,toml++} \
+    /usr/include/{archive,archive_entry,git2,idn2,sqlite3,vterm,vterm_keycodes,zconf,zlib}.h
   ln -sf -t "$root/include/openssl" /usr/include/openssl/* "/usr/include/$multiarch/openssl"/*
 }
 

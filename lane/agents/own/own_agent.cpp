@@ -75,7 +75,8 @@ Result<> bring_claudes_state(Setup& setup) {
   auto project = only(table_at(stored, "projects")[setup.task.origin], kClaudeProjectPreferences);
   // The operator has switched these off here, so they get no way out.
   for (const auto& name : project.value("disabledMcpServers", Json::array())) {
-    for (auto* scope : {&state, &project}) table_at(*scope, "mcpServers").erase(name.is_string() ? name : "");
+    for (auto* scope : {&state, &project})
+      table_at(*scope, "mcpServers").erase(name.is_string() ? name.get<std::string>() : "");
   }
   for (auto* scope : {&state, &project}) {
     own.broker_servers(table_at(*scope, "mcpServers"));
