@@ -13,11 +13,15 @@
 namespace lanekeep::image {
 namespace {
 
-// apt and mmdebstrap start an error with "E: ". The first is the cause, and the rest follow from it.
+// How apt and mmdebstrap, Podman, and Docker start an error. The first is the cause, and the rest follow.
+constexpr std::array<std::string_view, 3> kErrorMarks{"E: ", "Error: ", "docker: "};
+
 std::string cause_in(const std::string& log) {
   const auto lines = split(log, '\n');
   for (const auto& line : lines) {
-    if (line.starts_with("E: ")) return std::string(trim(line.substr(3)));
+    for (const auto mark : kErrorMarks) {
+      if (line.starts_with(mark)) return std::string(trim(line.substr(mark.size())));
+    }
   }
   return lines.empty() ? "it printed nothing" : lines.back();
 }
