@@ -19,7 +19,8 @@ for package; do
   words+=("$package")
 done
 
-# A container's first process gets only the signals that it traps.
+# A container's first process gets only the signals that it traps. With no privilege there is no /proc in the new
+# system, so tiny-initramfs is told not to look at the hardware.
 # shellcheck disable=SC2016 # The container's bash expands it.
 inside='trap "exit 1" TERM INT HUP
   mkdir /in /out && tar -x --no-same-owner -C /in && cp /in/pins /out
@@ -27,7 +28,7 @@ inside='trap "exit 1" TERM INT HUP
     [ -z "${LANEKEEP_DEBIAN_MIRROR-}" ] || sed -i "s|^URIs: .*/debian$|URIs: $LANEKEEP_DEBIAN_MIRROR|" /etc/apt/sources.list.d/*.sources
     apt-get update --error-on=any
     DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends mmdebstrap fakeroot e2fsprogs qemu-utils
-    bash /in/build-base.sh /out "$@"
+    AUTO_MODULES=no MICROCODE=no bash /in/build-base.sh /out "$@"
   } >&2 &
   wait $!
   tar -c -C /out kernel initrd disk packages'

@@ -11,7 +11,7 @@ set_up_lima() {
   PATH=$PATH:$build/libexec/lanekeep needs limactl mmdebstrap
   ln -s "$(readlink -f "$(PATH=$PATH:$build/libexec/lanekeep command -v limactl)")" "$work/bin"
   local image
-  image=$(lane image build --name test-containers --containers --package busybox-static --json | jq -r .folder)
+  image=$(lane image build --name test-containers --containers --add /bin/busybox:/usr/bin/busybox --json | jq -r .folder)
   aim LANEKEEP_CACHE="${image%/*/*}" LANEKEEP_VM_CPUS=1 LANEKEEP_VM_MEMORY=512MiB LANEKEEP_VM_DISK=4GiB
   LANEKEEP_TEST_ON='--on lima --image test-containers'
 }
@@ -63,7 +63,7 @@ close_vm() { LANEKEEP_HOME=$work/state lane vm close "$vm" >/dev/null 2>&1; }
 boot_vm() { # MEMORY IMAGE IMAGE_FLAG...
   PATH=$PATH:$build/libexec/lanekeep needs limactl mmdebstrap ssh
   make_images
-  lane image build --name "$2" --containers --package busybox-static "${@:3}" >"$work/image.log" 2>&1
+  lane image build --name "$2" --containers --add /bin/busybox:/usr/bin/busybox "${@:3}" >"$work/image.log" 2>&1
   vm=$(LANEKEEP_HOME=$work/state lane vm create --image "$2" --owner $$ --cpus 2 --memory "$1" --disk 16GiB \
     --timeout 3h 2>"$work/vm.log")
   take_down=close_vm

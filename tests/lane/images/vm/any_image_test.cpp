@@ -106,34 +106,32 @@ TEST_F(SlowImage, ALaneRunsOnADebianImage) {
             "/usr/sbin/sshd\n1001\nCapEff:\t0000000000000000\nsample\n");
 }
 
-// Podman is kept from this machine's cgroups, network settings and images.
+// Podman runs without root, and so changes none of this machine's cgroups or network settings.
 TEST_F(SlowImage, WithoutAptTheBaseIsBuiltInAContainer) {
-  if (current_user() != User::kRoot || !find_program("podman", variable("PATH")))
-    GTEST_SKIP() << "this needs root and podman";
-  VmSpace space;
+  VmSpace space(User::kOrdinary);
   space.timeout = std::chrono::minutes(30);
   must(output_of({.argv = {"sh", "-ec", kMakeDebian, "sh", space.home()}}));
   space.write("../containers.conf", R"([containers]
-cgroups = "disabled"
 netns = "host"
-default_ulimits = []
 [engine]
+runtime = "runc"
 cgroup_manager = "cgroupfs"
 events_logger = "none"
-lock_type = "file"
 )");
-  space.fake("podman",
-             concat("export PATH=/usr/sbin:/usr/bin CONTAINERS_CONF=", space.root(), "/containers.conf\n",
-                    "exec podman --storage-driver vfs --root ~/store --runroot ~/run --tmpdir ~/tmp \"$@\""));
+  space.fake("podman", concat("export PATH=/usr/sbin:/usr/bin XDG_RUNTIME_DIR=~/run CONTAINERS_CONF=",
+                              space.root(), "/containers.conf\nexec podman --storage-driver overlay \"$@\""));
   space.environment["LANEKEEP_CACHE"] = space.home() + "/cache";
   const auto built = space.sh(concat(R"sh(
+      mkdir ~/run ~/some; ln -s $(which bash cp dirname mkdir mv podman qemu-img rm tar) ~/some
       podman import --quiet --change ENV=PATH=/usr/sbin:/usr/bin ~/debian.tar docker.io/library/debian:12
-      mkdir ~/some; ln -s $(which bash cp dirname mkdir mv podman qemu-img rm tar) ~/some
-      PATH=~/some )sh",
+      LANEKEEP_VERBOSE=1 PATH=~/some )sh",
                                      space.install().bin("lane"), " image build"));
+  const auto containers_left = space.ok("podman ps --all --quiet");
+  // Only Podman can remove the files of the user's other ids. The last command ends its pause process.
+  space.ok("podman rmi --all --force; podman system migrate");
   ASSERT_THAT(built, Exits(0));
   EXPECT_THAT(built.err, HasSubstr("starting a Debian container with podman"));
-  EXPECT_EQ(space.ok("podman ps --all --quiet"), "");
+  EXPECT_EQ(containers_left, "");
   EXPECT_THAT(space.ok("lane run --vm --allow-empty -- cat /etc/debian_version"), StartsWith("12."));
 }
 
