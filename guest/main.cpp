@@ -4,6 +4,8 @@
 // lane-guest unpack WORKTREE STATE [HOME]   makes the work tree and HOME from the archive on stdin
 // lane-guest pack WORKTREE STATE [HOME]     writes what changed since, and HOME, to stdout
 // lane-guest settle WORKTREE STATE          as pack, and those changes then count no more
+// lane-guest claim WORKTREE STATE [HOME]    as unpack, but root starts it and it goes on as the agent
+// lane-guest pack-later WORKTREE STATE HOME as pack, once a byte has come on stdin
 #include <csignal>
 
 #include "common/sys/file.hpp"
@@ -25,8 +27,12 @@ lanekeep::Result<> run(const lanekeep::Strings& words) {
     return guest::hold_container(std::chrono::seconds(*seconds));
   if (words.size() == 3 || words.size() == 4) {
     const auto home = words.size() == 4 ? words[3] : "";
-    if (words[0] == "unpack") return guest::unpack(words[1], words[2], STDIN_FILENO, home);
-    if (words[0] == "pack") return guest::pack(words[1], words[2], STDOUT_FILENO, home);
+    if (words[0] == "claim") TRY(guest::claim(words[1], words[2]));
+    if (words[0] == "unpack" || words[0] == "claim")
+      return guest::unpack(words[1], words[2], STDIN_FILENO, home);
+    if (char byte = 0; words[0] == "pack-later" && ::read(STDIN_FILENO, &byte, 1) != 1) return {};
+    if (words[0] == "pack" || words[0] == "pack-later")
+      return guest::pack(words[1], words[2], STDOUT_FILENO, home);
     if (words[0] == "settle") return guest::settle(words[1], words[2], STDOUT_FILENO);
   }
   return fail("this program is started by `lane`; see `lane --help`");

@@ -4,6 +4,8 @@
 
 #include "common/sys/folder.hpp"
 #include "common/sys/path.hpp"
+#include "image/builder/layer.hpp"
+#include "vmctl/guest.hpp"
 #include "vmctl/post_mortem.hpp"
 #include "vmctl/qemu/process.hpp"
 #include "vmctl/teardown.hpp"
@@ -128,6 +130,11 @@ Result<Acquired> Fleet::await_turn(Entry& entry, const Task& task) const {
 Result<> Fleet::boot_as(Entry& entry, const Blueprint& blueprint, State state, const Task& task) const {
   const auto booted = [&]() -> Result<> {
     TRY(boot(entry, blueprint, install_, settings_.boot_time, task.owner, notify_));
+    // This only saves time later, so a failure is left for the lane to meet and to report.
+    if (state == State::kWarm) {
+      (void)capture(ssh_program(entry, GuestUser::kAgent, {image::kRootHelper, "rehearse"}),
+                    {.timeout = settings_.boot_time});
+    }
     TRY(check_still_wanted(task.owner));
     auto ledger = TRY(Ledger::open(state_folder_));
     if (TRY(ledger.find(entry.name)).state != entry.state) return fail("the VM was closed while it booted");

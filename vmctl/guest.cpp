@@ -80,7 +80,11 @@ Result<Supervisor> start_supervisor(const Entry& entry, GuestUser user) {
 
 Result<> exchange(const Entry& entry, GuestUser user, const Strings& command,
                   const std::function<Result<>(int)>& talk) {
-  return lanekeep::exchange(ssh_program(entry, user, command), talk, [&](int status, const auto& complaints) {
+  return exchange(entry, TRY(start_client(ssh_program(entry, user, command))), talk);
+}
+
+Result<> exchange(const Entry& entry, StartedClient ssh, const std::function<Result<>(int)>& talk) {
+  return lanekeep::exchange(std::move(ssh), talk, [&](int status, const auto& complaints) {
     if (status == kSshFailure) return explained(entry, {"the connection to the VM was lost", EPIPE});
     return Error{complaints.empty() ? concat("the guest failed with status ", status) : complaints,
                  status == wire::layout::kPathTaken ? EEXIST : 0};

@@ -3,6 +3,7 @@
 
 #include <functional>
 
+#include "common/host/exchange.hpp"
 #include "common/host/supervisor.hpp"
 #include "vmctl/entry.hpp"
 
@@ -27,5 +28,7 @@ Result<Supervisor> start_supervisor(const Entry& entry, GuestUser user);
 // is given. If the command fails, the error has its words, and the code EEXIST for the status 73.
 Result<> exchange(const Entry& entry, GuestUser user, const Strings& command,
                   const std::function<Result<>(int)>& talk);
+// The same for an `ssh_program` that has been started.
+Result<> exchange(const Entry& entry, StartedClient ssh, const std::function<Result<>(int)>& talk);
 
 }  // namespace lanekeep::vm

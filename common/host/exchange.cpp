@@ -49,14 +49,21 @@ class Complaints {
 
 }  // namespace
 
-Result<> exchange(Program client, const std::function<Result<>(int)>& talk, const Blame& blame) {
+Result<StartedClient> start_client(Program client) {
   auto [ours, theirs] = TRY(make_socket_pair());
   auto errors = TRY(make_pipe());
   client.streams = {theirs.get(), theirs.get(), errors.write.get()};
   auto process = TRY(spawn(client));
-  theirs.reset();
-  errors.write.reset();
-  Complaints stderr_text(std::move(errors.read));
+  return StartedClient{std::move(ours), std::move(errors.read), std::move(process)};
+}
+
+Result<> exchange(Program client, const std::function<Result<>(int)>& talk, const Blame& blame) {
+  return exchange(TRY(start_client(std::move(client))), talk, blame);
+}
+
+Result<> exchange(StartedClient client, const std::function<Result<>(int)>& talk, const Blame& blame) {
+  auto& [ours, errors, process] = client;
+  Complaints stderr_text(std::move(errors));
 
   auto talked = talk(ours.get());
   if (!talked && talked.error().code == EINTR) return talked;

@@ -14,4 +14,13 @@ using Blame = std::function<Error(int status, const std::string& complaints)>;
 // both fail, the error is of the one that failed first.
 Result<> exchange(Program client, const std::function<Result<>(int)>& talk, const Blame& blame);
 
+// The same in two steps, for a client that is slow to connect and can be started before it is needed.
+struct StartedClient {
+  UniqueFd socket;
+  UniqueFd errors;
+  Child process;
+};
+Result<StartedClient> start_client(Program client);
+Result<> exchange(StartedClient client, const std::function<Result<>(int)>& talk, const Blame& blame);
+
 }  // namespace lanekeep

@@ -19,4 +19,8 @@ Result<> pack(const std::string& worktree, const std::string& state, int out_fd,
 // As `pack`, and from then on those changes are not sent again, but for the paths of the lane's earlier runs.
 Result<> settle(const std::string& worktree, const std::string& state, int out_fd);
 
+// As root, before `unpack`: makes `worktree` for the owner of `state`, and becomes that user for good. Fails
+// with ENOTEMPTY where the folder cannot be a new one.
+Result<> claim(const std::string& worktree, const std::string& state);
+
 }  // namespace lanekeep::guest

@@ -63,5 +63,5 @@ for log in $(lane vm list --json | jq -r '.[].folder + "/lima/vm/ha.stderr.log"'
 done
 shell=("${as_account[@]}" LIMA_HOME="$folder/lima" "$work/limactl" shell --workdir / vm true)
 "${shell[@]}"
-"$build/bench/ratio" 'Warm VM lane with 100 files, to limactl shell' 4 "$rounds" \
+"$build/bench/ratio" 'Warm VM lane with 100 files, to limactl shell' 1.5 "$rounds" \
   "${ours[@]}" ::: "${shell[@]}"

@@ -1,6 +1,9 @@
 #include "lane/machine/lima/lima.hpp"
 
+#include <poll.h>
+
 #include "common/host/interruption.hpp"
+#include "common/sys/file.hpp"
 #include "common/sys/quote.hpp"
 #include "common/sys/units.hpp"
 #include "common/wire/json.hpp"
@@ -59,6 +62,7 @@ class OwnVm final : public Machine, Disk {
     // Never without the pin, unless the git folder is the lane's own.
     plan.containers = containers_ && (git_pin_ || private_git_);
     plan.boundary.limits.time = time_left(plan.boundary.limits.time, time_, vm::now() - ready_since_);
+    if (auto early = std::exchange(early_supervisor_, std::nullopt)) return std::move(*early);
     return vm::start_supervisor(vm_.entry, GuestUser::kAgent);
   }
 
@@ -89,19 +93,26 @@ class OwnVm final : public Machine, Disk {
 
  private:
   Result<> put(const std::string& worktree, const Stream& write) override {
+    // A session takes long to open, so each is opened while the step before it runs.
+    early_supervisor_ = TRY(vm::start_supervisor(vm_.entry, GuestUser::kAgent));
     Result<> copied;
     for (const auto& place : vm::guest_places_for(worktree)) {
       worktree_ = place;
       copied =
           vm::exchange(vm_.entry, GuestUser::kRoot,
-                       {image::kRootHelper, "unpack", place, vm::kGuestTransferState, guest_home()}, write);
+                       {vm::kGuestProgram, "claim", place, vm::kGuestTransferState, guest_home()}, write);
       if (copied || copied.error().code != EEXIST) break;
     }
     if (!copied && copied.error().code != EINTR)
       copied.error().message.insert(0, "cannot copy the work tree in: ");
     TRY(std::move(copied));
     if (containers_ && !private_git_) git_pin_ = TRY(vm::GitPin::hold(vm_.entry, worktree_));
+    early_packer_ = TRY(start_client(vm::ssh_program(vm_.entry, GuestUser::kAgent, packing("pack-later"))));
     return {};
+  }
+
+  [[nodiscard]] Strings packing(const char* manner) const {
+    return {vm::kGuestProgram, manner, worktree_, vm::kGuestTransferState, guest_home()};
   }
 
   Result<> settle(const Stream& read) override {
@@ -115,8 +126,12 @@ class OwnVm final : public Machine, Disk {
   }
 
   Result<> get(const Stream& read) override {
-    return vm::exchange(vm_.entry, GuestUser::kAgent,
-                        {vm::kGuestProgram, "pack", worktree_, vm::kGuestTransferState, guest_home()}, read);
+    auto early = std::exchange(early_packer_, std::nullopt);
+    // It says nothing until it is asked, unless it has ended: the guest may have run out of memory meanwhile.
+    pollfd ended{early ? early->socket.get() : -1, POLLIN};
+    if (early && ::poll(&ended, 1, 0) == 0 && write_all(early->socket.get(), "\n"))
+      return vm::exchange(vm_.entry, std::move(*early), read);
+    return vm::exchange(vm_.entry, GuestUser::kAgent, packing("pack"), read);
   }
 
   [[nodiscard]] std::uint64_t largest_result() const override { return fleet_.settings().copy_out; }
@@ -148,6 +163,8 @@ class OwnVm final : public Machine, Disk {
   vm::Acquired vm_;
   bool is_ours_ = false;  // Booted, and neither closed nor kept for the operator.
   std::string worktree_;
+  std::optional<Supervisor> early_supervisor_;
+  std::optional<StartedClient> early_packer_;
   std::optional<vm::GitPin> git_pin_;
   std::chrono::milliseconds time_{0};
   vm::Moment ready_since_;
