@@ -12,7 +12,11 @@ namespace lanekeep {
 // The running program's file, with no symlink in its path.
 Result<std::string> own_program_path();
 
-// Whether `path` exists with no symlink on the way. False also where the kernel cannot tell in one step.
+// As openat(2), if no symlink is on the way. It also fails where the kernel cannot tell that in one step, so
+// after any failure the caller must walk the path itself.
+UniqueFd open_without_symlinks(int folder, const std::string& path, int flags);
+
+// Whether `path` can be opened in that way.
 bool has_no_symlink(const std::string& path);
 
 // As renameat(2). Where the file system cannot do it, errno is ENOTSUP.

@@ -39,6 +39,7 @@ Result<> keep_memory_private() {
   return {};
 }
 
+UniqueFd open_without_symlinks(int /*folder*/, const std::string& /*path*/, int /*flags*/) { return {}; }
 bool has_no_symlink(const std::string& /*path*/) { return false; }
 
 std::uint64_t usable_cpus() { return ::sysconf(_SC_NPROCESSORS_ONLN); }

@@ -22,10 +22,13 @@ int rename_with(unsigned flag, int old_folder, const char* old_name, int new_fol
 
 Result<std::string> own_program_path() { return read_link("/proc/self/exe"); }
 
+UniqueFd open_without_symlinks(int folder, const std::string& path, int flags) {
+  const open_how how{.flags = static_cast<std::uint64_t>(flags | O_CLOEXEC), .resolve = RESOLVE_NO_SYMLINKS};
+  return UniqueFd(static_cast<int>(::syscall(SYS_openat2, folder, path.c_str(), &how, sizeof how)));
+}
+
 bool has_no_symlink(const std::string& path) {
-  const open_how how{.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_NO_SYMLINKS};
-  return UniqueFd(static_cast<int>(::syscall(SYS_openat2, AT_FDCWD, path.c_str(), &how, sizeof how))).get() >=
-         0;
+  return open_without_symlinks(AT_FDCWD, path, O_PATH).get() >= 0;
 }
 
 int rename_no_replace(int old_folder, const char* old_name, int new_folder, const char* new_name) {

@@ -19,7 +19,10 @@ void* libgit2_handle() {
     void* loaded = ::dlopen(kLibgit2File, RTLD_LAZY | RTLD_LOCAL);
     if (loaded == nullptr) return loaded;
     const auto init = reinterpret_cast<decltype(&git_libgit2_init)>(::dlsym(loaded, "git_libgit2_init"));
-    return init != nullptr && init() > 0 ? loaded : nullptr;
+    const auto set = reinterpret_cast<decltype(&git_libgit2_opts)>(::dlsym(loaded, "git_libgit2_opts"));
+    if (init == nullptr || set == nullptr || init() <= 0) return static_cast<void*>(nullptr);
+    set(GIT_OPT_ENABLE_STRICT_HASH_VERIFICATION, 0);  // `Blobs` checks each one, several times as fast.
+    return loaded;
   }();
   return handle;
 }

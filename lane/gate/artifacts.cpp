@@ -9,6 +9,7 @@
 #include "common/sys/path.hpp"
 #include "common/sys/units.hpp"
 #include "envscrub/scrub.hpp"
+#include "evidence/tree/walk.hpp"
 #include "lane/gate/attributes.hpp"
 #include "lane/gate/new_secrets.hpp"
 #include "lane/workspace/transfer/path_rules.hpp"
@@ -38,7 +39,7 @@ Result<std::string> committed_version(const Git& git, const std::string& commit,
 
 // What is wrong with the file, to follow its path; empty if nothing is.
 Result<std::string> fault_of(const Git& git, const transfer::Tree& files, const std::string& path,
-                             const Inspection& inspection, SecretFinder& finder) {
+                             const Inspection& inspection, const SecretFinder& finder) {
   const auto status = TRY(files.examine(path));
   if (!status || S_ISDIR(status->st_mode)) return std::string();
   if (const auto what = secrets::kind_of_secret_file(path)) return concat(" is ", *what);
@@ -74,15 +75,20 @@ Strings secrets_of_the_operator() {
 }
 
 Observation check_artifacts(const Git& git, const Content& content, const Inspection& inspection) {
-  auto finder = TRY(SecretFinder::make(secrets_of_the_operator(), inspection.patterns));
+  const auto finder = TRY(SecretFinder::make(secrets_of_the_operator(), inspection.patterns));
   const auto files = TRY(transfer::Tree::open(content.after));
   const auto is_allowed = [&](const std::string& path) {
     return std::ranges::count(inspection.allowed, path) > 0;
   };
+  Strings found(content.paths.size());
+  TRY(evidence::in_slices(found.size(), evidence::kFilesInASlice, [&](std::size_t i) -> Result<> {
+    found[i] = TRY(fault_of(git, files, content.paths[i], inspection, finder));
+    return {};
+  }));
   Strings faults, unfiltered, excused;
-  for (const auto& path : content.paths) {
-    const auto fault = TRY(fault_of(git, files, path, inspection, finder));
-    if (!fault.empty()) (is_allowed(path) ? excused : faults).push_back(path + fault);
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    const auto& path = content.paths[i];
+    if (!found[i].empty()) (is_allowed(path) ? excused : faults).push_back(path + found[i]);
   }
   if (!faults.empty())
     return fail(transfer::some_of(faults), "; take it out, or if it is harmless add --allow-file PATH");

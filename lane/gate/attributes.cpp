@@ -133,8 +133,6 @@ Result<std::vector<Unfiltered>> unfiltered_files(const Git& git, const Content& 
   std::vector<Unfiltered> found;
   const auto files = TRY(transfer::Tree::open(content.after));
   for (const auto& path : paths) {
-    const auto status = TRY(files.examine(path));
-    if (!status || !S_ISREG(status->st_mode)) continue;
     const auto filter = filter_of(applied, path);
     const auto moved = content.moved_from.find(path);
     const auto& old_path = moved == content.moved_from.end() ? path : moved->second;
@@ -142,9 +140,12 @@ Result<std::vector<Unfiltered>> unfiltered_files(const Git& git, const Content& 
                            filter_of(committed, old_path), filter_of(earlier, old_path)};
     const auto other =
         std::ranges::find_if(expected, [&](const std::string& one) { return !one.empty() && one != filter; });
+    if (filter.empty() && other == expected.end()) continue;
+    const auto status = TRY(files.examine(path));
+    if (!status || !S_ISREG(status->st_mode)) continue;
     if (other != expected.end()) {
       found.push_back({path, lost(*other)});
-    } else if (!filter.empty() && !git.has_filter(filter, "clean")) {
+    } else if (!git.has_filter(filter, "clean")) {
       found.push_back(
           {path, concat(" names the filter ", filter, ", which is not set up in git's settings")});
     }

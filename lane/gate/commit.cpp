@@ -162,6 +162,7 @@ Result<std::string> commit(registry::Registry& registry, const Candidate& candid
       commits.push_back(id);
     }
     TRY(git.keep(id, candidate.target.parent));
+    if (candidate.tidying.valid()) candidate.tidying.wait();  // The landing forks.
     TRY(interruption::check());
     if (before_landing) TRY(before_landing(commits));
     return Landing{std::move(id), text.substr(0, text.find('\n')), sha256_of(message)};

@@ -4,6 +4,7 @@
 
 #include "common/host/console.hpp"
 #include "common/host/interruption.hpp"
+#include "common/sys/folder.hpp"
 #include "common/sys/path.hpp"
 #include "common/sys/quote.hpp"
 #include "lane/gate/artifacts.hpp"
@@ -104,6 +105,10 @@ class CommitGate {
                 fail("only you can say so: read `lane diff ", lane_.name, "`, then add --brief-met"));
     }
     check_tests(built && (testing == Testing::kWheneverPossible || list_.passed()));
+    if (content_.paths.size() >= kFewestInAPack) {
+      candidate_.tidying = std::async(std::launch::async | std::launch::deferred,
+                                      [copy = content_.after] { (void)remove_tree(copy); });
+    }
   }
 
  private:

@@ -5,6 +5,7 @@
 // only in another lane.
 #pragma once
 
+#include <future>
 #include "common/sys/folder.hpp"
 #include "lane/gate/checklist.hpp"
 #include "lane/gate/git.hpp"
@@ -39,6 +40,7 @@ struct Candidate {
   std::string tree;
   std::string patch_digest;
   std::vector<CommitStep> steps;  // The lane's own commits, where they are kept. The last has `tree`.
+  std::future<void> tidying;  // Removes the copy of many files from `scratch`, while git stores the commit.
 };
 
 enum class Testing { kWheneverPossible, kOnlyIfAllElseHolds };

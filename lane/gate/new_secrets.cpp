@@ -91,7 +91,7 @@ Result<> SecretFinder::scan(const std::string& file, const Visitor& visit) const
 }
 
 Result<std::string> SecretFinder::first_new(const std::string& file,
-                                            const std::function<Result<std::string>()>& earlier) {
+                                            const std::function<Result<std::string>()>& earlier) const {
   std::optional<std::unordered_set<std::string>> known;
   std::optional<secrets::Span> found;
   TRY(scan(file, [&](const secrets::Span& span, const std::string& digest) -> Result<bool> {

@@ -16,7 +16,8 @@ class SecretFinder {
 
   // ":LINE holds WHAT" for a secret in `file` that its earlier version lacks; empty if there is none.
   // `earlier` gives that version's path, and is asked only if need be.
-  Result<std::string> first_new(const std::string& file, const std::function<Result<std::string>()>& earlier);
+  Result<std::string> first_new(const std::string& file,
+                                const std::function<Result<std::string>()>& earlier) const;
 
  private:
   explicit SecretFinder(const Strings& values) : values_(values) {}

@@ -33,6 +33,10 @@ Result<Tree> Tree::open(const std::string& root) {
 
 Result<Place> Tree::walk(const std::string& path, Missing missing) const {
   constexpr int kFolder = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
+  if (const auto last = path.rfind('/'); last != std::string::npos && !path.starts_with('/')) {
+    if (auto folder = open_without_symlinks(fd_.get(), path.substr(0, last), kFolder))
+      return Place{std::move(folder), path.substr(last + 1)};
+  }
   Place place;
   std::size_t start = 0;
   for (auto end = path.find('/'); end != std::string::npos; start = end + 1, end = path.find('/', start)) {

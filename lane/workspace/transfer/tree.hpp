@@ -1,4 +1,4 @@
-// A folder whose paths are reached one name at a time, so that no symlink on the way is followed.
+// A folder whose paths are reached without following any symlink on the way.
 #pragma once
 
 #include <sys/stat.h>

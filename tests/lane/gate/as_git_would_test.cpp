@@ -120,9 +120,9 @@ TEST_P(AsGitWould, ForManyFilesOfWhichSomeAreConverted) {
     space.ok("rm -rf .git; git init -q --object-format=" + format + R"(
               git config filter.rot.clean 'tr a-z n-za-m'; git config filter.rot.smudge 'tr a-z n-za-m'
               printf '*.key filter=rot\n*.txt text\n' >.gitattributes
-              for n in $(seq 150); do seq $n >$n.c; done; git add -A; git commit -qm base; echo mine >>7.c)");
+              for n in $(seq 300); do seq $n >$n.c; done; git add -A; git commit -qm base; echo mine >>7.c)");
     space.lane("a", "",
-               R"(for n in $(seq 150); do echo more >>$n.c; done; rm 1.c; chmod +x 2.c; ln -s 3.c link
+               R"(for n in $(seq 300); do echo more >>$n.c; done; rm 1.c; chmod +x 2.c; ln -s 3.c link
                            echo same | tee one two; : >empty; seq 100000 >large; printf 'a\r\n' >crlf.txt
                            echo plain text >a.key)");
     space.expect_only(kCommitA, "dirty", "when the lane began: 7.c;");
@@ -135,6 +135,16 @@ TEST_P(AsGitWould, ForManyFilesOfWhichSomeAreConverted) {
     EXPECT_EQ(space.ok("git rev-parse 'HEAD^{tree}'"),
               space.ok("rm .git/index; git add -A 2>/dev/null; git write-tree"));
   }
+}
+
+TEST_P(AsGitWould, ButRefusesTheOneNewSecretAmongManyFiles) {
+  const auto space = new_space();
+  const std::string old = "ghp_" + std::string(36, 'x'), added = "ghp_" + std::string(36, 'y');
+  space.ok(concat("for n in $(seq 100 399); do echo $n >$n; done; echo ", old,
+                  " | tee -a 1?0 2?0 3?0; git add -A; git commit -qm base"));
+  space.lane("a", "", concat("echo more | tee -a [123]??; echo ", added, " >>390"));
+  space.expect_only(kCommitA, "artifacts", "artifacts: 390:4 holds");
+  EXPECT_EQ(space.ok("ls .git/objects/pack"), "");
 }
 
 // The whole commit object is compared, so each row holds the identity, the message and the signature at once.
