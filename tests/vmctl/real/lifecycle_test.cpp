@@ -138,10 +138,21 @@ TEST_F(Lifecycle, AWarmVmServesOneTaskAndIsReplaced) {
   EXPECT_THAT(space.remains(), Not(Contains(HasSubstr(warm))));
 
   await("another warm VM", [&] { return space.listed(".[].state") == "warm"; });
-  auto lane =
-      space.start("lane", "lane run --vm --own b --run-dir ~/next -- sh -c 'ls >b; echo waiting; sleep 600'");
+  auto lane = space.start(
+      "lane", "lane run --vm --name next --own b --run-dir ~/next -- sh -c 'ls >b; echo waiting; sleep 600'");
   space.await_log("lane", "waiting\n");
   space.ok("lane vm warm 0");
+  // The rehearsal works, and leaves nothing. The result comes back even if the packer that waits is killed.
+  const auto exec = "lane vm exec " + space.vm_of("next");
+  EXPECT_EQ(
+      space.ok(exec +
+               " -- sh -ec '/usr/local/libexec/lanekeep/lane-errand rehearse; find /var/tmp -name \"reh*\"'"),
+      "");
+  EXPECT_THAT(
+      space.sh(exec +
+               " --root -- /usr/local/libexec/lanekeep/lane-guest claim /srv /var/lib/lanekeep/transfer"),
+      Exits(73));
+  space.ok(exec + R"( -- sh -ec 'kill -9 $(grep -la "pack-late[r]" /proc/[0-9]*/cmdline | cut -d / -f 3)')");
   ::kill(-lane.pid(), SIGINT);
   EXPECT_EQ(must(lane.wait()), 130) << space.log("lane");
   EXPECT_THAT(space.read(space.home() + "/next/changes.patch"), HasSubstr("+README.md\n+b\n+src\n"));
