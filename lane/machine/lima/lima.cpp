@@ -98,9 +98,11 @@ class OwnVm final : public Machine, Disk {
     Result<> copied;
     for (const auto& place : vm::guest_places_for(worktree)) {
       worktree_ = place;
-      copied =
-          vm::exchange(vm_.entry, GuestUser::kRoot,
-                       {vm::kGuestProgram, "claim", place, vm::kGuestTransferState, guest_home()}, write);
+      // An OCI image needs mounts as well. Without one, a single static program is much quicker.
+      auto command =
+          vm_.entry.interior ? Strings{image::kRootHelper, "unpack"} : Strings{vm::kGuestProgram, "claim"};
+      command.insert(command.end(), {place, vm::kGuestTransferState, guest_home()});
+      copied = vm::exchange(vm_.entry, GuestUser::kRoot, command, write);
       if (copied || copied.error().code != EEXIST) break;
     }
     if (!copied && copied.error().code != EINTR)
