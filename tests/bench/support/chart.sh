@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# chart.sh <docs/performance.md >docs/performance.svg: draws the rows of the page's first table that have a target.
+# chart.sh <docs/performance.md >docs/performance.svg: draws the rows of the page's first table with targets.
 # A bar runs from 1× to the ratio, on a logarithmic scale; the whisker is the quartiles and the tick the target.
 set -euo pipefail
 
