@@ -65,4 +65,13 @@ void forget() { first_ending = 0; }
 
 int ending_signal() { return first_ending; }
 
+TermHeld::TermHeld() {
+  sigset_t term;
+  sigemptyset(&term);
+  sigaddset(&term, SIGTERM);
+  ::pthread_sigmask(SIG_BLOCK, &term, &before_);
+}
+
+TermHeld::~TermHeld() { ::pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
 }  // namespace lanekeep::interruption

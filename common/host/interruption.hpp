@@ -1,6 +1,7 @@
 // Ctrl-C, SIGTERM and SIGHUP as events, so that `lane` can tidy up or pass them on.
 #pragma once
 
+#include <csignal>
 #include <initializer_list>
 #include <optional>
 
@@ -23,6 +24,17 @@ Result<> check();
 
 // The signals so far were for the command, which has ended; `check` passes again until the next.
 void forget();
+
+// While it lasts, SIGTERM waits.
+class TermHeld {
+ public:
+  TermHeld();
+  TermHeld(const TermHeld&) = delete;
+  ~TermHeld();
+
+ private:
+  sigset_t before_{};
+};
 
 // The first ending signal that came, or 0.
 int ending_signal();

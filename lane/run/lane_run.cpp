@@ -143,6 +143,8 @@ class LaneRun {
       notify_({result_.outcome->reason, Tone::kBad});
       return Ended{result_.outcome->status};
     }
+    // `lane stop` repeats its signal, and fetching the work can take longer than it waits.
+    const interruption::TermHeld held;
     session.git_is_held = session.git_is_held && holds_git(result_.contract);
     if (task_.refusals_are_notes) note(waive_refusals(record));
     note(private_git.fetch_commits());

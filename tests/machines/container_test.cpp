@@ -141,6 +141,28 @@ TEST_F(OnPodman, NoClientFromTheWorkTreeIsRun) {
   EXPECT_TRUE(space.exists("../home/ran"));
 }
 
+TEST_F(OnPodman, AStopDoesNotCutTheFetchShort) {
+  space.write("../slow/podman",
+              "#!/bin/sh\ncase $* in *' pack '*) touch ../fetching; sleep 1; esac\nPATH=${PATH#*:} exec "
+              "podman \"$@\"\n");
+  space.ok("chmod +x ../slow/podman");
+  space.environment["PATH"].insert(0, space.root() + "/slow:");
+  auto lane = start_waiting("touch one");
+  lane.signal(SIGTERM);
+  await([&] { return space.exists("../fetching"); });
+  space.ok("lane stop a");
+  EXPECT_EQ(must(lane.wait()), 128 + SIGTERM);
+  EXPECT_EQ(space.ok("lane apply a; git status --short"), "?? one\n");
+}
+
+TEST_F(OnPodman, AnEngineThatDoesNotAnswerGetsOneLineAndLeavesNothingToReap) {
+  space.environment["CONTAINER_HOST"] = concat("unix://", space.root(), "/absent.sock");
+  const auto ran = in_lane("true");
+  EXPECT_THAT(ran, Fails("absent.sock"));
+  EXPECT_EQ(std::ranges::count(ran.err, '\n'), 1);
+  EXPECT_THAT(space.sh("lane reap"), Exits(0));
+}
+
 TEST_F(OnPodman, ALimitThatTheEngineIgnoresIsKeptByTheGuard) {
   EXPECT_THAT(in_lane("busybox dd if=/dev/zero of=/dev/null bs=200M count=1", "--allow-empty"), Exits(0));
   EXPECT_THAT(in_lane("busybox dd if=/dev/zero of=/dev/null bs=200M count=1", "--memory 96MiB"),

@@ -58,7 +58,14 @@ class OwnContainer final : public Machine, Disk {
     // While its owner lives, a pull may take as long as it likes.
     entry_.lease = {vm::Moment::max(), TRY(vm::token_of(::getpid()))};
     TRY(save_container(entry_));
-    is_ours_ = true;
+    const auto created = engine_->create(order, notify_);
+    is_ours_ = created || created.error().code == EINTR;
+    if (!is_ours_) {
+      // An engine that cannot be reached, or that forbids this, would refuse every `lane reap` too.
+      (void)engine_->remove();
+      (void)forget_container(entry_.name);
+    }
+    TRY(created);
     TRY(engine_->start(order, notify_));
     started_ = vm::now();
     return {};

@@ -20,9 +20,12 @@ class DockerOrPodman final : public Engine {
   DockerOrPodman(Kind kind, Client client, std::string name)
       : is_podman_(kind == Kind::kPodman), client_(std::move(client)), name_(std::move(name)) {}
 
-  Result<> start(const Order& order, const Notify& notify) override {
+  Result<> create(const Order& order, const Notify& notify) override {
     image_ = order.choice.image;
-    TRY(create(order, notify).map_error(step("make a container of " + image_)));
+    return pull_and_create(order, notify).map_error(step("make a container of " + image_));
+  }
+
+  Result<> start(const Order& order, const Notify& /*notify*/) override {
     inspected_ = TRY(inspect().map_error(step("inspect the container")));
     TRY(check_created(inspected_));
     // Podman would otherwise give every file to the container's user, who could then replace our tools.
@@ -91,7 +94,7 @@ class DockerOrPodman final : public Engine {
   }
 
   // An engine prints nothing on stdout while it pulls, and that can take minutes.
-  [[nodiscard]] Result<> create(const Order& order, const Notify& notify) const {
+  [[nodiscard]] Result<> pull_and_create(const Order& order, const Notify& notify) const {
     const auto late = std::chrono::steady_clock::now() + std::chrono::seconds(3);
     return client_.talk(create_arguments(order), [&](int fd) -> Result<> {
       bool told = false;

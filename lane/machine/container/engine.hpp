@@ -37,7 +37,8 @@ class Engine {
  public:
   virtual ~Engine() = default;
 
-  // Makes the container, furnishes it and starts its first process.
+  virtual Result<> create(const Order& order, const Notify& notify) = 0;
+  // Furnishes the container, and starts its first process.
   virtual Result<> start(const Order& order, const Notify& notify) = 0;
   // The client's arguments that run `command` there, with its stdin and stdout.
   [[nodiscard]] virtual Strings inside(const Strings& command) const = 0;

@@ -29,11 +29,15 @@ class Kubernetes final : public Engine {
  public:
   Kubernetes(Client client, std::string name) : client_(std::move(client)), name_(std::move(name)) {}
 
-  Result<> start(const Order& order, const Notify& notify) override {
+  Result<> create(const Order& order, const Notify& /*notify*/) override {
     const auto named = variable("LANEKEEP_INIT_IMAGE");
     job_ = job_for(order, named.empty() ? kUsualInitImage : named);
-    const auto stored = TRY(create(job_).map_error(cluster_cannot("make the lane's Job")));
-    TRY(create(policy_for(stored)).map_error(cluster_cannot("make the lane's NetworkPolicy")));
+    policy_ = policy_for(TRY(store(job_).map_error(cluster_cannot("make the lane's Job"))));
+    return {};
+  }
+
+  Result<> start(const Order& order, const Notify& notify) override {
+    TRY(store(policy_).map_error(cluster_cannot("make the lane's NetworkPolicy")));
     Wait wait{order, notify, Clock::now()};
     // An API server ends every watch sooner or later.
     while (!wait.is_over) {
@@ -104,7 +108,7 @@ class Kubernetes final : public Engine {
     return words;
   }
 
-  [[nodiscard]] Result<Json> create(const Json& object) const {
+  [[nodiscard]] Result<Json> store(const Json& object) const {
     // Checking it here too would take the cluster's whole schema.
     return parse_json(TRY(
         client_.ask({"create", "--filename=-", "--output=json", "--validate=false"}, to_json_text(object))));
@@ -190,7 +194,7 @@ class Kubernetes final : public Engine {
 
   Client client_;
   std::string name_;
-  Json job_, pod_;
+  Json job_, policy_, pod_;
 };
 
 }  // namespace

@@ -145,7 +145,7 @@ class RemoteCopy final : public Copy {
     auto& error = fetched.error();
     const auto kept = disk->keep_for_rescue();
     struct stat stored {};
-    if (error.code != EPIPE || ::stat((result() + "/index").c_str(), &stored) != 0) {
+    if ((error.code != EPIPE && error.code != EINTR) || ::stat((result() + "/index").c_str(), &stored) != 0) {
       error.message += kept;
       return fetched;
     }
