@@ -6,6 +6,8 @@
 
 #include <csignal>
 
+#include <poll.h>
+#include <algorithm>
 #include "common/git/wildcard.hpp"
 #include "common/sys/file.hpp"
 #include "common/sys/folder.hpp"
@@ -26,7 +28,33 @@ constexpr std::string_view kEnginesVariables = "KUBERNETES_* HOSTNAME container 
 // Every process of this user's in the container, but this one and the first. False if there was none.
 bool kill_the_others() { return ::kill(-1, SIGKILL) == 0; }
 
+bool is_own_container() { return trim(read_file("/proc/1/comm").value_or("")) == kHolderName; }
+
+Result<> check_mounts(const Strings& expected) {
+  constexpr std::size_t kPlaceField = 4;
+  for (const auto& line : split(TRY(read_file("/proc/self/mountinfo")), '\n')) {
+    const auto place = split(line, ' ').at(kPlaceField);
+    const auto is_it = [&](const std::string& one) { return resolve_path(one).value_or(one) == place; };
+    if (place == "/dev" || parent_of(place) == "/dev" || is_within(place, "/proc") ||
+        is_within(place, "/sys") || std::ranges::any_of(expected, is_it))
+      continue;
+    return fail(
+        "the engine gave the container a mount at ", place,
+        ", which lanekeep did not ask for; take that out of the engine's settings, such as mounts.conf");
+  }
+  return {};
+}
+
 }  // namespace
+
+void wait_until_received(int input) {
+  constexpr int kPatienceMilliseconds = 60'000;
+  if (!is_own_container()) return;
+  std::array<char, 4096> unwanted;
+  for (pollfd host{input, POLLIN}; ::poll(&host, 1, kPatienceMilliseconds) > 0;) {
+    if (::read(input, unwanted.data(), unwanted.size()) <= 0) return;
+  }
+}
 
 Result<> hold_container(std::chrono::seconds lifetime) {
   if (::getpid() != 1) return fail("the container shares its processes, or has an init of the engine's");
@@ -49,11 +77,12 @@ Result<> hold_container(std::chrono::seconds lifetime) {
 }
 
 Result<> settle_in_container(wire::Plan& plan) {
-  if (trim(read_file("/proc/1/comm").value_or("")) != kHolderName)
+  if (!is_own_container())
     return fail("this is not a container of the lane's own, since its first process is not lanekeep's");
   if (::geteuid() == 0 || guard::has_privileges())
     return fail(
         "the container runs as root, has capabilities, or may gain privileges, although none was asked for");
+  if (!plan.container_mounts.empty()) TRY(check_mounts(plan.container_mounts));
   kill_the_others();
   if (!guard::has_only_loopback() && !guard::can_make_network()) guard::try_to_leave_network();
   ::prctl(PR_SET_DUMPABLE, 0);

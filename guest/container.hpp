@@ -13,6 +13,10 @@ Result<> hold_container(std::chrono::seconds lifetime);
 // image's variables.
 Result<> settle_in_container(wire::Plan& plan);
 
+// In such a container, waits for the end of `input`. A cluster may drop what is still on its way when a
+// command ends.
+void wait_until_received(int input);
+
 // Shows the lane all of the image, and its /tmp.
 void show_image(guard::Request& request);
 

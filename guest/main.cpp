@@ -6,6 +6,8 @@
 // lane-guest settle WORKTREE STATE          as pack, and those changes then count no more
 // lane-guest claim WORKTREE STATE [HOME]    as unpack, but root starts it and it goes on as the agent
 // lane-guest pack-later WORKTREE STATE HOME as pack, once a byte has come on stdin
+#include <fcntl.h>
+
 #include <csignal>
 
 #include "common/sys/file.hpp"
@@ -43,8 +45,10 @@ lanekeep::Result<> run(const lanekeep::Strings& words) {
 int main(int argc, char** argv) {
   const bool as_git = lanekeep::guest::is_called_as_git(argv[0]);
   if (!as_git) std::signal(SIGPIPE, SIG_IGN);
+  const lanekeep::UniqueFd input(::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3));
   const auto done =
       as_git ? lanekeep::guest::become_lent_git({argv, argv + argc}) : run({argv + 1, argv + argc});
+  if (done && ::getpid() != 1) lanekeep::guest::wait_until_received(input.get());
   if (done) return 0;
   lanekeep::print_error("lane-guest: " + lanekeep::printable(done.error().message) + '\n');
   return done.error().code == ENOTEMPTY ? lanekeep::wire::layout::kPathTaken : 125;

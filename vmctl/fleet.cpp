@@ -201,7 +201,8 @@ Result<> Fleet::add_owner(const std::string& name, pid_t other) const {
 Result<> Fleet::keep(const std::string& name, std::chrono::milliseconds lifetime) const {
   auto ledger = TRY(Ledger::open(state_folder_));
   auto entry = TRY(ledger.find(name));
-  if (entry.state != State::kRunning || !why_stopped(entry).empty()) return fail("the VM has stopped");
+  if ((entry.state != State::kRunning && entry.state != State::kKept) || !why_stopped(entry).empty())
+    return fail("the VM has stopped");
   entry.state = State::kKept;
   entry.lease = {now() + lifetime, ""};
   return ledger.save(entry);

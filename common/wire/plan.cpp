@@ -57,6 +57,7 @@ void each_field(auto& plan, auto& terminal, const auto& visit) {
   visit("guarded", plan.guarded);
   visit("containers", plan.containers);
   visit("in_container", plan.in_container);
+  visit("container_mounts", plan.container_mounts);
   visit("trace", plan.trace);
   visit("debug", plan.debug);
   visit("rows", terminal.size.rows);

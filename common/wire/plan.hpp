@@ -64,7 +64,8 @@ struct Plan {
   // The supervisor is in a container that holds this lane alone. The image's variables are the base of
   // `environment`.
   bool in_container = false;
-  bool debug = false;  // The supervisor tells of its steps and its mounts.
+  Strings container_mounts;  // Unless empty, the container may have no other but in /dev, /proc and /sys.
+  bool debug = false;        // The supervisor tells of its steps and its mounts.
 };
 
 // Makes each path in the work tree name the same place in `to`, which becomes the work tree.

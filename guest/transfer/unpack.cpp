@@ -138,7 +138,9 @@ Result<> doubt_latest_files(Inventory& inventory, const std::string& worktree) {
 }  // namespace
 
 Result<> unpack(const std::string& worktree, const std::string& state, int in_fd, const std::string& home) {
-  TRY(make_folders(worktree, 0755));
+  // The host then names another place, as it does for a folder that is in use.
+  if (const auto made = make_folders(worktree, 0755); !made)
+    return tl::unexpected(Error{made.error().message, ENOTEMPTY});
   TRY(make_folders(state));
   if (!home.empty()) TRY(make_folders(home));
   if (!TRY(list_folder(worktree)).empty())

@@ -6,6 +6,7 @@
 #include <array>
 #include <climits>
 
+#include "common/sys/file.hpp"
 #include "common/sys/folder.hpp"
 #include "common/sys/path.hpp"
 #include "common/tar/reader.hpp"
@@ -16,6 +17,8 @@ namespace {
 
 // Each level holds a descriptor.
 constexpr int kDeepestFolder = 256;
+// An archive states a file's size first, and a file that is being written would not keep to it.
+constexpr std::uint64_t kLargestReadWhole = std::uint64_t{16} << 20;
 
 // Lends the owner the rights that the lane took away from a file or folder, for this object's life.
 class Unlocked {
@@ -76,7 +79,9 @@ Result<> for_each_in(const Found& folder, const std::function<Result<>(const Fou
       return fail_errno("cannot examine ", found.path);
     }
     const auto mode = found.status.st_mode;
-    if (S_ISDIR(mode) || S_ISREG(mode) || S_ISLNK(mode)) TRY(visit(found));
+    if (!S_ISDIR(mode) && !S_ISREG(mode) && !S_ISLNK(mode)) continue;
+    // A checkpoint is taken while the lane is at work, so a file may go at any moment.
+    if (auto visited = visit(found); !visited && visited.error().code != ENOENT) return visited;
   }
   return {};
 }
@@ -103,8 +108,10 @@ Result<> add_found(tar::Writer& writer, const Found& found, tar::Entry entry) {
     entry.target = TRY(target_of(found));
     return writer.add(entry);
   }
+  const auto file = TRY(open_unlocked(found));
   entry.size = found.status.st_size;
-  return writer.add_from(entry, TRY(open_unlocked(found)).get());
+  if (entry.size > kLargestReadWhole) return writer.add_from(entry, file.get());
+  return writer.add(entry, TRY(read_all(file.get(), 4 * kLargestReadWhole)));
 }
 
 }  // namespace lanekeep::guest

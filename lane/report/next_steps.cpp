@@ -53,6 +53,8 @@ Strings next_steps(const registry::Lane& lane, const Json& manifest) {
       steps.push_back(command("commit", brief_met + " --keep-commits"));
     return steps;
   }
+  if (code != VerdictCode::kError && manifest.at("command").at("ending") == "lost" && changed)
+    return {command("diff"), command("resume", " -- COMMAND"), as_it_is};
   if (code == VerdictCode::kError || !manifest.at("faults").empty())
     return {"lane doctor", as_it_is, command("discard", " --force")};
   if (code == VerdictCode::kOwnership) {

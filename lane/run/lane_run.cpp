@@ -287,7 +287,10 @@ class LaneRun {
       result_.verdict = {.code = evidence::VerdictCode::kError, .summary = "ERROR: " + why, .reasons = {why}};
       return;
     }
-    if (!changes->fault.empty()) result_.faults.push_back(changes->fault);
+    if (const auto& fault = changes->fault; !fault.empty()) {
+      std::erase_if(result_.faults, [&](const std::string& earlier) { return fault.starts_with(earlier); });
+      result_.faults.push_back(fault);
+    }
     auto& findings = result_.findings = std::move(changes->findings);
     std::erase_if(findings.side_effects, [&](const evidence::SideEffect& effect) {
       return std::ranges::binary_search(task_.side_effects_before, effect);

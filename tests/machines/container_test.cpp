@@ -65,16 +65,27 @@ TEST_F(InAContainer, WhatASetupLeavesRunningDoesNotMeetTheCommand) {
   EXPECT_THAT(in_lane("! ps | grep 'sleep 60[1]'", "--allow-empty --policy ../policy.json"), Exits(0));
 }
 
-TEST_F(InAContainer, OneThatIsKilledKeepsItsLastCheckpoint) {
+TEST_F(InAContainer, OneThatIsRemovedKeepsItsLastCheckpointThoughAFileWasBusy) {
   space.environment["LANEKEEP_CHECKPOINT_EVERY"] = "0.5s";
-  auto lane = start_waiting("touch one");
+  auto lane = start_waiting("(while :; do seq 3000 >busy; rm busy; done &); sleep 1; touch one");
   await([&] { return space.exists("../state/lanes/a/result/files/one"); });
-  space.ok(machine_is("kubernetes")
-               ? "kubectl --context admin delete pods --all --grace-period 0 --force; lane stop a"
-               : engine() + " kill " + container());
+  space.ok(machine_is("kubernetes") ? "kubectl --context admin delete pods --all --grace-period 0 --force"
+           : machine_is("docker")   ? "docker rm --force " + container()
+                                    : "podman rm --force --time 0 " + container());
   EXPECT_EQ(must(lane.wait()), 125);
-  EXPECT_THAT(log(), AllOf(HasSubstr(machine_is("kubernetes") ? "the pod was deleted" : "the container was"),
-                           HasSubstr("at the last checkpoint")));
+  EXPECT_THAT(log(),
+              AllOf(HasSubstr(machine_is("kubernetes") ? "the pod was deleted" : "the container was removed"),
+                    HasSubstr("at the last checkpoint")));
+  EXPECT_THAT(space.ok("lane apply a; git status --short"), HasSubstr("?? one\n"));
+  await([&] { return things_on_machine().empty(); });
+}
+
+using UnderAnEngine = OnAMachine;
+
+TEST_F(UnderAnEngine, AContainerThatIsStoppedGivesAllItsWorkBack) {
+  auto lane = start_waiting("touch one");
+  space.sh(engine() + " stop -t 2 " + container());
+  EXPECT_EQ(must(lane.wait()), 125);
   EXPECT_EQ(space.ok("lane apply a; git status --short"), "?? one\n");
   await([&] { return things_on_machine().empty(); });
 }
@@ -123,6 +134,14 @@ TEST_F(OnPodman, AMountFromTheEnginesOwnSettingsIsRefused) {
   EXPECT_THAT(things_on_machine(), IsEmpty());
 }
 
+TEST_F(OnPodman, SoIsOneThatItDoesNotList) {
+  space.write("../canary/key", "canary\n");
+  space.write("../home/.config/containers/mounts.conf", space.root() + "/canary:/data\n");
+  EXPECT_THAT(space.sh("podman run --rm --network none --entrypoint cat 127.0.0.1:1/tools:1 /data/key"),
+              Prints("canary\n"));
+  EXPECT_THAT(in_lane("cat /data/key"), Fails("the engine gave the container a mount at /data"));
+}
+
 TEST_F(OnPodman, TheOperatorsProxyStaysOutside) {
   space.environment["https_proxy"] = "http://user:made-up@127.0.0.1:1";
   EXPECT_THAT(space.ok("podman run --rm --network none --entrypoint env 127.0.0.1:1/tools:1"),
@@ -141,12 +160,39 @@ TEST_F(OnPodman, NoClientFromTheWorkTreeIsRun) {
   EXPECT_TRUE(space.exists("../home/ran"));
 }
 
-TEST_F(OnPodman, AStopDoesNotCutTheFetchShort) {
+// The first `pack` touches ../fetching, and then takes that long.
+void slow_down_first_fetch(LaneSpace& space, int seconds) {
   space.write("../slow/podman",
-              "#!/bin/sh\ncase $* in *' pack '*) touch ../fetching; sleep 1; esac\nPATH=${PATH#*:} exec "
-              "podman \"$@\"\n");
+              concat("#!/bin/sh\ncase $* in *' pack '*) if mkdir ../fetching 2>/dev/null; then sleep ",
+                     seconds, " >/dev/null 2>&1; fi; esac\nPATH=${PATH#*:} exec podman \"$@\"\n"));
   space.ok("chmod +x ../slow/podman");
   space.environment["PATH"].insert(0, space.root() + "/slow:");
+}
+
+TEST_F(OnPodman, CtrlCDuringTheFetchLeavesItToTheBackground) {
+  slow_down_first_fetch(space, 20);
+  auto lane = start_waiting("touch one");
+  lane.signal(SIGINT);
+  await([&] { return space.exists("../fetching"); });
+  lane.signal(SIGINT);
+  EXPECT_NE(must(lane.wait()), 0);
+  EXPECT_THAT(log(), HasSubstr("fetched in the background"));
+  space.sh("lane wait a");
+  EXPECT_THAT(things_on_machine(), IsEmpty());
+  EXPECT_EQ(space.ok("lane resume a -- true; lane apply a; git status --short"), "?? one\n");
+}
+
+TEST_F(OnPodman, ACheckpointThatStallsDoesNotHoldUpTheEnd) {
+  space.environment["LANEKEEP_CHECKPOINT_EVERY"] = "0.2s";
+  slow_down_first_fetch(space, 20);
+  auto lane = start_waiting("touch one");
+  await([&] { return space.exists("../fetching"); });
+  space.timeout = std::chrono::seconds(15);
+  EXPECT_EQ(space.ok("lane stop a >/dev/null; lane apply a; git status --short"), "?? one\n");
+}
+
+TEST_F(OnPodman, AStopDoesNotCutTheFetchShort) {
+  slow_down_first_fetch(space, 1);
   auto lane = start_waiting("touch one");
   lane.signal(SIGTERM);
   await([&] { return space.exists("../fetching"); });
@@ -180,13 +226,14 @@ TEST_F(OnPodman, WorkThatIsTooLargeToComeBackStaysInTheContainer) {
   space.ok("podman rm --force --time 0 " + container());
 }
 
-TEST_F(OnPodman, AWorkTreeAtAPathOfTheImagesGoesElsewhere) {
-  space.ok(concat("mkdir -p ../root", space.repo(), "; touch ../root", space.repo(),
-                  "/theirs; cp /bin/busybox ../root; "
-                  "tar -c -C ../root . | podman import -q - 127.0.0.1:1/taken:1"));
+TEST_F(OnPodman, AWorkTreeWhosePathIsTakenOrClosedGoesElsewhere) {
   space.environment["ON"] = with_image("127.0.0.1:1/taken:1");
-  EXPECT_THAT(space.sh("lane run $ON -- /busybox sh -c 'pwd; echo >>README.md'"),
-              Prints("/.lanekeep/run/tree\n"));
+  for (const auto* change : {"touch ../root$PWD/theirs", "rm ../root$PWD/theirs; chmod 700 ../root/var"}) {
+    space.ok(concat("mkdir -p ../root$PWD; cp /bin/busybox ../root; ", change,
+                    "; tar -c --owner 0 --group 0 -C ../root . | podman import -q - 127.0.0.1:1/taken:1"));
+    EXPECT_THAT(space.sh("lane run $ON -- /busybox sh -c 'pwd; echo >>README.md'"),
+                Prints("/.lanekeep/run/tree\n"));
+  }
 }
 
 TEST_F(OnPodman, TheRealClaudeWorksThroughTheFrontDoorWithoutItsKey) {

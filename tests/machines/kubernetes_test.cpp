@@ -91,9 +91,12 @@ TEST_F(OnKubernetes, TwentyLanesRunAtOnceAndAllLand) {
   space.timeout = std::chrono::minutes(30);
   space.environment["LANEKEEP_START_TIMEOUT"] = "25m";
   space.environment["LANEKEEP_CHECKPOINT_EVERY"] = "1h";
-  // No command gets its line of input until all twenty wait for one.
+  // No command gets its line of input until all twenty wait for one. An emulated node can take only a
+  // few uploads at a time, so at most four are starting at once.
   const auto ran = space.sh(R"sh(
+    touch ../out
     for n in $(seq 20); do
+      until [ -e ../go ] || [ $(cat ../out* | wc -l) -ge $((n - 4)) ]; do sleep 1; done
       (until [ -e ../go ]; do sleep 1; done; echo $n) |
         (lane run $ON --name l$n --own f$n -- sh -c "echo waiting; read -r line; echo \$line >f$n" >../out$n || touch ../go ../failed) &
     done

@@ -26,7 +26,7 @@ class OnAMachine : public ::testing::Test {
   }
 
   void TearDown() override {
-    space.sh("for name in $(lane list --json | jq -r '.[].name'); do lane stop $name; done; lane reap");
+    space.sh("for name in $(lane list --json | jq -r '.lanes[].lane'); do lane stop $name; done; lane reap");
   }
 
   [[nodiscard]] Captured in_lane(const std::string& script, const std::string& flags = {},

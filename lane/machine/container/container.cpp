@@ -22,7 +22,7 @@ using namespace std::chrono_literals;
 // The container outlives the command's time limit by this much, for the copies in and out.
 constexpr auto kTimeForCopies = 15min;
 constexpr auto kUsualTimeToStart = 10min;
-constexpr int kTriesToFetch = 4;
+constexpr int kMostTries = 4;
 
 class OwnContainer final : public Machine, Disk {
  public:
@@ -74,6 +74,7 @@ class OwnContainer final : public Machine, Disk {
   Result<Supervisor> exec(wire::Plan& plan) override {
     fit_for_another_machine(plan, worktree_, {}, {"PATH", "HOME", "SHELL"});
     plan.in_container = true;
+    plan.container_mounts = engine_->mounts();
     plan.private_root = kContainerPrivateRoot;
     plan.unseen.clear();
     auto& limits = plan.boundary.limits;
@@ -118,20 +119,31 @@ class OwnContainer final : public Machine, Disk {
     return engine_->inside(command);
   }
 
-  // Any failure but lane-guest's own is the engine's, which has then lost the container.
+  // Any failure but lane-guest's own is the engine's, which has then lost the container. A client may also
+  // drop the end of a stream, and say nothing.
   [[nodiscard]] Result<> transfer(const char* verb, bool with_home, const Stream& stream) const {
     return client_.talk(transfer_command(verb, with_home), stream).map_error([&](Error error) {
       if (error.code == -wire::layout::kPathTaken) return Error{error.message, EEXIST};
-      if (error.code >= 0) return error;
-      return contains(error.message, "lane-guest: ") ? Error{error.message} : explain({error.message, EPIPE});
+      if (contains(error.message, "lane-guest: ")) return Error{error.message};
+      return error.code < 0 || contains(error.message, "cut short") ? explain({error.message, EPIPE}) : error;
     });
   }
 
+  // A busy node may refuse a connection, and one that dropped may well come back.
+  [[nodiscard]] Result<> persistently(const char* verb, const Stream& stream) const {
+    for (int tries = 1;; ++tries) {
+      auto done = transfer(verb, true, stream);
+      if (done || done.error().code != EPIPE || tries == kMostTries || !engine_->why_stopped().empty())
+        return done;
+      ::poll(nullptr, 0, 1000 * tries);
+    }
+  }
+
   Result<> put(const std::string& /*worktree*/, const Stream& write) override {
-    auto copied = transfer("unpack", true, write);
+    auto copied = persistently("unpack", write);
     if (!copied && copied.error().code == EEXIST) {
       worktree_ = kContainerSpareTree;
-      copied = transfer("unpack", true, write);
+      copied = persistently("unpack", write);
     }
     if (!copied && copied.error().code != EINTR)
       copied.error().message.insert(0, "cannot copy the work tree in: ");
@@ -141,14 +153,12 @@ class OwnContainer final : public Machine, Disk {
   Result<> settle(const Stream& read) override { return transfer("settle", false, read); }
   Result<> peek(const Stream& read) override { return transfer("pack", false, read); }
 
-  // A connection that dropped may well come back.
   Result<> get(const Stream& read) override {
-    for (int tries = 1;; ++tries) {
-      auto got = transfer("pack", true, read);
-      if (got || got.error().code != EPIPE || tries == kTriesToFetch || !engine_->why_stopped().empty())
-        return got;
-      ::poll(nullptr, 0, 1000 * tries);
-    }
+    auto got = persistently("pack", read);
+    if (got || got.error().code != EPIPE || engine_->why_stopped().empty() || !engine_->revive()) return got;
+    // A runtime may have kept the files in memory, and then the first error says more.
+    auto again = persistently("pack", read);
+    return again || again.error().code == EINTR ? again : got;
   }
 
   [[nodiscard]] std::uint64_t largest_result() const override { return largest_result_; }
@@ -166,7 +176,7 @@ class OwnContainer final : public Machine, Disk {
     return concat("; the container ", entry_.name, " is kept for ",
                   format_duration(std::chrono::floor<std::chrono::minutes>(end - vm::now())), ", and `",
                   shell_join(client_.program(transfer_command("pack", false)).argv),
-                  " >work.tar` fetches the files that changed");
+                  " </dev/null >work.tar` fetches the files that changed");
   }
 
   Result<> close() {

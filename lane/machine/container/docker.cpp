@@ -55,6 +55,19 @@ class DockerOrPodman final : public Engine {
     return concat("the container was stopped, with status ", state.value("ExitCode", 0));
   }
 
+  // Podman takes no command while it waits for a container to stop, and that counts as stopped.
+  [[nodiscard]] bool revive() const override {
+    return client_.ask_briefly({"wait", name_}) && client_.ask_briefly({"start", name_});
+  }
+
+  // Podman lists neither what its mounts.conf adds, nor devices.
+  [[nodiscard]] Strings mounts() const override {
+    Strings places{"/",           "/tmp",       "/etc/hosts",     "/etc/hostname",      "/etc/resolv.conf",
+                   "/etc/passwd", "/etc/group", "/etc/localtime", "/run/.containerenv", "/run/secrets"};
+    for (const auto& mount : inspected_.at("Mounts")) places.push_back(text_in(mount, "Destination"));
+    return places;
+  }
+
   [[nodiscard]] Result<> remove() const override {
     Strings words{"rm", "--force", "--volumes", name_};
     if (is_podman_) words.insert(words.begin() + 1, "--time=0");
@@ -65,7 +78,7 @@ class DockerOrPodman final : public Engine {
 
   [[nodiscard]] wire::Protection protection() const override {
     return {"machine", wire::Status::kEnforced, concat(title(), ", ", runtime()),
-            "a container of its own, with no host mount, device, network or engine socket"};
+            "a container of its own, with no host mount, network or engine socket"};
   }
 
   void describe(Json& manifest) const override {
@@ -88,7 +101,15 @@ class DockerOrPodman final : public Engine {
 
   [[nodiscard]] std::function<Error(Error)> step(const std::string& what) const {
     return [this, what](Error error) {
-      if (error.code != EINTR) error.message.insert(0, concat(title(), " cannot ", what, ": "));
+      if (error.code == EINTR) return error;
+      // Before it come warnings, and each try of a pull.
+      if (const auto last = error.message.rfind("; Error"); last != std::string::npos)
+        error.message.erase(0, last + 2);
+      error.message.insert(0, concat(title(), " cannot ", what, ": "));
+      if (contains(error.message, "unknown flag: --runtime"))
+        error.message += "; a remote Podman uses its own default runtime, so leave out --runtime";
+      if (!is_podman_ && contains(error.message, "conflicting options: dns"))
+        error.message += "; this docker is Podman, so use --on podman";
       return error;
     };
   }

@@ -44,6 +44,10 @@ class Engine {
   [[nodiscard]] virtual Strings inside(const Strings& command) const = 0;
   // Empty while the container runs, and where the engine does not answer.
   [[nodiscard]] virtual std::string why_stopped() const = 0;
+  // Starts a container that has stopped once more, if its files are still there. True if it now runs.
+  [[nodiscard]] virtual bool revive() const { return false; }
+  // The places at which the container is known to have a mount. Empty where that cannot be known.
+  [[nodiscard]] virtual Strings mounts() const { return {}; }
   // Safe to repeat, and needs no `start`.
   [[nodiscard]] virtual Result<> remove() const = 0;
 

@@ -68,7 +68,8 @@ Strings names_in(const Json& list) {
 }  // namespace
 
 Strings command_that_takes_furniture() {
-  return {"sh", "-c", "uname -m && tar -x -f - -C /furniture && echo unpacked && : >/furniture/ready"};
+  return {"sh", "-c",
+          "uname -m && tar -x -f - -C /furniture && echo unpacked && : >/furniture/ready && kill -USR1 1"};
 }
 
 Json job_for(const Order& order, const std::string& init_image) {
@@ -77,7 +78,8 @@ Json job_for(const Order& order, const std::string& init_image) {
     mounts.push_back(
         {{"name", "lane"}, {"mountPath", path}, {"subPath", path.substr(1)}, {"readOnly", !writable}});
   mounts.push_back({{"name", "shm"}, {"mountPath", "/dev/shm"}});
-  const Strings wait{"sh", "-c", "trap 'exit 1' TERM; until [ -e /furniture/ready ]; do sleep 0.1; done"};
+  const Strings wait{
+      "sh", "-c", "trap 'exit 1' TERM; trap : USR1; until [ -e /furniture/ready ]; do sleep 30 & wait; done"};
 
   Json pod{{"restartPolicy", "Never"},
            {"automountServiceAccountToken", false},

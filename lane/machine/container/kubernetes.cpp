@@ -2,6 +2,7 @@
 // and they are always of this release and for the node's architecture.
 #include <sys/socket.h>
 
+#include <poll.h>
 #include "common/sys/units.hpp"
 #include "common/wire/json.hpp"
 #include "lane/machine/container/furnishing.hpp"
@@ -14,6 +15,7 @@ using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
 constexpr const char* kUsualInitImage = "docker.io/library/busybox:1.37";
+constexpr int kTriesToFurnish = 5;
 
 std::function<Error(Error)> cluster_cannot(const std::string& what) {
   return [what](Error error) {
@@ -139,25 +141,33 @@ class Kubernetes final : public Engine {
     tell(why, wait);
     wait.is_over = stage == PodState::Stage::kRunning;
     if (stage != PodState::Stage::kWantsFurniture || std::exchange(wait.is_furnished, true)) return {};
-    return furnish(wait.order.worktree);
+    // A busy node may refuse a connection.
+    for (int tries = 1;; ++tries) {
+      auto furnished = furnish(wait);
+      if (furnished || furnished.error().code >= 0) return furnished;
+      if (tries == kTriesToFurnish)
+        return fail(cluster_cannot("give the pod lanekeep's tools")(furnished.error()).message);
+      tell(furnished.error().message, wait);
+      ::poll(nullptr, 0, 1000 * tries);
+    }
   }
 
   // The init container ends as soon as it can, and may take the command with it, so its status says nothing.
-  [[nodiscard]] Result<> furnish(const std::string& worktree) const {
+  [[nodiscard]] Result<> furnish(Wait& wait) const {
     std::string said;
+    const auto read_until = [&](int fd, std::string_view end) -> Result<> {
+      while (!said.ends_with(end) && TRY(read_more(fd, said, 200ms))) TRY(check_deadline(wait));
+      return {};
+    };
     const auto talked =
         client_.talk(in_container(kToolsContainer, command_that_takes_furniture()), [&](int fd) -> Result<> {
-          while (!said.ends_with('\n') && TRY(read_more(fd, said, 200ms))) continue;
-          TRY(write_furniture(worktree, TRY(image::architecture_named(trim(said))), fd));
+          TRY(read_until(fd, "\n"));
+          TRY(write_furniture(wait.order.worktree, TRY(image::architecture_named(trim(said))), fd));
           ::shutdown(fd, SHUT_WR);
-          while (TRY(read_more(fd, said, 200ms))) continue;
-          return {};
+          return read_until(fd, "unpacked\n");
         });
     if (said.ends_with("unpacked\n")) return {};
-    if (!talked && talked.error().code == EINTR) return talked;
-    return fail(cluster_cannot("give the pod lanekeep's tools")(talked ? Error{"the stream ended early"}
-                                                                       : talked.error())
-                    .message);
+    return talked ? tl::unexpected(Error{"the stream ended early", -1}) : talked;
   }
 
   static void tell(const std::string& why, Wait& wait) {
@@ -186,7 +196,11 @@ class Kubernetes final : public Engine {
                         : "");
       if (!warnings.empty() && !warnings.back().starts_with("FailedScheduling:")) tell(warnings.back(), wait);
     }
-    if (waited < wait.order.time_to_start) return {};
+    return check_deadline(wait);
+  }
+
+  static Result<> check_deadline(const Wait& wait) {
+    if (Clock::now() - wait.since < wait.order.time_to_start) return {};
     return fail("the lane's pod did not start within ", format_duration(wait.order.time_to_start),
                 wait.why.empty() ? "" : concat(" (", wait.why, ')'),
                 "; ask for less with --cpus and --memory, or allow longer with LANEKEEP_START_TIMEOUT");

@@ -1,6 +1,7 @@
 #include "lane/workspace/copy/remote_copy.hpp"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/file.h>
 #include "common/host/interruption.hpp"
 #include "common/sys/file.hpp"
@@ -139,14 +140,19 @@ class RemoteCopy final : public Copy {
 
   Result<Changes> changes(Session& session) override {
     auto* disk = TRY(disk_of(session));
-    final_lock_ = TRY(lock_result());
     auto fetched = fetch(session, *disk);
     if (fetched) return fetched;
     auto& error = fetched.error();
     const auto kept = disk->keep_for_rescue();
+    if (error.code == EINTR && watcher_ && !kept.empty()) {
+      watcher_->hand_over();
+      return fail("interrupted, so its work is fetched in the background; after `lane wait ", lane_.name,
+                  "`, `lane resume ", lane_.name, " -- true` judges it");
+    }
     struct stat stored {};
-    if ((error.code != EPIPE && error.code != EINTR) || ::stat((result() + "/index").c_str(), &stored) != 0) {
-      error.message += kept;
+    if (error.code != EPIPE || ::stat((result() + "/index").c_str(), &stored) != 0) {
+      error.message +=
+          error.code == EPIPE && kept.empty() ? "; it had no checkpoint yet, so its work is lost" : kept;
       return fetched;
     }
     auto last_seen = TRY(changes_at_rest(session));
@@ -167,15 +173,18 @@ class RemoteCopy final : public Copy {
   // This process and the watcher both replace the result, and the later look must come last.
   [[nodiscard]] Result<UniqueFd> lock_result() const {
     auto file = TRY(open_file(lane_.files().result_lock(), O_WRONLY | O_CREAT));
-    while (::flock(file.get(), LOCK_EX) != 0) {
-      if (errno != EINTR) return fail_errno("cannot lock ", lane_.files().result_lock());
+    while (::flock(file.get(), LOCK_EX | LOCK_NB) != 0) {
+      if (errno != EWOULDBLOCK) return fail_errno("cannot lock ", lane_.files().result_lock());
       TRY(interruption::check());
+      if (watcher_) watcher_->cut_look_short();
+      ::poll(nullptr, 0, 20);
     }
     return file;
   }
 
   // HOME follows the result in one stream, so it costs no round trip of its own.
-  Result<Changes> fetch(const Session& session, machine::Disk& disk) const {
+  Result<Changes> fetch(const Session& session, machine::Disk& disk) {
+    final_lock_ = TRY(lock_result());
     std::optional<evidence::Overlay> overlay;
     Result<> home;
     const auto exchanged = disk.get([&](int fd) -> Result<> {

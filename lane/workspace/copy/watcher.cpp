@@ -7,6 +7,7 @@
 
 #include <csignal>
 
+#include "common/host/interruption.hpp"
 #include "common/sys/folder.hpp"
 #include "common/sys/units.hpp"
 #include "lane/registry/registry.hpp"
@@ -15,6 +16,9 @@ namespace lanekeep::workspace {
 namespace {
 
 constexpr std::chrono::seconds kUsualTimeBetweenLooks{30};
+// A connection can stall without closing.
+constexpr std::chrono::seconds kLongestLook{300};
+constexpr std::chrono::seconds kLongestRescue{900};
 
 // A port, a pipe or a terminal would stay open for as long as this process has it. The numbers stay taken,
 // since objects from before the fork still hold them.
@@ -30,18 +34,37 @@ void let_go_of_streams(int kept) {
   }
 }
 
+void interrupt_until_done(int /*signal*/) {
+  ::raise(SIGINT);
+  ::alarm(1);
+}
+
+void do_within(std::chrono::seconds limit, const std::function<void()>& duty) {
+  interruption::forget();
+  ::alarm(static_cast<unsigned>(limit.count()));
+  duty();
+  ::alarm(0);
+}
+
 [[noreturn]] void be_the_watcher(int lifeline, const registry::LaneFolder& folder,
                                  const Watcher::Duties& duties, std::chrono::milliseconds between_looks) {
   sigset_t all;
   sigfillset(&all);
+  for (const int number : {SIGINT, SIGALRM}) sigdelset(&all, number);
   ::sigprocmask(SIG_SETMASK, &all, nullptr);
   ::setsid();
+  (void)interruption::watch({SIGINT});
+  struct sigaction on_alarm {};
+  on_alarm.sa_handler = interrupt_until_done;
+  ::sigaction(SIGALRM, &on_alarm, nullptr);
   let_go_of_streams(lifeline);
   const auto lease = registry::share_lease(folder);
-  for (pollfd runner{lifeline, POLLIN}; ::poll(&runner, 1, static_cast<int>(between_looks.count())) <= 0;)
-    duties.look();
+  pollfd runner{lifeline, POLLIN};
+  for (int ready = 0; (ready = ::poll(&runner, 1, static_cast<int>(between_looks.count()))) <= 0;) {
+    if (ready == 0) do_within(kLongestLook, duties.look);
+  }
   for (const auto& file : {folder.control_socket(), folder.control_key()}) ::unlink(file.c_str());
-  duties.rescue();
+  do_within(kLongestRescue, duties.rescue);
   ::_exit(0);
 }
 

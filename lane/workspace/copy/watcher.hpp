@@ -2,6 +2,7 @@
 // the work now and then, and once more if that one is killed.
 #pragma once
 
+#include <csignal>
 #include <functional>
 
 #include "common/sys/spawn.hpp"
@@ -17,6 +18,11 @@ class Watcher {
     std::function<void()> rescue;  // The lane counts as running until this returns.
   };
   static Result<Watcher> start(const registry::LaneFolder& folder, const Duties& duties);
+
+  // Makes a look that is under way fail as interrupted.
+  void cut_look_short() const { process_.signal(SIGINT); }
+  // The rescue takes place when this object goes.
+  void hand_over() { process_.release(); }
 
   [[nodiscard]] pid_t pid() const { return process_.pid(); }
 

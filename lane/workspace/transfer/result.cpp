@@ -50,7 +50,8 @@ class Receiver {
     const auto path = entry.name.substr(in_tree ? layout::kTree.size() : 0);
     if (const auto fault = entry_fault(entry)) return refuse(path, *fault);
     if (entry.size > limits_.bytes - bytes_) {
-      return refuse(path, concat("takes it past the limit of ", format_size(limits_.bytes)));
+      return refuse(path, concat("takes it past the limit of ", format_size(limits_.bytes),
+                                 ", which LANEKEEP_VM_COPY_OUT sets"));
     }
     bytes_ += entry.size;
     if (in_tree) return take_file(path, entry);
@@ -162,7 +163,7 @@ Result<evidence::Overlay> read_result(int fd, const std::string& folder, const e
                                       const Hiding& hidden, const ResultLimits& limits,
                                       const std::function<void(tar::Reader&)>& read_rest) {
   const auto as_refusal = [](Error error) {
-    if (error.code == 0) error.message.insert(0, "the VM's result is refused: ");
+    if (error.code == 0) error.message.insert(0, "the lane's result is refused: ");
     return error;
   };
   TRY(make_folders(parent_of(folder)));

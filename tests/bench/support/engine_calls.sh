@@ -22,7 +22,7 @@ if [ "$machine" = kubernetes ]; then
  "metadata": {"name": "$job", "ownerReferences": [{"apiVersion": "batch/v1", "kind": "Job", "name": "$job", "uid": "$uid"}]}}
 END
   kubectl exec --stdin --container tools "$(await initContainerStatuses)" -- \
-    sh -c 'tar -x -C /furniture && : >/furniture/ready' <"$work/tools.tar" || true
+    sh -c 'tar -x -C /furniture && : >/furniture/ready && kill -USR1 1' <"$work/tools.tar" || true
   inside=(kubectl exec --stdin --container lane "$(await containerStatuses)" --)
   remove=(kubectl delete job "$job" --wait=false)
 else
