@@ -28,7 +28,7 @@ void Attempts::add_denial(const record::Connection& connection) {
   // A lane has few keys, so no flood of destinations can crowd out a refused web tool.
   if (flag.empty() && denied.size() >= kMostListed && !denied.contains(what)) return;
   auto& denial = denied[what];
-  denial = {denial.count + 1, connection.needs, to, flag, flag.empty() ? "" : connection.reason};
+  denial = {denial.count + 1, connection.needs, to, flag, connection.needs.empty() ? connection.reason : ""};
 }
 
 void Attempts::add(const record::Event& event) {
@@ -76,7 +76,8 @@ Json encode(const Attempts& attempts) {
   auto denied = Json::array();
   for (const auto& [what, denial] : attempts.denied) {
     denied.push_back({{"to", denial.to}, {"count", denial.count}, {"needs", denial.needs}});
-    if (!denial.flag.empty()) denied.back().update({{"flag", denial.flag}, {"reason", denial.reason}});
+    if (!denial.flag.empty()) denied.back()["flag"] = denial.flag;
+    if (!denial.reason.empty()) denied.back()["reason"] = denial.reason;
   }
   const auto& tally = attempts.tally;
   return {{"refusals",

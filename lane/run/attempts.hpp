@@ -14,8 +14,8 @@ struct Denial {
   std::uint64_t count = 0;
   std::string needs;  // What an exception would have to name; empty if none would help.
   std::string to;
-  std::string flag;    // Where the request was refused for a web tool, and not for its destination,
-  std::string reason;  // and what the latest such request had.
+  std::string flag;    // Where the request was refused for a web tool, and not for its destination.
+  std::string reason;  // Why the latest was refused, where no exception would help.
 };
 
 struct Attempts {

@@ -233,10 +233,9 @@ Result<int> exec_in_vm(const cli::Arguments& arguments) {
                                  return {};
                                });
   for (const auto& [to, denial] : attempts.denied) {
-    console::say(
-        concat("denied ", to,
-               denial.flag.empty() ? "" : concat(": ", denial.reason, "  (to allow: ", denial.flag, ')')),
-        Tone::kWarning);
+    console::say(concat("denied ", to, denial.reason.empty() ? "" : ": " + denial.reason,
+                        denial.flag.empty() ? "" : concat("  (to allow: ", denial.flag, ')')),
+                 Tone::kWarning);
   }
   if (outcome && !outcome->reason.empty()) console::say(outcome->reason, Tone::kWarning);
   return TRY(outcome).status;

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
-#include "common/git/wildcard.hpp"
 #include "common/sys/path.hpp"
+#include "lane/machine/remote_plan.hpp"
 #include "vmctl/guest.hpp"
 
 namespace lanekeep::vm {
@@ -43,23 +43,10 @@ Strings guest_places_for(const std::string& worktree) {
 
 wire::Plan plan_for_guest(wire::Plan plan, const std::string& worktree,
                           std::chrono::milliseconds usual_time) {
-  if (!is_within(plan.folder, plan.worktree)) plan.folder = plan.worktree;
-  move_worktree(plan, worktree);
+  machine::fit_for_another_machine(plan, worktree, guest_environment(GuestUser::kAgent, plan.environment));
   plan.private_root = kGuestPrivateRoot;
   plan.unseen = {kGuestTransferState};
-  // Hidden paths never reach the guest, and what the lane writes at them never comes back.
-  plan.boundary.hide.clear();
-  plan.hand_over_listeners = plan.hand_over_terminal = false;
   if (plan.boundary.limits.time.count() == 0) plan.boundary.limits.time = usual_time;
-
-  auto environment = guest_environment(GuestUser::kAgent, plan.environment);
-  for (const auto& [name, value] : plan.environment) {
-    for (const auto& kept : plan.environment_rules.keep) {
-      // A pattern does not replace the guest's own PATH or HOME.
-      if (kept == name || (git::fits(kept, name) && !environment.contains(name))) environment[name] = value;
-    }
-  }
-  plan.environment = std::move(environment);
   return plan;
 }
 

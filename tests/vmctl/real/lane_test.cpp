@@ -123,8 +123,9 @@ TEST_F(TwoLanes, AThirdWaitsItsTurnAndCanBeInterrupted) {
 TEST_F(TwoLanes, Invariant5AfterAKillExactlyThatVmGoesAndCloseCanBeRepeated) {
   story->second->signal(SIGKILL);
   must(story->second->wait());
-  EXPECT_EQ(space().ok("lane reap --json | jq -r '.removed[].name'"), story->second_vm + '\n');
+  space().sh("lane wait second");
   EXPECT_THAT(space().remains(), Not(Contains(HasSubstr(story->second_vm))));
+  EXPECT_EQ(space().ok("cat ../state/lanes/second/result/files/second.txt"), "second\n");
   for (int again = 0; again < 2; ++again)
     EXPECT_THAT(space().sh("lane vm close " + story->second_vm), Exits(0));
   EXPECT_THAT(root_in(story->first_vm, "true"), Exits(0));

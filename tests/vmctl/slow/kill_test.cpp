@@ -27,8 +27,8 @@ TEST_F(Kill, AtEachStepLeavesOnlyWhatReapRemoves) {
   const auto logged = [&](const std::string&, const std::string&) {
     return contains(space.log("lane"), "begun\n");
   };
-  const auto copying_out = [&](const std::string&, const std::string& folder) {
-    return contains(join(space.processes(name_of(folder)), "\n"), "lane-guest pack");
+  const auto copying_out = [&](const std::string&, const std::string&) {
+    return contains(space.log("lane"), "ending\n");
   };
   const std::vector<Step> steps{{"entered", is("\"state\"")},
                                 {"folder made", has("")},
@@ -45,7 +45,9 @@ TEST_F(Kill, AtEachStepLeavesOnlyWhatReapRemoves) {
 
   for (const auto& step : steps) {
     SCOPED_TRACE(step.name);
-    auto lane = space.start("lane", "lane run --vm --read-only -- sh -c 'echo begun; sleep 1'");
+    const auto lane_name = concat("step-", &step - steps.data());
+    auto lane = space.start("lane", concat("lane run --vm --name ", lane_name,
+                                           " --read-only -- sh -c 'echo begun; sleep 1; echo ending'"));
     std::string name;
     // Some steps last only milliseconds. On a busy machine one can be missed, and the lane then just ends.
     for (bool begun = false; !begun;
@@ -63,6 +65,8 @@ TEST_F(Kill, AtEachStepLeavesOnlyWhatReapRemoves) {
     ASSERT_THAT(status, ::testing::AnyOf(137, 0)) << space.log("lane");
     std::printf("%s: %s\n", step.name, status == 0 ? "missed" : "killed");
 
+    // Once the command has begun, a watcher fetches the work and ends the VM.
+    space.sh(concat("lane wait ", lane_name));
     const auto reaped = space.ok("lane reap --json | jq -r '.removed[].name'");
     EXPECT_THAT(reaped, ::testing::AnyOf(name + '\n', ""));
     EXPECT_THAT(space.remains(), ::testing::Each(HasSubstr(bystander)));
