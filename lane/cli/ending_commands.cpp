@@ -51,7 +51,8 @@ Result<int> stop_lane(const Arguments& arguments) {
 
 Result<int> discard_lane(const Arguments& arguments) {
   auto registry = TRY(registry::Registry::open());
-  const auto lane = TRY(find_exactly(registry, arguments.get("LANE")));
+  auto lane = TRY(find_exactly(registry, arguments.get("LANE")));
+  if (TRY(registry.await_rescue(lane.name, console::tell))) lane = TRY(registry.find(lane.name));
   if (registry.runner_of(lane.name))
     return fail(lane.name, " is running; run `lane stop ", lane.name, "` first");
   if (!arguments.has("--force")) TRY(run::check_nothing_is_lost(lane));

@@ -1,11 +1,13 @@
 #include "lane/registry/registry.hpp"
 
 #include <fcntl.h>
+#include <poll.h>
 
 #include <algorithm>
 #include <array>
 
 #include "common/git/repository.hpp"
+#include "common/host/interruption.hpp"
 #include "common/sys/file.hpp"
 #include "common/sys/folder.hpp"
 #include "common/sys/install.hpp"
@@ -114,6 +116,13 @@ Result<UniqueFd> lock_lease(const LaneFolder& folder, Holder holder) {
   return file;
 }
 
+std::optional<pid_t> process_holding(const LaneFolder& folder, Holder holder) {
+  const auto file = open_file(folder.lease(), O_RDONLY);
+  auto lock = lock_of(holder);
+  if (file && ::fcntl(file->get(), F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK) return lock.l_pid;
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::string_view to_text(State state) { return kStateNames.at(static_cast<std::size_t>(state)); }
@@ -149,12 +158,22 @@ std::string Registry::folder_of(const std::string& name) const {
 
 std::optional<pid_t> Registry::runner_of(const std::string& name) const {
   if (name == leased_) return ::getpid();
-  const auto file = open_file(LaneFolder(folder_of(name)).lease(), O_RDONLY);
-  for (const auto holder : {Holder::kRunner, Holder::kRescuer}) {
-    auto lock = lock_of(holder);
-    if (file && ::fcntl(file->get(), F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK) return lock.l_pid;
-  }
-  return std::nullopt;
+  const LaneFolder folder(folder_of(name));
+  const auto runner = process_holding(folder, Holder::kRunner);
+  return runner ? runner : process_holding(folder, Holder::kRescuer);
+}
+
+Result<bool> Registry::await_rescue(const std::string& name, const Notify& notify) {
+  const auto lane = TRY(find(name));
+  const auto is_under_way = [&] {
+    return lane.name != leased_ && !process_holding(lane.files(), Holder::kRunner) &&
+           process_holding(lane.files(), Holder::kRescuer);
+  };
+  if (!is_under_way()) return false;
+  notify({concat("waiting while the work of ", lane.name, " is fetched"), Tone::kQuiet});
+  for (; is_under_way(); ::poll(nullptr, 0, 20)) TRY(interruption::check());
+  TRY(fail_crashed_lanes());
+  return true;
 }
 
 Result<> Registry::fail_crashed_lanes() {

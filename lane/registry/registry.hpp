@@ -4,6 +4,7 @@
 // trusts lanekeep's state folder, which no lane can see.
 #pragma once
 
+#include "common/host/notice.hpp"
 #include "common/sys/unique_fd.hpp"
 #include "lane/registry/database.hpp"
 #include "lane/registry/lane.hpp"
@@ -53,6 +54,8 @@ class Registry {
   Result<std::vector<Lane>> list(const std::string& repository);
   // The `lane` process that holds a running lane's lease.
   [[nodiscard]] std::optional<pid_t> runner_of(const std::string& name) const;
+  // If only the second process is left, which fetches the lane's work, waits for it and returns true.
+  Result<bool> await_rescue(const std::string& name, const Notify& notify);
 
   Database& database() { return database_; }
 

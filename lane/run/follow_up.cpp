@@ -80,6 +80,7 @@ Result<bool> went_to_its_branch(const registry::Lane& lane) {
 Result<FollowUp> find_follow_up(const std::string& name, BaselineChoice wanted, OthersEdits edits,
                                 const Notify& notify) {
   auto registry = TRY(registry::Registry::open());
+  TRY(registry.await_rescue(name, notify));
   FollowUp earlier{.lane = TRY(registry.find(name)), .baseline = wanted};
   const auto& lane = earlier.lane;
   if (lane.state == registry::State::kRunning) {

@@ -128,10 +128,9 @@ TEST_F(EveryMachine, KillingLaneLosesNoWorkAndLeavesNothing) {
   must(lane.wait());
   await([&] { return !path_exists(socket); });  // Before any other command could tidy up.
   EXPECT_THAT(space.sh(knock), Exits(kRefused));
-  space.sh("lane wait a");
+  EXPECT_THAT(space.sh("lane resume a -- git log -1 --format=%s"), Prints("kept\n"));
   await([&] { return things_on_machine().empty(); });
   EXPECT_THAT(space.sh("lane reap"), Says("no VM was left behind, and no container"));
-  EXPECT_THAT(space.sh("lane resume a -- git log -1 --format=%s"), Prints("kept\n"));
   EXPECT_EQ(space.ok("lane apply a; git status --short"), " M README.md\n?? committed\n");
 }
 

@@ -177,9 +177,8 @@ TEST_F(OnPodman, CtrlCDuringTheFetchLeavesItToTheBackground) {
   lane.signal(SIGINT);
   EXPECT_NE(must(lane.wait()), 0);
   EXPECT_THAT(log(), HasSubstr("fetched in the background"));
-  space.sh("lane wait a");
-  EXPECT_THAT(things_on_machine(), IsEmpty());
   EXPECT_EQ(space.ok("lane resume a -- true; lane apply a; git status --short"), "?? one\n");
+  EXPECT_THAT(things_on_machine(), IsEmpty());
 }
 
 TEST_F(OnPodman, ACheckpointThatStallsDoesNotHoldUpTheEnd) {

@@ -24,7 +24,7 @@ Result<Lease> decode_lease(std::string_view text) {
 
 std::string lapse_of(const Lease& lease) {
   if (now() >= lease.deadline) return "its lifetime is over";
-  if (!lease.owner.empty() && has_ended(lease.owner)) return "the process that owned it has ended";
+  if (!lease.owner.empty() && has_ended(lease.owner)) return kOwnerHasEnded;
   return {};
 }
 

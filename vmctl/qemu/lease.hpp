@@ -20,5 +20,6 @@ Result<Lease> decode_lease(std::string_view text);
 
 // Why the lease is over, or empty while it holds.
 std::string lapse_of(const Lease& lease);
+inline constexpr const char* kOwnerHasEnded = "the process that owned it has ended";
 
 }  // namespace lanekeep::vm

@@ -11,6 +11,7 @@
 #include "lane/cli/vm/exec.hpp"
 #include "lane/machine/container/ledger.hpp"
 #include "lane/machine/lima/copy.hpp"
+#include "lane/registry/registry.hpp"
 #include "vmctl/fleet.hpp"
 #include "vmctl/qemu/process.hpp"
 
@@ -145,10 +146,33 @@ Result<int> warm_vms(const Arguments& arguments) {
   return 0;
 }
 
+// The lanes whose watchers were fetching their work. A damaged registry must not keep VMs from being reaped.
+Strings await_rescues() {
+  Strings rescued;
+  auto registry = registry::Registry::open();
+  if (!registry) return rescued;
+  for (const auto& lane : registry->list("").value_or(std::vector<registry::Lane>{})) {
+    if (lane.state == registry::State::kRunning &&
+        registry->await_rescue(lane.name, console::tell).value_or(false))
+      rescued.push_back(lane.name);
+  }
+  return rescued;
+}
+
 Result<int> reap_vms(const Arguments& arguments) {
   auto removed = Json::array();
   Strings problems;
-  const auto vms = TRY(TRY(vm::Fleet::open(console::tell)).reap());
+  const auto fleet = TRY(vm::Fleet::open(console::tell));
+  const auto before = TRY(fleet.list()).sound;
+  const auto rescued = await_rescues();
+  auto vms = TRY(fleet.reap());
+  const auto after = TRY(fleet.list()).sound;
+  for (const auto& entry : before) {
+    if (std::ranges::count(rescued, entry.lane) != 0 &&
+        std::ranges::count(after, entry.name, &vm::Entry::name) == 0 &&
+        std::ranges::count(vms.removed, entry.name, [](const auto& one) { return one.first; }) == 0)
+      vms.removed.emplace_back(entry.name, vm::kOwnerHasEnded);
+  }
   const auto containers = TRY(machine::reap_containers());
   for (const auto& [what, reaped] : {std::pair{"VM", vms}, std::pair{"container", containers}}) {
     for (const auto& [name, reason] : reaped.removed) {

@@ -146,8 +146,8 @@ class RemoteCopy final : public Copy {
     const auto kept = disk->keep_for_rescue();
     if (error.code == EINTR && watcher_ && !kept.empty()) {
       watcher_->hand_over();
-      return fail("interrupted, so its work is fetched in the background; after `lane wait ", lane_.name,
-                  "`, `lane resume ", lane_.name, " -- true` judges it");
+      return fail("interrupted, so its work is fetched in the background; `lane resume ", lane_.name,
+                  " -- true` judges it");
     }
     struct stat stored {};
     if (error.code != EPIPE || ::stat((result() + "/index").c_str(), &stored) != 0) {

@@ -121,9 +121,15 @@ TEST_F(TwoLanes, AThirdWaitsItsTurnAndCanBeInterrupted) {
 }
 
 TEST_F(TwoLanes, Invariant5AfterAKillExactlyThatVmGoesAndCloseCanBeRepeated) {
+  // The watcher is held up, so that `lane reap` finds it at work.
+  const std::string watcher(trim(space().ok(concat("pgrep -x -P ", story->second->pid(), " lane"))));
+  space().ok("kill -STOP " + watcher);
   story->second->signal(SIGKILL);
   must(story->second->wait());
-  space().sh("lane wait second");
+  EXPECT_EQ(
+      space().ok(concat("lane reap --json 2>~/said | jq -r '.removed[].name' &",
+                        "until grep -qs waiting ~/said; do sleep 0.1; done; kill -CONT ", watcher, "; wait")),
+      story->second_vm + '\n');
   EXPECT_THAT(space().remains(), Not(Contains(HasSubstr(story->second_vm))));
   EXPECT_EQ(space().ok("cat ../state/lanes/second/result/files/second.txt"), "second\n");
   for (int again = 0; again < 2; ++again)

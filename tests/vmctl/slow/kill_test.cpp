@@ -45,9 +45,7 @@ TEST_F(Kill, AtEachStepLeavesOnlyWhatReapRemoves) {
 
   for (const auto& step : steps) {
     SCOPED_TRACE(step.name);
-    const auto lane_name = concat("step-", &step - steps.data());
-    auto lane = space.start("lane", concat("lane run --vm --name ", lane_name,
-                                           " --read-only -- sh -c 'echo begun; sleep 1; echo ending'"));
+    auto lane = space.start("lane", "lane run --vm --read-only -- sh -c 'echo begun; sleep 1; echo ending'");
     std::string name;
     // Some steps last only milliseconds. On a busy machine one can be missed, and the lane then just ends.
     for (bool begun = false; !begun;
@@ -65,8 +63,6 @@ TEST_F(Kill, AtEachStepLeavesOnlyWhatReapRemoves) {
     ASSERT_THAT(status, ::testing::AnyOf(137, 0)) << space.log("lane");
     std::printf("%s: %s\n", step.name, status == 0 ? "missed" : "killed");
 
-    // Once the command has begun, a watcher fetches the work and ends the VM.
-    space.sh(concat("lane wait ", lane_name));
     const auto reaped = space.ok("lane reap --json | jq -r '.removed[].name'");
     EXPECT_THAT(reaped, ::testing::AnyOf(name + '\n', ""));
     EXPECT_THAT(space.remains(), ::testing::Each(HasSubstr(bystander)));
