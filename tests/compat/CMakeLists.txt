@@ -1,1 +1,2 @@
-lanekeep_tests(compat LABEL system LINKS lanekeep_registry lanekeep_broker lanekeep_evidence NEEDS programs)
+lanekeep_tests(compat LABEL system LINKS lanekeep_registry lanekeep_broker lanekeep_evidence lanekeep_image
+  NEEDS programs)

@@ -1,6 +1,7 @@
 // The formats that release 0.2.0 added or changed, opened by today's programs.
 #include "broker/sign_in.hpp"
 #include "evidence/tree/stored.hpp"
+#include "image/builder/oci.hpp"
 #include "tests/compat/fixture.hpp"
 
 namespace lanekeep::test {
@@ -102,6 +103,28 @@ TEST_F(Added, LinkThatIsNoLongerGrantedLeavesTheHome) {
 TEST_F(Added, ProofIsVerified) {
   EXPECT_THAT(ok("cd ../more/proof; lane verify HEAD^.. --key ../key.pub --require network"),
               HasSubstr("PASS: 1 commit covered"));
+}
+
+// The engine that had the container is long gone, so a script stands for its client.
+TEST_F(Added, ContainerThatWasLeftIsReapedAndItsCheckpointIsKept) {
+  ok("sed -i s/$(cat /proc/sys/kernel/random/boot_id)/earlier-boot/g ../state/containers/*.json");
+  space.write("../srv/more/bin/docker", "#!/bin/sh\necho \"$DOCKER_HOST $1\" >>/srv/asked\n");
+  EXPECT_EQ(opened("container", "state/containers/*.json", R"("version": 1)",
+                   "chmod +x ../bin/docker; PATH=$PATH:/srv/more/bin lane reap >&2; cat /srv/asked"),
+            "unix:///srv/docker.sock rm\n");
+  EXPECT_EQ(ok("ls ../state/containers"), "");
+  EXPECT_THAT(ok("lane diff container"), HasSubstr("+saved"));
+}
+
+TEST_F(Added, ImageFromAnOciImageIsListedWholeAndItsRootIsReused) {
+  auto manifest = stored("more/oci/image.json");
+  for (const auto* unlisted : {"flags", "key", "interior"}) manifest.at("oci").erase(unlisted);
+  const auto listed = ok(R"(export LANEKEEP_CACHE=/srv/cache; mkdir -p ../cache/images
+                            cp -r ../more/oci ../cache/images/oci-0; lane image list --json | jq '.[0]')");
+  expect_all_of(manifest, must(parse_json(listed)));
+  const auto root = must(image::load_root(space.root() + "/srv/more/oci/root"));
+  EXPECT_EQ(root.digest, manifest.at("oci").at("digest"));
+  EXPECT_EQ(root.interior.environment.at("FLAVOUR"), "mint");
 }
 
 TEST_F(Added, JournalOfAnUndoThatWasCutShortIsSettled) {

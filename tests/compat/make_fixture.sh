@@ -2,7 +2,8 @@
 # make_fixture.sh INSTALL ARCHIVE: has the release in INSTALL write one of everything that lanekeep stores.
 #
 # Stored files name their work tree, so this works in /srv, in a mount namespace of its own, and the tests unpack
-# the archive there again. It needs root, and a VM image of that release, which it builds in $LANEKEEP_CACHE.
+# the archive there again. It needs root, and VM images of that release, which it builds in $LANEKEEP_CACHE.
+# It also needs Docker, so start it with: tests/machines/rig/with.sh INSTALL docker ...
 # The lanes in /srv/repo are the same for every release. What 0.2.0 added has repositories of its own, in /srv/more.
 # shellcheck disable=SC2016 # The lanes' shells expand these.
 set -euo pipefail
@@ -82,10 +83,10 @@ new_repository() { # NAME
   cd "/srv/more/$1"
 }
 
-# Ends the command and all its processes, as a power cut would, while strace holds one of them at a system call.
+# Ends the command and all its processes, as a power cut would. strace can hold one of them at a system call.
 cut_short() { # CONDITION STRACE_ARGUMENT...
   unshare --pid --fork --kill-child --mount-proc strace -f -o /dev/null "${@:2}" &
-  timeout 20 sh -c "until $1; do sleep 0.1; done"
+  timeout 120 sh -c "until $1; do sleep 0.1; done"
   sleep 1
   kill -KILL $!
   wait $! || true
@@ -139,6 +140,21 @@ END
 chmod +x ../bin/codex
 PATH=/srv/more/bin:$PATH lane login codex
 echo '{"version": 1, "env": {"set": {"MODE": "mine"}}}' >~/.config/lanekeep/config.jsonc
+
+new_repository container
+PATH+=:$LANEKEEP_TEST_PATH
+ln -s "${DOCKER_HOST#unix://}" /srv/docker.sock
+export DOCKER_HOST=unix:///srv/docker.sock LANEKEEP_CHECKPOINT_EVERY=1s
+read -ra on <<<"$LANEKEEP_TEST_ON"
+cut_short '[ -e /srv/state/lanes/container/result/files/saved ]' \
+  lane run --name container "${on[@]}" -- sh -c 'echo saved >saved; sleep 600'
+
+mkdir ../oci
+tar -c docs | docker import --change 'ENV FLAVOUR=mint' - plain
+docker save --output /srv/plain.tar plain
+built=$(LANEKEEP_VM_MEMORY=1536MiB LANEKEEP_VM_DISK=4GiB lane image build --name oci --from docker-archive:/srv/plain.tar --json)
+cp "$(jq -r .folder <<<"$built")/image.json" ../oci
+cp -r "$LANEKEEP_CACHE/roots/$(jq -r .oci.key ../oci/image.json)" ../oci/root
 
 new_repository journal
 lane run --name journal -- sh -c 'echo more | tee -a docs/manual.md >>src/main.c'
