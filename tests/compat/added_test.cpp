@@ -110,7 +110,7 @@ TEST_F(Added, ContainerThatWasLeftIsReapedAndItsCheckpointIsKept) {
   ok("sed -i s/$(cat /proc/sys/kernel/random/boot_id)/earlier-boot/g ../state/containers/*.json");
   space.write("../srv/more/bin/docker", "#!/bin/sh\necho \"$DOCKER_HOST $1\" >>/srv/asked\n");
   EXPECT_EQ(opened("container", "state/containers/*.json", R"("version": 1)",
-                   "chmod +x ../bin/docker; PATH=$PATH:/srv/more/bin lane reap >&2; cat /srv/asked"),
+                   "chmod +x ../bin/docker; PATH=/srv/more/bin:$PATH lane reap >&2; cat /srv/asked"),
             "unix:///srv/docker.sock rm\n");
   EXPECT_EQ(ok("ls ../state/containers"), "");
   EXPECT_THAT(ok("lane diff container"), HasSubstr("+saved"));

@@ -40,7 +40,7 @@ TEST_P(Narrow, OnlyTheListedRequestsReachTheServerByAnyWay) {
   EXPECT_THAT(space.inside(std::string(raw).replace(at, 4, "host.lane.internal")).out,
               StartsWith("HTTP/1.1 400"));
   space.finish();
-  EXPECT_THAT(space.ok("lane report one"), HasSubstr("times: GET /open/bad/hello"));
+  EXPECT_THAT(space.last().at("denied").dump(), HasSubstr("GET /open/bad/hello has the field"));
   EXPECT_THAT(space.last().at("contract").at("requests").value("detail", ""),
               HasSubstr("TLS is opened with the lane's own authority for host.lane.internal"));
 }

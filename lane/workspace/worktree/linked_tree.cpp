@@ -26,6 +26,13 @@ Result<bool> has_revision(const git::HostGit& git, const std::string& revision) 
   return asked.status == 0;
 }
 
+// Git gives up when it lists the work trees and one is half made or vanishes, so lanes change them in turn.
+Result<UniqueFd> take_turn(const registry::Lane& lane) {
+  auto turn = open_file(parent_of(parent_of(lane.worktree)), O_RDONLY);
+  if (turn) ::flock(turn->get(), LOCK_EX);
+  return turn;
+}
+
 // True if it stays: it holds a commit that nothing else does, or is checked out.
 Result<bool> remove_branch(const git::HostGit& git, const std::string& lane) {
   const auto ref = evidence::ref_of_lane(lane);
@@ -56,7 +63,10 @@ Result<git::Repository> add_linked_tree(const registry::Lane& lane, const git::R
   // In three steps, since `worktree add` would leave two of them to other gits, under settings of their own.
   auto added = [&]() -> Result<git::Repository> {
     TRY(git.output({{"branch", "--quiet", "--no-track", branch, "HEAD"}}));
-    TRY(git.output({{"worktree", "add", "--quiet", "--no-checkout", lane.worktree, branch}}));
+    {
+      const auto turn = take_turn(lane);
+      TRY(git.output({{"worktree", "add", "--quiet", "--no-checkout", lane.worktree, branch}}));
+    }
     auto tree = TRY(git::repository_at(lane.worktree));
     const auto inside = TRY(git_for(lane, tree.git_folder, {origin.worktree}));
     TRY(inside.output({.arguments = {"read-tree", "--reset", "-u", "HEAD"},
@@ -90,9 +100,7 @@ Result<TreeStatus> status_of(const registry::Lane& lane, const git::Repository& 
 Result<bool> remove_linked_tree(const registry::Lane& lane) {
   TRY(remove_tree(lane.worktree));
   if (!is_folder(lane.repository)) return false;
-  // Git gives up when a work tree vanishes while it lists them, so removals take turns.
-  const auto turn = open_file(parent_of(parent_of(lane.worktree)), O_RDONLY);
-  if (turn) ::flock(turn->get(), LOCK_EX);
+  const auto turn = take_turn(lane);
   const auto git = TRY(git_for(lane, lane.repository));
   // With the folder gone, git has only its own note of it to remove, if there is one, and looks at nothing of
   // the lane's.
