@@ -73,9 +73,11 @@ TEST_F(InAContainer, OneThatIsRemovedKeepsItsLastCheckpointThoughAFileWasBusy) {
            : machine_is("docker")   ? "docker rm --force " + container()
                                     : "podman rm --force --time 0 " + container());
   EXPECT_EQ(must(lane.wait()), 125);
-  EXPECT_THAT(log(),
-              AllOf(HasSubstr(machine_is("kubernetes") ? "the pod was deleted" : "the container was removed"),
-                    HasSubstr("at the last checkpoint")));
+  // Docker stops it first, and may be asked in between.
+  const auto* const cause = machine_is("kubernetes") ? "the pod was deleted"
+                            : machine_is("docker")   ? "the container was (stopped|removed)"
+                                                     : "the container was removed";
+  EXPECT_THAT(log(), AllOf(::testing::ContainsRegex(cause), HasSubstr("at the last checkpoint")));
   EXPECT_THAT(space.ok("lane apply a; git status --short"), HasSubstr("?? one\n"));
   await([&] { return things_on_machine().empty(); });
 }

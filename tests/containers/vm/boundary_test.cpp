@@ -82,7 +82,7 @@ TEST_F(Containers, TheLanesLimitsBindEvenAPrivilegedOne) {
   EXPECT_THAT(memory.err, HasSubstr("the lane reached its memory limit"));
   // The daemon's threads count too, so it may not live to report the container's end.
   const auto processes = in_lane(with_every_privilege(lift + spread),
-                                 "--timeout 5m " + with_policy(R"({"limits": {"processes": 120}})"));
+                                 "--timeout 2m " + with_policy(R"({"limits": {"processes": 120}})"));
   EXPECT_EQ(processes.out, "");
   EXPECT_THAT(processes.err, HasSubstr("the lane reached its process limit"));
 

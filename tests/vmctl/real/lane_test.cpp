@@ -131,7 +131,7 @@ TEST_F(TwoLanes, Invariant5AfterAKillExactlyThatVmGoesAndCloseCanBeRepeated) {
                         "until grep -qs waiting ~/said; do sleep 0.1; done; kill -CONT ", watcher, "; wait")),
       story->second_vm + '\n');
   EXPECT_THAT(space().remains(), Not(Contains(HasSubstr(story->second_vm))));
-  EXPECT_EQ(space().ok("cat ../state/lanes/second/result/files/second.txt"), "second\n");
+  EXPECT_EQ(space().ok("cat $LANEKEEP_HOME/lanes/second/result/files/second.txt"), "second\n");
   for (int again = 0; again < 2; ++again)
     EXPECT_THAT(space().sh("lane vm close " + story->second_vm), Exits(0));
   EXPECT_THAT(root_in(story->first_vm, "true"), Exits(0));
