@@ -15,8 +15,8 @@ if [ -z "${LANEKEEP_TEST_ON-}" ]; then
   exit
 fi
 
-# shellcheck source=tests/bench/support/repositories.sh
-. "$here/support/repositories.sh"
+# shellcheck source=tests/bench/support/repository.sh
+. "$here/support/repository.sh"
 work=$(mktemp -d /var/tmp/lane-bench-XXXXXX)
 trap 'rm -rf "$work"' EXIT
 mkdir -p "$work"/{repo,install,furniture/.lanekeep/{tools,run/tree},furniture/{tmp,lane,etc/profile.d}}
