@@ -122,7 +122,7 @@ class OwnContainer final : public Machine, Disk {
   // Any failure but lane-guest's own is the engine's, which has then lost the container. A client may also
   // drop the end of a stream, and say nothing.
   [[nodiscard]] Result<> transfer(const char* verb, bool with_home, const Stream& stream) const {
-    return client_.talk(transfer_command(verb, with_home), stream).map_error([&](Error error) {
+    return client_.talk(transfer_command(verb, with_home), stream).map_error([&](const Error& error) {
       if (error.code == -wire::layout::kPathTaken) return Error{error.message, EEXIST};
       if (contains(error.message, "lane-guest: ")) return Error{error.message};
       return error.code < 0 || contains(error.message, "cut short") ? explain({error.message, EPIPE}) : error;
