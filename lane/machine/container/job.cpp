@@ -79,7 +79,8 @@ Json job_for(const Order& order, const std::string& init_image) {
         {{"name", "lane"}, {"mountPath", path}, {"subPath", path.substr(1)}, {"readOnly", !writable}});
   mounts.push_back({{"name", "shm"}, {"mountPath", "/dev/shm"}});
   const Strings wait{
-      "sh", "-c", "trap 'exit 1' TERM; trap : USR1; until [ -e /furniture/ready ]; do sleep 30 & wait; done"};
+      "sh", "-c",
+      "trap 'exit 1' TERM; trap : USR1; until [ -e /furniture/ready ]; do sleep 30 & wait; done; exit 0"};
 
   Json pod{{"restartPolicy", "Never"},
            {"automountServiceAccountToken", false},
