@@ -69,15 +69,16 @@ TEST_F(InAContainer, OneThatIsRemovedKeepsItsLastCheckpointThoughAFileWasBusy) {
   space.environment["LANEKEEP_CHECKPOINT_EVERY"] = "0.5s";
   auto lane = start_waiting("(while :; do seq 3000 >busy; rm busy; done &); sleep 1; touch one");
   await([&] { return space.exists("../state/lanes/a/result/files/one"); });
-  space.ok(machine_is("kubernetes") ? "kubectl --context admin delete pods --all --grace-period 0 --force"
+  lane.signal(SIGSTOP);  // Or it might still fetch the work while the container goes.
+  space.ok(machine_is("kubernetes") ? "kubectl --context admin delete pods --all --grace-period 0 --force;"
+                                      "while kubectl get pods -o name | grep -q .; do sleep 1; done"
            : machine_is("docker")   ? "docker rm --force " + container()
                                     : "podman rm --force --time 0 " + container());
+  lane.signal(SIGCONT);
   EXPECT_EQ(must(lane.wait()), 125);
-  // Docker stops it first, and may be asked in between.
-  const auto* const cause = machine_is("kubernetes") ? "the pod was deleted"
-                            : machine_is("docker")   ? "the container was (stopped|removed)"
-                                                     : "the container was removed";
-  EXPECT_THAT(log(), AllOf(::testing::ContainsRegex(cause), HasSubstr("at the last checkpoint")));
+  EXPECT_THAT(log(),
+              AllOf(HasSubstr(machine_is("kubernetes") ? "the pod was deleted" : "the container was removed"),
+                    HasSubstr("at the last checkpoint")));
   EXPECT_THAT(space.ok("lane apply a; git status --short"), HasSubstr("?? one\n"));
   await([&] { return things_on_machine().empty(); });
 }
