@@ -57,6 +57,15 @@ Result<> copy_stream(int from, int to, std::uint64_t most) {
   });
 }
 
+// A denial is told at once, since a package manager may try again for many minutes.
+void take_note(const record::Event& event, run::Attempts& attempts) {
+  const auto before = attempts.denied.size();
+  attempts.add(event);
+  if (attempts.denied.size() == before) return;
+  const auto& denied = std::get<record::Connection>(event);
+  console::say(concat("the build was denied ", denied.to, ": ", denied.reason), Tone::kWarning);
+}
+
 class VmBuild {
  public:
   VmBuild(const Recipe& recipe, const Install& install, vm::Fleet fleet)
@@ -225,15 +234,13 @@ class VmBuild {
           .await(*machine,
                  [&](const run::Event& event) -> Result<> {
                    if (const auto* output = std::get_if<run::Output>(&event)) log.add(output->bytes);
-                   if (const auto* seen = std::get_if<record::Event>(&event)) attempts.add(*seen);
+                   if (const auto* seen = std::get_if<record::Event>(&event)) take_note(*seen, attempts);
                    return {};
                  })
           .outcome;
     }();
     TRY(interruption::check());
     if (TRY(outcome).status != 0) return failure(*outcome, attempts);
-    for (const auto& denial : attempts.denied)
-      console::say("the build was denied " + denial.first, Tone::kWarning);
     return machine->destroy();
   }
 

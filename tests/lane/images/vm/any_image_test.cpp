@@ -152,6 +152,7 @@ END)sh");
   const auto denied = space.sh(build);
   EXPECT_THAT(denied, Exits(125));
   EXPECT_THAT(denied.err, HasSubstr("--allow-net host.lane.internal:" + space.environment["PORT"]));
+  EXPECT_THAT(denied.err, HasSubstr("the build was denied host.lane.internal:"));
   EXPECT_EQ(space.log("registry"), "ready\n");
   EXPECT_THAT(space.remains(), IsEmpty());
 
