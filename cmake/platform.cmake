@@ -1,4 +1,4 @@
-# What is built for which system. docs/reference/platforms.md has the rules.
+# What is built for which system. docs/internals/portability.md has the rules.
 string(COMPARE EQUAL "${CMAKE_SYSTEM_NAME}" Linux LANEKEEP_LINUX)
 option(LANEKEEP_HOST_TOOLS "Build lane, lane-evidence and lane-broker, and not the guest tools alone" ON)
 

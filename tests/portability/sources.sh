@@ -26,7 +26,7 @@ done
 mapfile -t portable < <(find common envscrub evidence shim broker image vmctl lane -name '*.[ch]pp' \
   ! -name '*_linux.cpp' ! -path 'envscrub/exec/*')
 if slips_in "${portable[@]}"; then
-  echo "Move these into a *_linux.cpp file, with a twin for other systems: see docs/reference/platforms.md."
+  echo "Move these into a *_linux.cpp file, with a twin for other systems: see docs/internals/portability.md."
   exit 1
 fi
 echo "${#portable[@]} files of the host tools are free of what only Linux has"
