@@ -22,7 +22,6 @@ namespace lanekeep::guard {
 namespace {
 
 constexpr std::size_t kMostCookies = 65536;
-constexpr int kLoopbackDevice = 1;  // In every network namespace.
 
 // Once a socket has a device, it takes a capability to change that.
 UniqueFd make_loopback_socket(int flags) {

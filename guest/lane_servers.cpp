@@ -11,6 +11,7 @@
 #include <atomic>
 #include <thread>
 #include "common/sys/file.hpp"
+#include "guard/kernel/network.hpp"
 #include "guest/resolver.hpp"
 
 namespace lanekeep::guest {
@@ -76,7 +77,7 @@ UniqueFd connect_in_lane(const guard::Entrance& entrance, std::uint16_t port) {
   if (auto socket = by_v4(INADDR_LOOPBACK)) return socket;
   const sockaddr_in6 v6{.sin6_family = AF_INET6, .sin6_port = htons(port), .sin6_addr = in6addr_loopback};
   if (auto socket = connect_at(entrance, AF_INET6, v6)) return socket;
-  return by_v4(INADDR_LOOPBACK + 256);  // 127.0.1.1, which the machine's own name has in a lane.
+  return by_v4(guard::kOwnAddress);
 }
 
 void join_connections(UniqueFd one, UniqueFd other) {

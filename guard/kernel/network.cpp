@@ -1,5 +1,6 @@
 #include "guard/kernel/network.hpp"
 
+#include <linux/rtnetlink.h>
 #include <linux/sockios.h>
 #include <net/if.h>
 #include <netinet/in.h>
@@ -23,6 +24,23 @@ Result<UniqueFd> listen_on(in_addr_t host, std::uint16_t port) {
     return fail_errno("cannot listen on the lane's port ", port);
   }
   return listener;
+}
+
+template <typename Address>
+void add_to_loopback(int kernel, std::uint8_t family, const Address& address) {
+  const struct {
+    nlmsghdr header;
+    ifaddrmsg body;
+    rtattr attribute;
+    Address address;
+  } request{{.nlmsg_len = sizeof request, .nlmsg_type = RTM_NEWADDR, .nlmsg_flags = NLM_F_REQUEST},
+            {.ifa_family = family,
+             .ifa_prefixlen = 8 * sizeof address,
+             .ifa_scope = RT_SCOPE_HOST,
+             .ifa_index = kLoopbackDevice},
+            {.rta_len = RTA_LENGTH(sizeof address), .rta_type = IFA_LOCAL},
+            address};
+  ::send(kernel, &request, sizeof request, 0);
 }
 
 }  // namespace
@@ -58,7 +76,14 @@ Result<> NewNetwork::enter() {
   return {};
 }
 
+void add_own_addresses() {
+  const UniqueFd kernel(::socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_ROUTE));
+  add_to_loopback(kernel.get(), AF_INET, in_addr{htonl(kOwnAddress)});
+  add_to_loopback(kernel.get(), AF_INET6, in6_addr{{{0xfe, 0x80, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1}}});
+}
+
 Result<UniqueFd> listen_on_loopback(std::uint16_t port) { return listen_on(INADDR_LOOPBACK, port); }
+
 Result<UniqueFd> bind_resolver() {
   UniqueFd socket(::socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
   const sockaddr_in address{

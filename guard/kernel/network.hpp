@@ -9,6 +9,10 @@
 
 namespace lanekeep::guard {
 
+inline constexpr int kLoopbackDevice = 1;  // In every network namespace.
+// 127.0.1.1, which the machine's own name has in a lane.
+inline constexpr std::uint32_t kOwnAddress = 127U << 24 | 1U << 8 | 1U;
+
 // A network namespace whose loopback is up. Making one takes the kernel about as long as all of a lane's
 // mounts, so a helper process does it meanwhile.
 class NewNetwork {
@@ -29,6 +33,10 @@ class NewNetwork {
   int namespace_ = -1;
   int error_ = 0;
 };
+
+// Under AI_ADDRCONFIG, glibc looks up no name for a family whose only address is 127.0.0.1 or ::1. This gives
+// the loopback one more of each family, where the kernel lets it.
+void add_own_addresses();
 
 Result<UniqueFd> listen_on_loopback(std::uint16_t port);
 // The datagram socket at port 53 of the loopback, to which the lane's programs send their queries for names.

@@ -52,6 +52,7 @@ class Init {
     if (const auto& terminal = setup_.request.terminal)
       for_caller.push_back(TRY(streams_.open_terminal(*terminal)));
     auto resolver = setup_.entrance >= 0 && has_.has_closed_network() ? TRY(bind_resolver()) : UniqueFd();
+    if (resolver && has_.network) add_own_addresses();
     TRY(drop_privileges());
     blueprint_.limits.note_disk_at_start();
 

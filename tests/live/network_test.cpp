@@ -49,6 +49,20 @@ TEST_P(Network, AllowAndDenyHoldAtOnceForTheProxyAndForDirectConnections) {
   EXPECT_THAT(space.sh("lane resume one -- " + by_proxy).out, HasSubstr("is denied"));
 }
 
+TEST_P(Network, ALookupForOneFamilyIsAnswered) {
+  space.detach("--allow-net api.lane.test --purpose test");
+  // getent passes AI_ADDRCONFIG, as many programs do.
+  const auto first_address = [&](const std::string& question) {
+    const auto answer = inside("getent " + question).out;
+    return answer.substr(0, answer.find(' '));
+  };
+  EXPECT_EQ(first_address("ahostsv4 api.lane.test"), "127.77.0.1");
+  EXPECT_EQ(first_address("ahostsv4 localhost"), "127.0.0.1");
+  EXPECT_EQ(first_address("ahostsv6 ip6-localhost"), "::1");
+  EXPECT_EQ(first_address("ahosts ::1"), "::1");
+  EXPECT_EQ(first_address("ahostsv4 other.lane.test"), "");
+}
+
 TEST_P(Network, DenyClosesOpenConnectionsToThatDestinationAndNoOther) {
   space.detach(
       servers.expand("--allow-net '*.lane.test:{ECHO}' --allow-net 127.0.0.1:{ECHO} --purpose test"));
