@@ -146,6 +146,11 @@ Result<int> run_diff(const Arguments& arguments) {
   }
   const auto patch = lane.files().patch();
   if (!TRY(is_present(patch))) {
+    if (!lane.verdict && lane.audit_length != 0) {
+      return fail("lane ", lane.name,
+                  " has no diff yet, since it was cut off before its verdict; `lane resume ", lane.name,
+                  " -- true` judges its work");
+    }
     return fail("lane ", lane.name, " has no diff, since ", patch, " is missing; see `lane show ", lane.name,
                 '`');
   }

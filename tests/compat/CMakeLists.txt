@@ -1,2 +1,2 @@
-lanekeep_tests(compat LABEL system LINKS lanekeep_registry lanekeep_broker lanekeep_evidence lanekeep_image
+lanekeep_tests(compat LABEL system LINKS lanekeep_transfer lanekeep_broker lanekeep_image
   NEEDS programs)

@@ -2,6 +2,7 @@
 #include "broker/sign_in.hpp"
 #include "evidence/tree/stored.hpp"
 #include "image/builder/oci.hpp"
+#include "lane/workspace/transfer/transfer.hpp"
 #include "tests/compat/fixture.hpp"
 
 namespace lanekeep::test {
@@ -113,7 +114,9 @@ TEST_F(Added, ContainerThatWasLeftIsReapedAndItsCheckpointIsKept) {
                    "chmod +x ../bin/docker; PATH=/srv/more/bin:$PATH lane reap >&2; cat /srv/asked"),
             "unix:///srv/docker.sock rm\n");
   EXPECT_EQ(ok("ls ../state/containers"), "");
-  EXPECT_THAT(ok("lane diff container"), HasSubstr("+saved"));
+  const auto checkpoint = must(transfer::load_result(space.root() + "/srv/state/lanes/container/result"));
+  EXPECT_EQ(space.read(checkpoint.root + "/saved"), "saved\n");
+  EXPECT_THAT(sh("lane diff container").err, HasSubstr("`lane resume container -- true` judges its work"));
 }
 
 TEST_F(Added, ImageFromAnOciImageIsListedWholeAndItsRootIsReused) {
