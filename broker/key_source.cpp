@@ -39,9 +39,9 @@ Result<std::string> read_source(const Secret& secret, const Setting& setting) {
 
 Result<std::string> usable_key(const Secret& secret, const Setting& setting) {
   if (secret.credential == Credential::kEndpoint) return std::string();
-  const auto stored = TRY(read_source(secret, setting));
+  auto stored = TRY(read_source(secret, setting));
   if (secret.credential == Credential::kSignIn) return TRY(SignIn::parse(stored)).access_token;
-  const std::string key(trim(without_bom(stored)));
+  std::string key(trim(without_bom(stored)));
   if (key.empty()) return fail("it is empty");
   if (secret.as_file) return stored;  // The command's own format decides what its bytes mean.
   if (key.find('\0') != std::string::npos) return fail("it holds a zero byte; save it as UTF-8 text");

@@ -120,7 +120,7 @@ class Lane final : public Guarded {
     if (note->word != Word::kEnded) return fail(note->text);
     ended_ = true;
     if (auto moved = anchors_.put_back()) return moved;
-    const wire::Outcome outcome{static_cast<wire::Ending>(note->detail), note->number, std::move(note->text)};
+    wire::Outcome outcome{static_cast<wire::Ending>(note->detail), note->number, std::move(note->text)};
     if (outcome.ending == wire::Ending::kTimeLimit) return outcome;
     if (in_container_ && container_ran_out_of_memory())
       return blame(outcome, wire::Ending::kMemoryLimit, limits_of_container());

@@ -23,6 +23,6 @@ npm --prefix integrations/sandcastle run --silent lint
 # The release build has one translation unit a library, so each heavy header is analysed once a part.
 cmake --build build --target generated >/dev/null
 sed -n 's/^ *"file": "\(.*\)",\?$/\1/p' build/compile_commands.json | sort -u |
-  xargs -d '\n' -n 1 -P "$(nproc)" clang-tidy -p build --quiet --config-file=.clang-tidy \
+  xargs -d '\n' -n 1 -P "$(nproc)" "${CLANG_TIDY:-clang-tidy}" -p build --quiet --config-file=.clang-tidy \
     --extra-arg=-Wno-unknown-warning-option --extra-arg=-Wno-error 2> >(grep -v ' generated\.$' >&2)
 echo "lint: ${#cpp[@]} C++ files, ${#shell[@]} shell scripts and the TypeScript are clean"

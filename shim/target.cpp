@@ -43,7 +43,7 @@ bool is_git_folder(const std::string& folder) {
 std::optional<std::string> git_folder_at(const std::string& folder) {
   const auto dot_git = path_join(folder, ".git");
   if (path_exists(dot_git)) {
-    const auto real = followed(dot_git, "gitdir: ", resolved(folder, ".git"));
+    auto real = followed(dot_git, "gitdir: ", resolved(folder, ".git"));
     if (!is_folder(dot_git) || is_git_folder(real)) return real;
   }
   return is_git_folder(folder) ? std::optional(folder) : std::nullopt;

@@ -189,7 +189,7 @@ void start_session(Context& context, const Party& party, UniqueFd connection, co
                  session = Session(context, party, std::move(client), arrival)]() mutable {
       session.run();
     }).detach();
-  } catch (const std::system_error&) {
+  } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch)
     // The host has no thread to spare. The connection closes, and the broker goes on.
   }
 }

@@ -62,7 +62,7 @@ Result<std::string> real_path(const std::string& path) {
 Result<std::string> resolve_path(const std::string& path) {
   auto real = real_path(path);
   if (real || real.error().code != ENOENT || path.empty() || path == ".") return real;
-  const auto parent = TRY(resolve_path(parent_of(path)));
+  auto parent = TRY(resolve_path(parent_of(path)));
   const auto name = name_of(path);
   if (name == ".") return parent;
   if (name == "..") return parent_of(parent);

@@ -26,6 +26,7 @@ std::string markdown_table(std::string_view heading, const std::vector<Term>& te
 std::string markdown_form(const Manual& manual, const Form& form) {
   const auto own = own_options(manual, form);
   std::vector<Term> options;
+  options.reserve(own.options.size());
   for (const auto& option : own.options)
     options.push_back({option.label() + (option.count == Count::kMany ? " ..." : ""), option.help});
   return concat("\n### ", trim(concat(manual.program, ' ', form.name)), "\n\n", markdown_prose(form.summary),

@@ -73,7 +73,7 @@ std::optional<std::string> ObjectStore::read(std::string_view id, std::size_t li
   if (store == nullptr || id.size() != sizeof name.id) return std::nullopt;
   std::memcpy(name.id, id.data(), id.size());
   std::size_t size = 0;
-  git_object_t type{};
+  git_object_t type = GIT_OBJECT_INVALID;
   git_odb_object* object = nullptr;
   if (LIBGIT2(git_odb_read_header)(&size, &type, store, &name) != 0 || size > limit ||
       LIBGIT2(git_odb_read)(&object, store, &name) != 0) {

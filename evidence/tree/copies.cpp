@@ -127,7 +127,7 @@ Result<std::string> keep_copy(const FileAt& file, HashKind hash, const std::stri
         if (!cloned) written = write_all(copy.get(), piece);
         return written;
       });
-  const auto id = read ? hasher.finish() : "";
+  auto id = read ? hasher.finish() : "";
   if (!read) ::unlink(draft.c_str());
   if (!written) return fail("cannot copy ", file.name, " to ", folder, ": ", written.error().message);
   if (read && ::rename(draft.c_str(), path_join(folder, to_hex(id)).c_str()) != 0) {

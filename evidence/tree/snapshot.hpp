@@ -96,7 +96,7 @@ struct Snapshot {
   MappedFile mapped;
 
   Snapshot() = default;
-  Snapshot(Snapshot&&) = default;
+  Snapshot(Snapshot&&) = default;  // NOLINT(performance-noexcept-move-constructor): a deque allocates.
   Snapshot& operator=(Snapshot&&) = default;
   ~Snapshot() = default;
 

@@ -50,7 +50,7 @@ Result<> walk(std::vector<Task> pending, const Visit& visit) {
     try {
       const auto threads = std::min(std::thread::hardware_concurrency(), kMostThreads);
       while (helpers.size() + 1 < threads) helpers.emplace_back(work, false);
-    } catch (const std::system_error&) {
+    } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch)
       // At a limit on processes, fewer threads do the same work.
     }
     work(false);

@@ -108,7 +108,7 @@ class Builder {
   }
 
   Result<std::string> new_backing(const std::string& path, const Entry& entry) {
-    const auto backing = concat(entry.kind == Kind::kScratch ? concat(kScratchFolder, '/') : "", ++made_);
+    auto backing = concat(entry.kind == Kind::kScratch ? concat(kScratchFolder, '/') : "", ++made_);
     TRY(make_node(backing, entry.folder));
     if (entry.folder) backing_[path] = backing;
     return backing;

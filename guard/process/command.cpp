@@ -121,7 +121,7 @@ Result<> report_ready(const CommandSetup& setup) {
 
 Result<pid_t> start_command(const CommandSetup& setup, std::optional<wire::Outcome>& not_started) {
   // The parent has one thread, and it sleeps until the exec, so the child may use their shared memory freely.
-  const pid_t pid = ::vfork();
+  const pid_t pid = ::vfork();  // NOLINT(bugprone-unsafe-functions)
   if (pid == 0) become_command(setup, not_started);
   if (pid < 0) return fail_errno("cannot start the command");
   return pid;

@@ -29,7 +29,7 @@ std::string plain_build_command(const std::string& name) {
 }  // namespace
 
 Result<std::string> chosen_name(const std::string& given, const Environment& environment) {
-  const auto name = to_lower(given.empty() ? variable(environment, "LANEKEEP_IMAGE") : given);
+  auto name = to_lower(given.empty() ? variable(environment, "LANEKEEP_IMAGE") : given);
   if (name.empty()) return "default";
   if (name.size() > 40 || name[0] == '.' || name[0] == '-' ||
       name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789._-") != std::string::npos) {

@@ -158,7 +158,7 @@ Result<proof::PrivateKey> key_for_attesting(const registry::Lane& lane, const st
 
 Result<> attest(registry::Registry& registry, const Candidate& candidate, const proof::PrivateKey& key,
                 const Strings& commits) {
-  const auto& git = candidate.git.value();  // NOLINT(bugprone-unchecked-optional-access)
+  const auto& git = candidate.git.value();
   auto statement = TRY(statement_about(registry, candidate));
   statement.tested_commit = commits.back();
   Strings payloads;

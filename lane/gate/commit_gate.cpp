@@ -132,9 +132,7 @@ class CommitGate {
     return possible && list_.add(condition, (this->*find)());
   }
 
-  [[nodiscard]] const Git& git() const {
-    return candidate_.git.value();
-  }  // NOLINT(bugprone-unchecked-optional-access)
+  [[nodiscard]] const Git& git() const { return candidate_.git.value(); }
   [[nodiscard]] const evidence::Baseline& baseline() const { return *baseline_; }
   [[nodiscard]] std::string own_branch() const { return evidence::ref_of_lane(lane_.name); }
   [[nodiscard]] bool is_apart() const {
@@ -307,8 +305,8 @@ class CommitGate {
 
   Observation nothing_prohibited() {
     const auto& parent = candidate_.target.parent;
-    const auto allowed = TRY(check_artifacts(
-        git(), content_, {parent, candidate_.tree, task_.policy.redact, statements_.allowed}));
+    auto allowed = TRY(check_artifacts(git(), content_,
+                                       {parent, candidate_.tree, task_.policy.redact, statements_.allowed}));
     const auto ignored = TRY(new_but_ignored(git(), parent, candidate_.tree, content_.paths));
     if (ignored.empty()) return allowed;
     return concat(allowed, allowed.empty() ? "" : "; ", "WARNING: it holds ", some_of(ignored),

@@ -125,7 +125,7 @@ Result<> settle_note(registry::Registry& registry, const std::string& name) {
 }  // namespace
 
 Result<> land(registry::Registry& registry, const Candidate& candidate, const Landing& landing) {
-  const auto& git = candidate.git.value();  // NOLINT(bugprone-unchecked-optional-access)
+  const auto& git = candidate.git.value();
   const auto& name = candidate.lane.name;
   const CommitNote note{git.repository(),       candidate.target,       landing.commit,
                         candidate.patch_digest, landing.message_digest, candidate.lane.ended};

@@ -125,7 +125,7 @@ class TestJudge {
 
 void judge_tests(registry::Registry& registry, Candidate& candidate, const policy::Policy& policy,
                  const Result<std::string>& before, const std::string& acceptance) {
-  const auto& git = candidate.git.value();  // NOLINT(bugprone-unchecked-optional-access)
+  const auto& git = candidate.git.value();
   const auto changes = before.and_then(
       [&](const std::string& tree) { return test_changes(git, policy.test_files, tree, candidate.tree); });
   if (!changes) {

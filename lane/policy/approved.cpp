@@ -136,7 +136,7 @@ Result<Approval> read_finding(const std::string& path) {
 
 Result<Approval> require_correction(registry::Registry& registry, const std::string& path) {
   auto finding = TRY(read_finding(path));
-  const auto before = TRY(registry::latest(registry, finding.kind, finding.subject)).value_or(Approval{});
+  auto before = TRY(registry::latest(registry, finding.kind, finding.subject)).value_or(Approval{});
   if (before.is_given() && before.digest == finding.digest) return before;
   const auto problem = concat("the finding in ", finding.subject,
                               before.is_given() ? " has changed since it was approved" : " is not approved");

@@ -181,7 +181,7 @@ class PolicyReader {
 
   template <typename T, typename Parse>
   Read value(T& to, Parse parse) const {
-    return [this, &to, parse](const Node& node) -> Result<> {
+    return [this, &to, parse = std::move(parse)](const Node& node) -> Result<> {
       if (node.kind != Kind::kString && node.kind != Kind::kNumber) {
         return document_.fault(node.offset, "expected text in double quotes, or a number");
       }

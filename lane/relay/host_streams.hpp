@@ -30,7 +30,7 @@ class HostStreams {
   // Whether the command's output is `lane`'s own.
   [[nodiscard]] bool ends_in_stdout() const { return fds_[1] == STDOUT_FILENO; }
 
-  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): it is replaced, and never empty.
+  // It is replaced, and never empty.
   UserTerminal& terminal() { return *terminal_; }
   // Null where the lane cannot be left.
   Detachable* detachable() { return detachable_.get(); }

@@ -35,9 +35,9 @@ registry::Objection objections_to(const registry::Lane& lane, std::string& confl
 Result<std::string> choose_name(registry::Registry& registry, const Task& task) {
   if (!task.name.empty()) return task.name;
   for (int attempt = 1;; ++attempt) {
-    const auto name = task.policy.name.empty() ? "lane-" + random_hex(3)
-                      : attempt == 1           ? task.policy.name
-                                               : concat(task.policy.name.substr(0, 56), '-', attempt);
+    auto name = task.policy.name.empty() ? "lane-" + random_hex(3)
+                : attempt == 1           ? task.policy.name
+                                         : concat(task.policy.name.substr(0, 56), '-', attempt);
     if (!TRY(registry.has(name))) return name;
   }
 }

@@ -126,7 +126,7 @@ TEST_F(Added, ImageFromAnOciImageIsListedWholeAndItsRootIsReused) {
                             cp -r ../more/oci ../cache/images/oci-0; lane image list --json | jq '.[0]')");
   expect_all_of(manifest, must(parse_json(listed)));
   const auto root = must(image::load_root(space.root() + "/srv/more/oci/root"));
-  EXPECT_EQ(root.digest, manifest.at("oci").at("digest"));
+  EXPECT_EQ(root.digest, manifest.at("oci").at("digest").get<std::string>());
   EXPECT_EQ(root.interior.environment.at("FLAVOUR"), "mint");
 }
 

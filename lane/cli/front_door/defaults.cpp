@@ -32,7 +32,7 @@ Result<policy::Policy> personal_defaults(const std::string& worktree) {
 Result<std::optional<std::string>> offer_repository_policy(registry::Registry& registry,
                                                            const std::string& worktree) {
   using registry::ApprovalClass;
-  const auto path = worktree + "/lane.jsonc";
+  auto path = worktree + "/lane.jsonc";
   // A repository could make it a link to any file, or a pipe.
   if (struct stat status{}; ::lstat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode))
     return std::nullopt;

@@ -93,7 +93,7 @@ Result<FileVersion> Checkpoints::version_now(const transfer::Tree& tree, const s
       is_link ? tree.link_target(path) : tree.open_to_read(path).and_then([](const UniqueFd& file) {
         return read_all(file.get(), kLargestCheckpointed);
       });
-  const FileVersion version{mode, content ? TRY(keep(*content)) : id_of_unkept(status.stamp)};
+  FileVersion version{mode, content ? TRY(keep(*content)) : id_of_unkept(status.stamp)};
   // A write within the same tick of the clock would not show in the status.
   if (found->st_ctime + 2 < std::time(nullptr)) seen_[path] = {status, version};
   return version;

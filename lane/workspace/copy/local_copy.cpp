@@ -84,8 +84,7 @@ class LocalCopy final : public Copy {
 
   Result<> fit(wire::Plan& plan, const Session& session) const override {
     TRY(Copy::fit(plan, session));
-    const auto& hidden =
-        hidden_.value();  // NOLINT(bugprone-unchecked-optional-access): `prepare` comes first.
+    const auto& hidden = hidden_.value();  // `prepare` comes first.
     TRY(leave_its_own_in_sight(plan));
     plan.copy = {.tree = copy().tree(),
                  .layers = TRY(layers_for(session.baseline, copy(), hidden)),
@@ -115,8 +114,7 @@ class LocalCopy final : public Copy {
 
   Result<Changes> changes(Session& session) override {
     const auto found = TRY(differences());
-    const auto overlay =
-        TRY(collect(found, hidden_.value(), result()));  // NOLINT(bugprone-unchecked-optional-access)
+    const auto overlay = TRY(collect(found, hidden_.value(), result()));
     auto findings = TRY(session.baseline.compare(overlay));
     findings.by_products = found.by_products;
     // Without these the lane only takes more room.

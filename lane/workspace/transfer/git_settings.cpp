@@ -63,7 +63,7 @@ git::Settings guest_settings(const git::Settings& host, GitUse use) {
   // So that the shim can tell that a hook installer has nothing to do.
   if (const auto hooks = value_of(host, "core.hookspath");
       hooks && !hooks->starts_with('/') && !use.is_private)
-    settings.push_back({concat(git::kOnHostPrefix, "core.hookspath"), *hooks});
+    settings.push_back({concat(git::kOnHostPrefix, "core.hookspath"), hooks});
   // Older partial clones name their source here.
   if (const auto remote = value_of(host, "extensions.partialclone")) {
     settings.push_back({concat("remote.", *remote, ".promisor"), "true"});

@@ -61,7 +61,7 @@ Result<LandedPaths> load_landed(const std::string& folder) {
 }
 
 Result<Receipt> draft_landed(const std::string& folder, const LandedPaths& paths) {
-  const Receipt receipt{folder + "/draft", concat(folder, '/', TRY(latest_landing(folder)) + 1)};
+  Receipt receipt{folder + "/draft", concat(folder, '/', TRY(latest_landing(folder)) + 1)};
   TRY(remove_tree(receipt.from));
   TRY(make_folders(receipt.from));
   const auto draft = TRY(Tree::open(receipt.from));
