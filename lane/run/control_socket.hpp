@@ -25,6 +25,7 @@ inline constexpr const char* kShell = "shell";    // Then the command. The conne
 inline constexpr const char* kPublish = "publish";  // Then [HOST_PORT:]PORT. Replies with HOST_PORT:PORT.
 inline constexpr const char* kAllow = "allow";      // Then the destination and the purpose.
 inline constexpr const char* kDeny = "deny";        // Then the destination.
+inline constexpr const char* kWarn = "warn";        // Then a text for the operator, from the watcher.
 // Replies with JSON. The connection then gives the lane's word on the ports on which it listens.
 inline constexpr const char* kStatus = "status";
 }  // namespace control

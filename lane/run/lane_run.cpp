@@ -14,6 +14,7 @@
 #include "lane/run/afterwards/removal.hpp"
 #include "lane/run/caches.hpp"
 #include "lane/run/conclusion.hpp"
+#include "lane/run/control_socket.hpp"
 #include "lane/run/hidden_history.hpp"
 #include "lane/run/not_the_project.hpp"
 #include "lane/run/private_git.hpp"
@@ -126,7 +127,9 @@ class LaneRun {
     auto& command = runs.back();
     // The setup may have made files that are to be hidden.
     if (runs.size() > 1) TRY(workspace_->fit(command.plan(), session));
-    TRY(workspace_->watch(session));
+    TRY(workspace_->watch(session, [&](const std::string& text) {
+      return call_lane(lane_.files(), {control::kWarn, text}, std::chrono::seconds(5)).map([](auto&&) {});
+    }));
     const auto on_history = warnings_on_history(baseline, task_.policy.boundary);
     TRY(await(command, session, record, result_, [&]() -> Result<> {
       note_secret_files(result_.contract, task_, command.plan(), baseline);

@@ -113,6 +113,11 @@ Result<> Live::answer(Call& call) {
     call.accept();
     return lane_->open(std::move(call.connection), wire::kShellService);
   }
+  if (verb == control::kWarn) {
+    reach_operator(call.words.back());
+    call.accept();
+    return {};
+  }
   if (verb != control::kStatus)
     return fail("the lane was started by another release, which lacks this command");
   call.accept({status()});

@@ -51,6 +51,9 @@ struct Session {
   Strings changed_before;  // The paths that are no longer as in a baseline that is kept.
 };
 
+// Reaches the operator from another process than the one that runs the lane.
+using Warn = std::function<Result<>(const std::string& text)>;
+
 struct Changes {
   evidence::Findings findings;
   std::string root;   // The folder that holds the changed files' new content.
@@ -100,7 +103,7 @@ class Workspace {
   // The setup is over. Returns what it changed, which from now on is not the lane's.
   virtual Result<evidence::Findings> settle(Session& session) = 0;
   // The command is about to run. From now on its work outlasts the machine, and this process.
-  virtual Result<> watch(Session& /*session*/) { return {}; }
+  virtual Result<> watch(Session& /*session*/, const Warn& /*warn*/) { return {}; }
 
   // Changes.
 

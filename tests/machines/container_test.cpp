@@ -228,6 +228,22 @@ TEST_F(OnPodman, WorkThatIsTooLargeToComeBackStaysInTheContainer) {
   space.ok("podman rm --force --time 0 " + container());
 }
 
+TEST_F(OnPodman, CheckpointsThatKeepFailingAreReportedOnce) {
+  space.environment["LANEKEEP_CHECKPOINT_EVERY"] = "0.1s";
+  space.environment["LANEKEEP_VM_COPY_OUT"] = "1KiB";
+  const auto warnings = [&] {
+    return space.sh("grep -c 'checkpoints are failing.*past the limit' ../lane.log").out;
+  };
+  auto lane = start_waiting("touch one");
+  await([&] { return space.exists("../state/lanes/a/result/files/one"); });
+  EXPECT_EQ(warnings(), "0\n");
+  space.ok("lane shell a -- sh -c 'head -c 5000 /dev/zero >large'");
+  await([&] { return warnings() != "0\n"; });
+  space.ok("lane shell a -- sh -c 'sleep 2; rm large; touch two'");
+  await([&] { return space.exists("../state/lanes/a/result/files/two"); });
+  EXPECT_EQ(warnings(), "1\n");
+}
+
 TEST_F(OnPodman, AWorkTreeWhosePathIsTakenOrClosedGoesElsewhere) {
   space.environment["ON"] = with_image("127.0.0.1:1/taken:1");
   for (const auto* change : {"touch ../root$PWD/theirs", "rm ../root$PWD/theirs; chmod 700 ../root/var"}) {

@@ -77,17 +77,19 @@ class RemoteCopy final : public Copy {
     return findings;
   }
 
-  Result<> watch(Session& session) override {
+  Result<> watch(Session& session, const Warn& warn) override {
     auto* disk = TRY(disk_of(session));
-    const auto look = [&] {
-      if (const auto scratch = lane_.files().scratch("look")) (void)changes_during(session, scratch->path());
+    const auto look = [&]() -> Result<> {
+      const auto scratch = TRY(lane_.files().scratch("look"));
+      TRY(changes_during(session, scratch.path()));
+      return {};
     };
     const auto rescue = [&] {
       (void)changes(session);
       (void)session.machine.destroy();
     };
     is_watched_ = true;
-    return disk->share_with(watcher_.emplace(TRY(Watcher::start(lane_.files(), {look, rescue}))).pid());
+    return disk->share_with(watcher_.emplace(TRY(Watcher::start(lane_.files(), {look, rescue, warn}))).pid());
   }
 
   [[nodiscard]] Result<Changes> changes_so_far() const override {

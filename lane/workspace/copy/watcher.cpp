@@ -46,6 +46,34 @@ void do_within(std::chrono::seconds limit, const std::function<void()>& duty) {
   ::alarm(0);
 }
 
+// One look may fail merely because the lane is ending. The operator hears once of each run of failures.
+class Looks {
+ public:
+  explicit Looks(const Watcher::Duties& duties) : duties_(duties) {}
+
+  void take() {
+    const auto began = std::chrono::steady_clock::now();
+    Result<> looked;
+    do_within(kLongestLook, [&] { looked = duties_.look(); });
+    if (looked) {
+      failures_ = 0;
+      has_warned_ = false;
+      return;
+    }
+    const bool stalled = std::chrono::steady_clock::now() - began >= kLongestLook;
+    if (looked.error().code == EINTR && !stalled) return;  // The runner is taking a look of its own.
+    if (++failures_ < 2 || has_warned_) return;
+    const auto reason = stalled ? "the copy has stalled" : looked.error().message;
+    has_warned_ =
+        duties_.warn("checkpoints are failing, so new work is not being saved: " + reason).has_value();
+  }
+
+ private:
+  const Watcher::Duties& duties_;
+  int failures_ = 0;
+  bool has_warned_ = false;
+};
+
 [[noreturn]] void be_the_watcher(int lifeline, const registry::LaneFolder& folder,
                                  const Watcher::Duties& duties, std::chrono::milliseconds between_looks) {
   sigset_t all;
@@ -59,9 +87,10 @@ void do_within(std::chrono::seconds limit, const std::function<void()>& duty) {
   ::sigaction(SIGALRM, &on_alarm, nullptr);
   let_go_of_streams(lifeline);
   const auto lease = registry::share_lease(folder);
+  Looks looks(duties);
   pollfd runner{lifeline, POLLIN};
   for (int ready = 0; (ready = ::poll(&runner, 1, static_cast<int>(between_looks.count()))) <= 0;) {
-    if (ready == 0) do_within(kLongestLook, duties.look);
+    if (ready == 0) looks.take();
   }
   for (const auto& file : {folder.control_socket(), folder.control_key()}) ::unlink(file.c_str());
   do_within(kLongestRescue, duties.rescue);

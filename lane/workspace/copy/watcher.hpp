@@ -7,6 +7,7 @@
 
 #include "common/sys/spawn.hpp"
 #include "lane/registry/lane_folder.hpp"
+#include "lane/workspace/workspace.hpp"
 
 namespace lanekeep::workspace {
 
@@ -14,8 +15,9 @@ namespace lanekeep::workspace {
 class Watcher {
  public:
   struct Duties {
-    std::function<void()> look;    // Every $LANEKEEP_CHECKPOINT_EVERY.
-    std::function<void()> rescue;  // The lane counts as running until this returns.
+    std::function<Result<>()> look;  // Every $LANEKEEP_CHECKPOINT_EVERY.
+    std::function<void()> rescue;    // The lane counts as running until this returns.
+    Warn warn;                       // When looks keep failing.
   };
   static Result<Watcher> start(const registry::LaneFolder& folder, const Duties& duties);
 
