@@ -228,6 +228,13 @@ TEST_F(OnPodman, WorkThatIsTooLargeToComeBackStaysInTheContainer) {
   space.ok("podman rm --force --time 0 " + container());
 }
 
+TEST_F(OnPodman, ALaneLeavesNoTemporaryFile) {
+  space.ok("mkdir ../temporary");
+  space.environment["TMPDIR"] = space.root() + "/temporary";
+  EXPECT_THAT(in_lane("touch one"), Exits(0));
+  EXPECT_EQ(space.ok("find $TMPDIR $LANEKEEP_HOME -type f -size +1M"), "");
+}
+
 TEST_F(OnPodman, CheckpointsThatKeepFailingAreReportedOnce) {
   space.environment["LANEKEEP_CHECKPOINT_EVERY"] = "0.1s";
   space.environment["LANEKEEP_VM_COPY_OUT"] = "1KiB";

@@ -42,6 +42,14 @@ Result<Client> Client::find(const Choice& choice, const std::string& worktree, E
   return client;
 }
 
+Client Client::with_scratch(const std::string& folder) const {
+  auto client = *this;
+  // A rootless Podman that has no runtime folder looks for its containers' state under TMPDIR.
+  if (::geteuid() == 0 || !variable(environment_, "XDG_RUNTIME_DIR").empty())
+    client.environment_["TMPDIR"] = folder;
+  return client;
+}
+
 Program Client::program(const Strings& arguments) const {
   Program program{
       .argv = first_words_, .environment = environment_, .new_session = true, .dies_with_parent = true};

@@ -16,6 +16,8 @@ class Client {
                              Environment environment = current_environment());
 
   [[nodiscard]] const std::string& path() const { return first_words_.front(); }
+  // The same client, with `folder` for its temporary files where that is safe.
+  [[nodiscard]] Client with_scratch(const std::string& folder) const;
   [[nodiscard]] Program program(const Strings& arguments) const;
 
   // As `exchange`. If the client fails, the error has its words, and its exit status as the code's negative.

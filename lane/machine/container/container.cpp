@@ -38,7 +38,7 @@ class OwnContainer final : public Machine, Disk {
 
   [[nodiscard]] std::string_view name() const override { return to_text(entry_.choice.kind); }
 
-  Result<> boot(const wire::Plan& plan, const registry::LaneFolder& /*folder*/) override {
+  Result<> boot(const wire::Plan& plan, const registry::LaneFolder& folder) override {
     TRY(interruption::watch());
     reap();
     const auto& limits = plan.boundary.limits;
@@ -47,13 +47,15 @@ class OwnContainer final : public Machine, Disk {
     TRY(vm::set_time("LANEKEEP_START_TIMEOUT", variable("LANEKEEP_START_TIMEOUT"), time_to_start));
     TRY(vm::set_size("LANEKEEP_VM_COPY_OUT", variable("LANEKEEP_VM_COPY_OUT"), largest_result_));
     worktree_ = container_path_for(plan.shown_at.empty() ? plan.worktree : plan.shown_at);
+    const auto scratch = TRY(folder.scratch("engine"));
     const Order order{.name = entry_.name,
                       .lane = plan.lane,
                       .choice = entry_.choice,
                       .limits = limits,
                       .lifetime = std::chrono::ceil<std::chrono::seconds>(time_ + kTimeForCopies),
                       .time_to_start = time_to_start,
-                      .worktree = worktree_};
+                      .worktree = worktree_,
+                      .scratch = scratch.path()};
     entry_.lane = plan.lane;
     // While its owner lives, a pull may take as long as it likes.
     entry_.lease = {vm::Moment::max(), TRY(vm::token_of(::getpid()))};

@@ -31,7 +31,8 @@ class DockerOrPodman final : public Engine {
     // Podman would otherwise give every file to the container's user, who could then replace our tools.
     const auto copy =
         is_podman_ ? Strings{"cp", "--archive=false", "-", name_ + ":/"} : Strings{"cp", "-", name_ + ":/"};
-    TRY(client_
+    // Podman 4.3 saves the archive in a temporary file, and never removes that.
+    TRY(client_.with_scratch(order.scratch)
             .talk(copy, [&](int fd) { return write_furniture(order.worktree, image::kHostArchitecture, fd); })
             .map_error(step("copy lanekeep's tools into the container")));
     TRY(client_.ask({"start", name_}).map_error(step("start the container")));

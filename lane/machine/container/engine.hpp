@@ -31,6 +31,7 @@ struct Order {
   std::chrono::seconds lifetime{0};
   std::chrono::milliseconds time_to_start{0};
   std::string worktree;
+  std::string scratch;  // A folder of the host's, which goes once the container has started.
 };
 
 class Engine {
