@@ -141,7 +141,8 @@ std::string panic_in(std::string_view console) {
     if (start != std::string_view::npos) {
       return concat(text.substr(start), before.empty() ? "" : concat(" (after: ", before, ')'));
     }
-    if (!text.empty() && !text.starts_with("lanekeep-ready")) before = text;
+    // What follows an oops is a dump of registers.
+    if (!text.empty() && !text.starts_with("lanekeep-ready") && !contains(before, "Oops: ")) before = text;
   }
   return {};
 }

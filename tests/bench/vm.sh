@@ -42,7 +42,7 @@ sed "s|$folder/image|$work/image|" "$folder/template.yaml" >"$work/bare.yaml"
 chmod 644 "$work/bare.yaml"
 qemu=qemu-system-$(uname -m) machine=q35
 [ "$(uname -m)" = x86_64 ] || machine=virt
-[ "$(jq .emulated <<<"$vm")" = false ] || qemu+=" -machine $machine -accel tcg"
+[ "$(jq .emulated <<<"$vm")" = false ] || qemu+=" -machine $machine -accel tcg,thread=single"
 
 # What lane says is kept, so that a failure can be understood.
 ours=(sh -c "exec lane run --vm --read-only -- true 2>'$work/said'")

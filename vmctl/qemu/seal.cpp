@@ -70,7 +70,9 @@ bool is_inquiry(const Strings& arguments) {
 Result<Strings> sealed(const Strings& arguments, std::string_view accelerator) {
   TRY(check_closed(arguments));
   // Lima picks KVM whenever /dev/kvm exists, usable or not. With -no-reboot, a panic ends QEMU.
-  Strings result{"-accel", std::string(accelerator), "-no-reboot"};
+  // With a thread for each emulated processor, one can run stale code while another patches the kernel, and
+  // the guest panics. Setting a cgroup's CPU limit is enough to make a kernel patch itself.
+  Strings result{"-accel", concat(accelerator, accelerator == "tcg" ? ",thread=single" : ""), "-no-reboot"};
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const auto option = i == 0 ? "" : arguments[i - 1];
     const auto& word = arguments[i];

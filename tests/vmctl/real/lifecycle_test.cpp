@@ -1,6 +1,7 @@
 // However a lane ends, its VM goes, and the error is the one that ended it.
 #include <csignal>
 
+#include "common/sys/quote.hpp"
 #include "tests/vmctl/support/vm_space.hpp"
 
 namespace lanekeep::test {
@@ -103,6 +104,20 @@ TEST_F(Lifecycle, AGuestPanicEndsTheLaneWithItsCause) {
   EXPECT_EQ(must(lane.wait()), 125);
   EXPECT_THAT(space.log("lane"), HasSubstr("the guest panicked: Kernel panic - not syncing: sysrq"));
   EXPECT_THAT(space.remains(), IsEmpty());
+}
+
+// The scheduler's code is patched whenever the first CPU limit is set, or the last is lifted.
+TEST_F(Lifecycle, AGuestOutlivesPatchingItsKernelWhileEveryProcessorIsBusy) {
+  VmSpace space;
+  space.environment["VM"] = trim(space.ok(concat("lane vm create --cpus 2 --owner ", ::getpid())));
+  const auto* script = R"sh(
+      for load in 1 2; do (while :; do echo x; done | while read -r line; do :; done) >/dev/null 2>&1 & done
+      cd /sys/fs/cgroup; echo +cpu >cgroup.subtree_control; mkdir limited
+      for round in $(seq 100); do echo 100000 >limited/cpu.max; echo max >limited/cpu.max; done
+      echo "$round"
+  )sh";
+  EXPECT_EQ(space.ok("lane vm exec --root $VM -- sh -ec " + shell_quote(script)), "100\n");
+  space.ok("lane vm close $VM");
 }
 
 TEST_F(Lifecycle, WorkThatCannotBeCopiedOutIsKeptAndAVmEndsAtItsLifetimeWithNoLaneAlive) {

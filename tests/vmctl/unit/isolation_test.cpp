@@ -23,7 +23,7 @@ Strings lima_arguments(const std::string& more = "") {
 TEST(Seal, RestrictsTheNetworkAndChoosesTheAccelerator) {
   const auto arguments = must(vm::sealed(lima_arguments("-accel kvm"), "tcg"));
   EXPECT_EQ(join(arguments, " "),
-            "-accel tcg -no-reboot -m 1024 -machine q35 "
+            "-accel tcg,thread=single -no-reboot -m 1024 -machine q35 "
             "-netdev user,id=net0,hostfwd=tcp:127.0.0.1:40022-:22,restrict=on,ipv6=off "
             "-chardev socket,id=serial,logfile=/v/serial.log,logappend=on -chardev socket,id=qmp");
   EXPECT_TRUE(vm::is_sealed(arguments));
@@ -95,6 +95,9 @@ TEST(Console, GivesAPanicWithWhatLedToIt) {
   EXPECT_EQ(vm::panic_in("all well\r\n"), "");
   EXPECT_EQ(vm::panic_in("mount: no disk\r\n[ 1.5] Kernel panic - not syncing: x\r\ntrace\r\n"),
             "Kernel panic - not syncing: x (after: mount: no disk)");
+  EXPECT_EQ(
+      vm::panic_in("up\r\n[ 1.4] Oops: int3\r\n[ 1.4] CR2: 0\r\n[ 1.5] Kernel panic - not syncing: x\r\n"),
+      "Kernel panic - not syncing: x (after: [ 1.4] Oops: int3)");
 }
 
 TEST(Processes, OnlyLimaQemuAndSshInTheVmsOwnFolderServeIt) {
