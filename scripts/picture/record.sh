@@ -47,6 +47,7 @@ read -r port <&"${model[0]}"
 url=http://127.0.0.1:${port#*=}
 
 pane new-session -d -x 100 -y 32 "PS1='\$ ' bash --norc"
+wait_for '$'
 enter 'lane claude'
 wait_for 'bypass permissions on'
 enter 'The greeting has a typo. Fix it, test it and commit.'
