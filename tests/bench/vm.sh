@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # vm.sh BUILD_DIR [ROUNDS]
 # Cold: `lane run --vm -- true` against `limactl start` and `limactl delete` of the same image, from the very
-#   template that lane wrote, under plain QEMU with the same accelerator. Lima looks at a booting guest only
+#   template that lane wrote, under plain QEMU with its usual threads. Lima looks at a booting guest only
 #   every ten seconds, which is part of the peer's time.
 # Warm: the same command, in a repository of 100 files, against one `limactl shell NAME true` over an open
 #   connection. The warm VMs are all booted first and are not replaced, so no boot disturbs either side.
@@ -42,7 +42,7 @@ sed "s|$folder/image|$work/image|" "$folder/template.yaml" >"$work/bare.yaml"
 chmod 644 "$work/bare.yaml"
 qemu=qemu-system-$(uname -m) machine=q35
 [ "$(uname -m)" = x86_64 ] || machine=virt
-[ "$(jq .emulated <<<"$vm")" = false ] || qemu+=" -machine $machine -accel tcg,thread=single"
+[ "$(jq .emulated <<<"$vm")" = false ] || qemu+=" -machine $machine -accel tcg"
 
 # What lane says is kept, so that a failure can be understood.
 ours=(sh -c "exec lane run --vm --read-only -- true 2>'$work/said'")
