@@ -28,7 +28,9 @@ cd "$scratch/repo"
 commit_small_files 1000
 
 if [ -n "${BEFORE-}" ]; then
-  "$ratio" 'A whole lane / the build before' 1.02 300 lane run --allow-empty -- true ::: "$BEFORE/bin/lane" run --allow-empty -- true
+  # An earlier release cannot open a later one's state.
+  "$ratio" 'A whole lane / the build before' 1.02 300 env LANEKEEP_HOME="$scratch/now" lane run --allow-empty -- true ::: \
+    env LANEKEEP_HOME="$scratch/before" "$BEFORE/bin/lane" run --allow-empty -- true
 fi
 
 mkfifo "$scratch/port"
